@@ -1,0 +1,29 @@
+/* The oracle: a plain host GEMM for every type. It shares no logic with the kernels. */
+#pragma once
+
+#include <gemmsmith/gemmsmith.h>
+
+/* Computes a valid problem whose pointers, scalars included, are all host memory. Floats are summed in
+ * double or wider and rounded once; integers wrap in 32 bits. */
+void gms_reference_gemm(const gms_problem *problem);
+
+typedef struct gms_expected {
+    double real, imag; /* before rounding to D's type */
+    double bound;      /* how far each part of a correct result, in D's type, may lie from it */
+} gms_expected;
+
+/* One element of D, with a bound derived from k, the types, the math mode and |A||B|. Reads C, so call it
+ * before anything overwrites that. */
+gms_expected gms_reference_element(const gms_problem *problem, int64_t batch, int64_t row, int64_t col);
+
+/* That bound, given the element's value and |alpha| |A||B| + |beta| |C|, is
+ * per_magnitude * magnitude + per_value * |value| + absolute. */
+typedef struct gms_tolerance {
+    double per_magnitude, per_value, absolute;
+} gms_tolerance;
+
+gms_tolerance gms_reference_tolerance(const gms_problem *problem);
+
+/* Element `index` of a host array, real part first. Sub-byte writes keep their neighbours. */
+void gms_read_element(const void *data, gms_type type, int64_t index, double value[2]);
+void gms_write_element(void *data, gms_type type, int64_t index, const double value[2]);

@@ -1,0 +1,50 @@
+/* A context: one device, the kernels loaded on it, and what guides selection. */
+#pragma once
+
+#include "driver.h"
+#include "error.h"
+#include "registry.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+typedef struct gms_tuning gms_tuning;
+typedef struct gms_selector gms_selector;
+
+typedef struct gms_loaded_kernel {
+    void *module;
+    _Atomic(void *) function;
+} gms_loaded_kernel;
+
+enum { GMS_MAX_CLUSTER = 8 };
+
+struct gms_context {
+    gms_device *device; /* on "host" it has memory calls only, and the reference does the work */
+    bool is_host;
+    gms_allocator allocator; /* all NULL for the driver's pool */
+    pthread_mutex_t loading;
+    gms_loaded_kernel *loaded; /* one for each row of gms_kernels */
+    gms_tuning *tuning;
+    gms_selector *selector;
+    /* The SMs that clusters of each size can occupy: a cluster stays inside one group of SMs. */
+    int32_t cluster_sms[GMS_MAX_CLUSTER + 1];
+};
+
+/* Launches a kernel as a dependent of the previous one, loading it on first use. `shared_bytes` is at most
+ * the kernel's own. The device must be entered. */
+typedef struct gms_grid {
+    uint32_t blocks, cluster, shared_bytes;
+} gms_grid;
+
+gms_status gms_launch_kernel(gms_context *gms, const gms_kernel *kernel, gms_grid grid, const void *args,
+                             size_t args_bytes, void *stream);
+
+/* Stream-ordered workspace from the caller's allocator or the pool. The device must be entered. */
+gms_status gms_take_workspace(gms_context *gms, size_t bytes, void *stream, void **workspace);
+gms_status gms_return_workspace(gms_context *gms, void *workspace, void *stream);
+
+/* The selector's state: cost constants and remembered choices. */
+gms_status gms_selector_create(gms_context *gms);
+void gms_selector_destroy(gms_selector *selector);
+/* Drops remembered choices, after the tuning entries have changed. */
+void gms_selector_forget(gms_selector *selector);

@@ -1,0 +1,78 @@
+/* What the host knows about a main loop: when its kernels apply, what they cost, and how to launch them.
+ * Swapping operands, packing and panels happen before a loop sees the task. */
+#pragma once
+
+#include "context.h"
+#include "task.h"
+
+typedef enum gms_split {
+    GMS_SPLIT_NONE,
+    GMS_SPLIT_CLUSTER,   /* `parts` blocks of a cluster share each tile's k */
+    GMS_SPLIT_WORKSPACE, /* `parts` workers share each tile's k, and a second kernel adds their sums */
+    GMS_SPLIT_STREAM     /* the same, but all workers evenly share the tiles of the last, partial wave */
+} gms_split;
+
+/* The choices that a kernel takes at run time. All zero is always the plain way to run it. */
+typedef struct gms_options {
+    gms_split split;
+    int32_t parts;
+    int32_t band;  /* the raster order's band, in tiles; 0 derives it */
+    int32_t group; /* matrices that a block takes at once; 0 derives it */
+} gms_options;
+
+enum { GMS_MAX_OPTIONS = 32, GMS_COST_CONSTANTS = 12 };
+
+/* One kernel on one task. */
+typedef struct gms_job {
+    const gms_context *context;
+    const gms_kernel *kernel;
+    const gms_task *task;
+    gms_options options;
+} gms_job;
+
+typedef struct gms_needs {
+    int64_t workspace_bytes;
+    int32_t launches;
+} gms_needs;
+
+struct gms_loop {
+    const char *name;
+    bool packs_operands; /* its kernels read only what TMA can address; other operands are packed first */
+
+    /* Why the job cannot run, or NULL. The types already match the kernel's row. Must be quick. */
+    const char *(*refuse)(const gms_job *job);
+
+    /* Fills `options` with the sets worth weighing, and returns their count. The selector asks for the
+     * `likely` ones, on every new shape; the profiler for all. */
+    int (*list_options)(const gms_job *job, bool likely, gms_options options[GMS_MAX_OPTIONS]);
+
+    /* Microseconds for one call among back-to-back calls on cold operands. `gemmsmith calibrate` fits the
+     * kernel's constants, all positive, starting from `guess_costs`; unused ones have a NULL name. */
+    float (*predict)(const gms_job *job, const float costs[GMS_COST_CONSTANTS]);
+    void (*guess_costs)(const gms_kernel *kernel, float costs[GMS_COST_CONSTANTS]);
+    const char *cost_names[GMS_COST_CONSTANTS];
+
+    gms_needs (*needs)(const gms_job *job);
+    /* `workspace` is aligned to 256 bytes. */
+    gms_status (*launch)(gms_context *gms, const gms_job *job, uint64_t workspace, void *stream);
+};
+
+static inline int64_t gms_ceil_div(int64_t a, int64_t b)
+{
+    return (a + b - 1) / b;
+}
+
+static inline int64_t gms_round_up(int64_t a, int64_t b)
+{
+    return gms_ceil_div(a, b) * b;
+}
+
+static inline int64_t gms_min(int64_t a, int64_t b)
+{
+    return a < b ? a : b;
+}
+
+static inline int64_t gms_max(int64_t a, int64_t b)
+{
+    return a > b ? a : b;
+}

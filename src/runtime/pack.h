@@ -1,0 +1,20 @@
+/* The pack step: copies a batch of matrices, from any address and strides, into a layout that TMA reads. */
+#pragma once
+
+#include "loop.h"
+
+typedef struct gms_packing {
+    gms_view from, to; /* `to` is contiguous along rows or columns; its padding becomes zero */
+    int64_t rows, cols, batch;
+    int64_t bytes; /* of `to` */
+} gms_packing;
+
+/* Lays out the copy, with `to.address` zero. It is contiguous the way the source is, or along the columns
+ * if the source is neither. A source that the whole batch shares is copied once. */
+gms_packing gms_lay_out_packing(const gms_view *from, int64_t rows, int64_t cols, int64_t batch);
+
+/* Does one or two packings in one launch, on at most `sms` SMs. */
+gms_status gms_launch_pack(gms_context *gms, const gms_packing *packings, int count, int sms, void *stream);
+
+/* Microseconds that the launch adds to a call. */
+float gms_predict_pack(const gms_context *gms, const gms_packing *packings, int count, int sms);

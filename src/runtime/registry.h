@@ -1,0 +1,19 @@
+/* The kernels built into the library. The generator writes the table. */
+#pragma once
+
+#include <gemmsmith/gemmsmith.h>
+
+typedef struct gms_loop gms_loop;
+
+typedef struct gms_kernel {
+    gms_kernel_info info;
+    const gms_loop *loop;
+    const unsigned char *image; /* the compressed code object */
+} gms_kernel;
+
+/* GEMM kernels come first; pack and reduce kernels follow. */
+extern const gms_kernel gms_kernels[];
+extern const int gms_kernel_total, gms_gemm_kernel_total;
+
+/* The text of the architectures' cost files. */
+extern const char gms_built_in_costs[];

@@ -1,0 +1,36 @@
+/* A problem after checking, in the one form that selection and the loops see. */
+#pragma once
+
+#include "args/common.h"
+
+/* Normal form, beyond gms_gemm_args's own rules:
+ * - m, n and batch are at least 1, unless `empty`. With a host alpha of zero, k is 0.
+ * - The stride of a dimension of size 1 is 0; so is batch_stride if batch is 1 or the view is indirect.
+ * - C is D's view if it was unset, or if beta is a host zero. If k is 0, A and B have only their types.
+ * - Only complex views are conjugated. Padding bytes are zero, so tasks compare as bytes. */
+typedef struct gms_task {
+    gms_gemm_args gemm;
+    gms_type accumulator; /* F32, F64, S32, CF32 or CF64 */
+    gms_math math;
+    gms_invariant invariant;
+    int32_t sms;             /* the SMs that it may use */
+    int64_t workspace_limit; /* in bytes */
+    bool may_read_c;         /* beta is not a host zero */
+    bool empty;              /* nothing to do */
+} gms_task;
+
+/* Checks every rule of a problem, and normalises it for a GPU of `sm_count` SMs. */
+gms_status gms_make_task(const gms_problem *problem, int sm_count, gms_task *task);
+
+/* Checks a batch of matrices on its own, and makes its view. `field` names it in messages. */
+gms_status gms_make_view(const gms_matrix *matrix, const char *field, int64_t batch, gms_view *view);
+
+/* The same task as D^T = B^T A^T. */
+gms_task gms_swapped_task(const gms_task *task);
+
+/* The accumulator for these types, or GMS_NO_TYPE if the mix is not supported. */
+gms_type gms_accumulator_of(gms_type a, gms_type b, gms_type d);
+
+/* The largest power of two, up to 16, that divides the view's address and, in bytes, each stride other
+ * than 1. For a pointer array, whose addresses are unknown, the element's size. */
+int gms_view_alignment(const gms_view *view);

@@ -1,0 +1,12 @@
+/* The user's tuning entries: for a problem on a GPU model, the name of the variant that won. */
+#pragma once
+
+#include "context.h"
+#include "task.h"
+
+/* Sets gms->tuning, and loads the default file if there is one. */
+gms_status gms_tuning_create(gms_context *gms);
+void gms_tuning_destroy(gms_tuning *tuning);
+
+/* Copies the variant recorded for `task`, if any. Thread-safe, and quick when there are no entries. */
+bool gms_tuning_find(gms_context *gms, const gms_task *task, char variant[GMS_NAME_BYTES]);

@@ -1,0 +1,71 @@
+/* What the host passes to every kernel. Both sides compile the headers of this folder. */
+#pragma once
+
+#include <gemmsmith/gemmsmith.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#ifdef __CUDACC__
+#define GMS_SHARED_CODE static __device__ __forceinline__
+#else
+#define GMS_SHARED_CODE static inline
+#endif
+
+/* A batch of matrices in device memory. Strides and `offset` are in elements. A view of A or B has k as
+ * its columns, so one piece of code reads both. */
+typedef struct gms_view {
+    uint64_t address;
+    int64_t row_stride, col_stride, batch_stride;
+    int64_t offset; /* zero unless `indirect` or the type is under a byte: else it is in `address` */
+    uint8_t type;   /* gms_type */
+    uint8_t bits;   /* of one element */
+    bool indirect;  /* `address` is an array of one pointer for each matrix */
+    bool conjugate;
+    uint32_t unused; /* zero, so that views compare as bytes */
+} gms_view;
+
+/* alpha or beta in the accumulator's type, real part first. */
+typedef struct gms_factor {
+    union {
+        float f32[2];
+        double f64[2];
+        int32_t s32;
+    } value;
+    uint64_t address; /* if not zero, read it here instead */
+} gms_factor;
+
+typedef struct gms_epilogue_args {
+    gms_view c, d;
+    gms_factor alpha, beta;
+} gms_epilogue_args;
+
+/* D(m, n) = alpha * sum over k of a(m, k) b(n, k) + beta * C(m, n), `batch` times. */
+typedef struct gms_gemm_args {
+    int64_t m, n, k, batch;
+    gms_view a, b;
+    gms_epilogue_args out;
+} gms_gemm_args;
+
+/* Division by a number fixed at launch, as a multiplication: exact for dividends below 2^31. */
+typedef struct gms_divisor {
+    uint32_t value, multiplier, shift;
+} gms_divisor;
+
+GMS_SHARED_CODE gms_divisor gms_divisor_of(uint32_t value)
+{
+    gms_divisor divisor = {value, 0, 31};
+    while ((1ULL << (divisor.shift - 31)) < value)
+        divisor.shift++;
+    divisor.multiplier = (uint32_t)(((1ULL << divisor.shift) + value - 1) / value);
+    return divisor;
+}
+
+GMS_SHARED_CODE uint32_t gms_divide(uint32_t dividend, gms_divisor divisor)
+{
+    return (uint32_t)(((uint64_t)dividend * divisor.multiplier) >> divisor.shift);
+}
+
+/* The driver's opaque description of a tensor, for TMA. */
+typedef struct __attribute__((aligned(64))) gms_tensor_map {
+    uint64_t opaque[16];
+} gms_tensor_map;

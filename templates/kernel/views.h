@@ -1,0 +1,17 @@
+/* Addresses in a gms_view. */
+#pragma once
+
+#include "primitives.h"
+
+/* Where matrix `batch` starts, for types of whole bytes. May read global memory. */
+DEVICE uint64_t matrix_address(const gms_view *view, int64_t batch)
+{
+    if (view->indirect)
+        return global_load_b64(view->address + 8 * batch) + view->offset * (view->bits / 8);
+    return view->address + batch * view->batch_stride * (view->bits / 8);
+}
+
+DEVICE uint64_t element_address(const gms_view *view, uint64_t matrix, int64_t row, int64_t col)
+{
+    return matrix + (row * view->row_stride + col * view->col_stride) * (view->bits / 8);
+}
