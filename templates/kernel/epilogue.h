@@ -31,7 +31,7 @@ DEVICE number scale_sum(const factors *f, number sum)
 
 DEVICE number add_c(const factors *f, number scaled, number c)
 {
-    return number_fma(f->beta, c, scaled);
+    return number_add_scaled(f->beta, c, scaled);
 }
 
 /* One matrix of C and D. */

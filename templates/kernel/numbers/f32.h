@@ -6,14 +6,6 @@
 
 typedef float number;
 
-DEVICE number number_zero(void)
-{
-    return 0.0F;
-}
-DEVICE bool number_is_zero(number x)
-{
-    return x == 0.0F;
-}
 DEVICE number number_add(number a, number b)
 {
     return a + b;
@@ -26,15 +18,31 @@ DEVICE number number_fma(number a, number b, number c)
 {
     return f32_fma(a, b, c);
 }
-DEVICE number number_conjugate(number x)
-{
-    return x;
-}
 DEVICE number number_of_factor(const gms_factor *factor)
 {
     return factor->value.f32[0];
 }
 #define NUMBER_TYPE GMS_F32
+#define NUMBER_BYTES 4
+
+DEVICE number number_from_shared(uint32_t address)
+{
+    return f32_from_bits(shared_load_b32(address));
+}
+DEVICE void number_to_shared(uint32_t address, number x)
+{
+    shared_store_b32(address, f32_bits(x));
+}
+
+/* Number `index` (a constant) of the 16 / NUMBER_BYTES in a vector. */
+DEVICE number number_in_vector(b128 v, int index)
+{
+    return f32_from_bits(v.word[index]);
+}
+DEVICE void number_into_vector(b128 *v, int index, number x)
+{
+    v->word[index] = f32_bits(x);
+}
 
 /* An element of a type that C or D may have. */
 DEVICE number number_load(uint64_t address, int type)
@@ -52,3 +60,5 @@ DEVICE void number_store(uint64_t address, int type, number x)
     else
         global_store_b16(address, (uint16_t)(type == GMS_BF16 ? bf16_pair(x, x) : f16_pair(x, x)));
 }
+
+#include "kernel/numbers/real.h"

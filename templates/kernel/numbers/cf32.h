@@ -1,0 +1,59 @@
+/* Arithmetic with complex f32 accumulators, under the names of f32.h. */
+#pragma once
+
+#include "kernel/numbers/halves.h"
+
+typedef float part;
+#define part_multiply f32_multiply
+#define part_fma f32_fma
+#include "kernel/numbers/complex.h"
+
+DEVICE number number_of_factor(const gms_factor *factor)
+{
+    return number_of_parts(factor->value.f32[0], factor->value.f32[1]);
+}
+#define NUMBER_TYPE GMS_CF32
+#define NUMBER_BYTES 8
+
+DEVICE number number_from_bits(uint64_t bits)
+{
+    return number_of_parts(f32_from_bits((uint32_t)bits), f32_from_bits((uint32_t)(bits >> 32)));
+}
+DEVICE uint64_t number_bits(number x)
+{
+    return f32_bits(x.real) | (uint64_t)f32_bits(x.imag) << 32;
+}
+
+DEVICE number number_from_shared(uint32_t address)
+{
+    return number_from_bits(shared_load_b64(address));
+}
+DEVICE void number_to_shared(uint32_t address, number x)
+{
+    shared_store_b64(address, number_bits(x));
+}
+
+DEVICE number number_in_vector(b128 v, int index)
+{
+    return number_from_bits(vector_half(v, index));
+}
+DEVICE void number_into_vector(b128 *v, int index, number x)
+{
+    set_vector_half(v, index, number_bits(x));
+}
+
+DEVICE number number_load(uint64_t address, int type)
+{
+    if (type == GMS_CF32)
+        return number_from_bits(global_load_b64(address));
+    const uint32_t bits = global_load_b32(address);
+    return number_of_parts(f32_from_f16((uint16_t)bits), f32_from_f16((uint16_t)(bits >> 16)));
+}
+
+DEVICE void number_store(uint64_t address, int type, number x)
+{
+    if (type == GMS_CF32)
+        global_store_b64(address, number_bits(x));
+    else
+        global_store_b32(address, f16_pair(x.real, x.imag));
+}

@@ -1,0 +1,53 @@
+/* Arithmetic with complex f64 accumulators, under the names of f32.h. */
+#pragma once
+
+#include "kernel/numbers/halves.h"
+
+typedef double part;
+#define part_multiply f64_multiply
+#define part_fma f64_fma
+#include "kernel/numbers/complex.h"
+
+DEVICE number number_of_factor(const gms_factor *factor)
+{
+    return number_of_parts(factor->value.f64[0], factor->value.f64[1]);
+}
+#define NUMBER_TYPE GMS_CF64
+#define NUMBER_BYTES 16
+
+DEVICE number number_in_vector(b128 v, int index)
+{
+    (void)index;
+    return number_of_parts(f64_from_bits(vector_half(v, 0)), f64_from_bits(vector_half(v, 1)));
+}
+DEVICE void number_into_vector(b128 *v, int index, number x)
+{
+    (void)index;
+    set_vector_half(v, 0, f64_bits(x.real));
+    set_vector_half(v, 1, f64_bits(x.imag));
+}
+
+DEVICE number number_from_shared(uint32_t address)
+{
+    return number_in_vector(shared_load_b128(address), 0);
+}
+DEVICE void number_to_shared(uint32_t address, number x)
+{
+    b128 v;
+    number_into_vector(&v, 0, x);
+    shared_store_b128(address, v);
+}
+
+DEVICE number number_load(uint64_t address, int type)
+{
+    (void)type;
+    return number_in_vector(global_load_b128(address), 0);
+}
+
+DEVICE void number_store(uint64_t address, int type, number x)
+{
+    (void)type;
+    b128 v;
+    number_into_vector(&v, 0, x);
+    global_store_b128(address, v);
+}

@@ -1,0 +1,65 @@
+/* Arithmetic with s32 accumulators, under the names of f32.h. It is done unsigned, where C lets it wrap. */
+#pragma once
+
+#include "primitives.h"
+
+typedef int32_t number;
+
+DEVICE number number_add(number a, number b)
+{
+    return (number)((uint32_t)a + (uint32_t)b);
+}
+DEVICE number number_multiply(number a, number b)
+{
+    return (number)((uint32_t)a * (uint32_t)b);
+}
+DEVICE number number_fma(number a, number b, number c)
+{
+    return number_add(number_multiply(a, b), c);
+}
+DEVICE number number_of_factor(const gms_factor *factor)
+{
+    return factor->value.s32;
+}
+#define NUMBER_TYPE GMS_S32
+#define NUMBER_BYTES 4
+
+DEVICE number number_from_shared(uint32_t address)
+{
+    return (number)shared_load_b32(address);
+}
+DEVICE void number_to_shared(uint32_t address, number x)
+{
+    shared_store_b32(address, (uint32_t)x);
+}
+
+DEVICE number number_in_vector(b128 v, int index)
+{
+    return (number)v.word[index];
+}
+DEVICE void number_into_vector(b128 *v, int index, number x)
+{
+    v->word[index] = (uint32_t)x;
+}
+
+DEVICE number number_load(uint64_t address, int type)
+{
+    if (type == GMS_S32)
+        return (number)global_load_b32(address);
+    const uint8_t bits = global_load_b8(address);
+    return type == GMS_S8 ? (int8_t)bits : bits;
+}
+
+/* s8 and u8 saturate. */
+DEVICE void number_store(uint64_t address, int type, number x)
+{
+    if (type == GMS_S32) {
+        global_store_b32(address, (uint32_t)x);
+        return;
+    }
+    const number lowest = type == GMS_S8 ? INT8_MIN : 0;
+    const number highest = lowest + UINT8_MAX;
+    global_store_b8(address, (uint8_t)(x < lowest ? lowest : x > highest ? highest : x));
+}
+
+#include "kernel/numbers/real.h"
