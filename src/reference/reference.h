@@ -2,9 +2,10 @@
 #pragma once
 
 #include <gemmsmith/gemmsmith.h>
+#include <stdbool.h>
 
 /* Computes a valid problem whose pointers, scalars included, are all host memory. Floats are summed in
- * double or wider and rounded once; integers wrap in 32 bits. */
+ * double and rounded once; integers wrap in 32 bits. */
 void gms_reference_gemm(const gms_problem *problem);
 
 typedef struct gms_expected {
@@ -16,8 +17,16 @@ typedef struct gms_expected {
  * before anything overwrites that. */
 gms_expected gms_reference_element(const gms_problem *problem, int64_t batch, int64_t row, int64_t col);
 
+/* The same for every element of D, in no fixed order, and far quicker than asking for each. */
+typedef void gms_visitor(void *user, int64_t batch, int64_t row, int64_t col, gms_expected expected);
+void gms_reference_visit(const gms_problem *problem, gms_visitor *visitor, void *user);
+
+/* Whether `value`, read from a D of `type`, is correct: within the bound, or the Inf or NaN that is due. */
+bool gms_reference_accepts(gms_expected expected, gms_type type, const double value[2]);
+
 /* That bound, given the element's value and |alpha| |A||B| + |beta| |C|, is
- * per_magnitude * magnitude + per_value * |value| + absolute. */
+ * per_magnitude * magnitude + per_value * |value| + absolute. A complex |x| is |real| + |imag|.
+ * Finding the three follows none of the problem's pointers. */
 typedef struct gms_tolerance {
     double per_magnitude, per_value, absolute;
 } gms_tolerance;

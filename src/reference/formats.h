@@ -1,0 +1,37 @@
+/* How each type stores a number. */
+#pragma once
+
+#include "reference.h"
+
+typedef enum gms_encoding {
+    GMS_UNSIGNED,
+    GMS_SIGNED,
+    GMS_IEEE,
+    GMS_FINITE /* a float with no Inf, whose one NaN has every bit set */
+} gms_encoding;
+
+typedef struct gms_format {
+    const char *name;
+    gms_encoding encoding;
+    int parts;         /* 2 if complex */
+    int bits;          /* of one part */
+    int fraction_bits; /* of a float */
+    double largest;    /* finite value */
+    gms_type accumulator;
+} gms_format;
+
+/* NULL if `type` is none. */
+const gms_format *gms_format_of(gms_type type);
+
+static inline bool gms_is_integer(const gms_format *format)
+{
+    return format->encoding == GMS_UNSIGNED || format->encoding == GMS_SIGNED;
+}
+
+/* The smallest positive value of a float. */
+double gms_smallest_value(const gms_format *format);
+
+/* Reads `count` elements, `stride` apart from element `first` on. `imag` is written for complex types only.
+ */
+void gms_read_line(const void *data, const gms_format *format, int64_t first, int64_t stride, int count,
+                   double *real, double *imag);

@@ -1,0 +1,203 @@
+/* The reference GEMM. It works on small blocks that it decodes to doubles on the stack, so it is quick and
+ * cannot fail. Each sum runs in k order. Integer sums are exact in a double for any k below 2^37. */
+#include "formats.h"
+
+#include <math.h>
+
+enum { BLOCK = 32 };
+
+typedef double plane[BLOCK][BLOCK];
+
+typedef struct block {
+    plane real, imag; /* imag of complex types only */
+    plane magnitude;  /* only where bounds are wanted */
+} block;
+
+/* Up to BLOCK x BLOCK elements of one matrix of a batch. */
+typedef struct region {
+    int64_t batch, row, col;
+    int rows, cols;
+} region;
+
+/* A problem whose C is set, and whose scalars are values that the accumulator can hold. */
+typedef struct product {
+    gms_problem problem;
+    gms_tolerance tolerance;
+    bool is_complex, is_integer, uses_sum, uses_c, wants_bounds;
+} product;
+
+static gms_scalar resolve_scalar(gms_scalar scalar, gms_type accumulator)
+{
+    double value[2] = {scalar.real, scalar.imag};
+    double rounded[2] = {0, 0};
+    gms_write_element(rounded, accumulator, 0, value);
+    gms_read_element(scalar.device ? scalar.device : rounded, accumulator, 0, value);
+    return (gms_scalar){value[0], value[1], NULL};
+}
+
+static product product_of(const gms_problem *problem, bool wants_bounds)
+{
+    const gms_format *output = gms_format_of(problem->d.type);
+    product p = {.problem = *problem, .wants_bounds = wants_bounds};
+    if (problem->c.type == GMS_NO_TYPE)
+        p.problem.c = problem->d;
+    p.problem.alpha = resolve_scalar(problem->alpha, output->accumulator);
+    p.problem.beta = resolve_scalar(problem->beta, output->accumulator);
+    p.tolerance = gms_reference_tolerance(&p.problem);
+    p.is_complex = output->parts == 2;
+    p.is_integer = gms_is_integer(output);
+    p.uses_sum = problem->a.cols > 0 && (p.problem.alpha.real != 0 || p.problem.alpha.imag != 0);
+    p.uses_c = p.problem.beta.real != 0 || p.problem.beta.imag != 0;
+    return p;
+}
+
+static int block_extent(int64_t start, int64_t end)
+{
+    return end - start < BLOCK ? (int)(end - start) : BLOCK;
+}
+
+static const void *data_of(const gms_matrix *matrix, int64_t batch)
+{
+    return matrix->storage == GMS_POINTER_ARRAY ? ((const void *const *)matrix->data)[batch] : matrix->data;
+}
+
+static int64_t index_of(const gms_matrix *matrix, int64_t batch, int64_t row, int64_t col)
+{
+    const int64_t start = matrix->storage == GMS_POINTER_ARRAY ? 0 : batch * matrix->batch_stride;
+    return start + matrix->offset + row * matrix->row_stride + col * matrix->col_stride;
+}
+
+static void read_block(const product *p, const gms_matrix *matrix, region at, block *to)
+{
+    for (int i = 0; i < at.rows; i++) {
+        gms_read_line(data_of(matrix, at.batch), gms_format_of(matrix->type),
+                      index_of(matrix, at.batch, at.row + i, at.col), matrix->col_stride, at.cols,
+                      to->real[i], to->imag[i]);
+        for (int j = 0; p->is_complex && matrix->conjugate && j < at.cols; j++)
+            to->imag[i][j] = -to->imag[i][j];
+        for (int j = 0; p->wants_bounds && j < at.cols; j++)
+            to->magnitude[i][j] = fabs(to->real[i][j]) + (p->is_complex ? fabs(to->imag[i][j]) : 0);
+    }
+}
+
+/* sum += sign * a b */
+static void accumulate(double (*restrict sum)[BLOCK], double sign, plane a, plane b, region at, int depth)
+{
+    for (int i = 0; i < at.rows; i++)
+        for (int l = 0; l < depth; l++) {
+            const double factor = sign * a[i][l];
+            for (int j = 0; j < at.cols; j++)
+                sum[i][j] += factor * b[l][j];
+        }
+}
+
+static void multiply(const product *p, region at, block *sum)
+{
+    for (int i = 0; i < at.rows; i++)
+        for (int j = 0; j < at.cols; j++)
+            sum->real[i][j] = sum->imag[i][j] = sum->magnitude[i][j] = 0;
+
+    block a;
+    block b;
+    const int64_t k = p->uses_sum ? p->problem.a.cols : 0;
+    for (int64_t l = 0; l < k; l += BLOCK) {
+        const int depth = block_extent(l, k);
+        read_block(p, &p->problem.a, (region){at.batch, at.row, l, at.rows, depth}, &a);
+        read_block(p, &p->problem.b, (region){at.batch, l, at.col, depth, at.cols}, &b);
+        accumulate(sum->real, 1, a.real, b.real, at, depth);
+        if (p->is_complex) {
+            accumulate(sum->real, -1, a.imag, b.imag, at, depth);
+            accumulate(sum->imag, 1, a.real, b.imag, at, depth);
+            accumulate(sum->imag, 1, a.imag, b.real, at, depth);
+        }
+        if (p->wants_bounds)
+            accumulate(sum->magnitude, 1, a.magnitude, b.magnitude, at, depth);
+    }
+}
+
+static uint32_t wrapped(double integer)
+{
+    return (uint32_t)(int64_t)integer;
+}
+
+/* Adds factor * x to `total`, whose `bound` collects the magnitude. */
+static void add_term(const product *p, gms_scalar factor, const double x[2], double magnitude,
+                     gms_expected *total)
+{
+    if (p->is_integer) {
+        total->real = (int32_t)(wrapped(total->real) + wrapped(factor.real) * wrapped(x[0]));
+    } else if (p->is_complex) {
+        total->real += factor.real * x[0] - factor.imag * x[1];
+        total->imag += factor.real * x[1] + factor.imag * x[0];
+    } else {
+        total->real += factor.real * x[0];
+    }
+    total->bound += (fabs(factor.real) + fabs(factor.imag)) * magnitude;
+}
+
+static gms_expected finish(const product *p, const block *sum, region at, int i, int j)
+{
+    gms_expected result = {0, 0, 0};
+    if (p->uses_sum)
+        add_term(p, p->problem.alpha, (double[]){sum->real[i][j], sum->imag[i][j]}, sum->magnitude[i][j],
+                 &result);
+    if (p->uses_c) {
+        const gms_matrix *matrix = &p->problem.c;
+        double c[2];
+        gms_read_element(data_of(matrix, at.batch), matrix->type,
+                         index_of(matrix, at.batch, at.row + i, at.col + j), c);
+        c[1] = matrix->conjugate ? -c[1] : c[1];
+        add_term(p, p->problem.beta, c, fabs(c[0]) + fabs(c[1]), &result);
+    }
+    result.bound = p->tolerance.per_magnitude * result.bound +
+                   p->tolerance.per_value * (fabs(result.real) + fabs(result.imag)) + p->tolerance.absolute;
+    return result;
+}
+
+static void visit_region(const product *p, region at, gms_visitor *visitor, void *user)
+{
+    block sum;
+    multiply(p, at, &sum);
+    for (int i = 0; i < at.rows; i++)
+        for (int j = 0; j < at.cols; j++)
+            visitor(user, at.batch, at.row + i, at.col + j, finish(p, &sum, at, i, j));
+}
+
+static void visit_all(const product *p, gms_visitor *visitor, void *user)
+{
+    const int64_t m = p->problem.d.rows;
+    const int64_t n = p->problem.d.cols;
+    for (int64_t batch = 0; m > 0 && n > 0 && batch < p->problem.batch; batch++)
+        for (int64_t row = 0; row < m; row += BLOCK)
+            for (int64_t col = 0; col < n; col += BLOCK)
+                visit_region(p, (region){batch, row, col, block_extent(row, m), block_extent(col, n)},
+                             visitor, user);
+}
+
+static void store_result(void *matrix, int64_t batch, int64_t row, int64_t col, gms_expected result)
+{
+    const gms_matrix *d = matrix;
+    gms_write_element((void *)data_of(d, batch), d->type, index_of(d, batch, row, col),
+                      (double[]){result.real, result.imag});
+}
+
+void gms_reference_gemm(const gms_problem *problem)
+{
+    product p = product_of(problem, false);
+    visit_all(&p, store_result, &p.problem.d);
+}
+
+void gms_reference_visit(const gms_problem *problem, gms_visitor *visitor, void *user)
+{
+    const product p = product_of(problem, true);
+    visit_all(&p, visitor, user);
+}
+
+gms_expected gms_reference_element(const gms_problem *problem, int64_t batch, int64_t row, int64_t col)
+{
+    const product p = product_of(problem, true);
+    const region at = {batch, row, col, 1, 1};
+    block sum;
+    multiply(&p, at, &sum);
+    return finish(&p, &sum, at, 0, 0);
+}
