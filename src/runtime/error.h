@@ -14,5 +14,14 @@ gms_status gms_fail(gms_status status, const char *format, ...) __attribute__((f
             return tried_;                                                                                   \
     } while (0)
 
+/* Fails if the argument called `name` is NULL. */
+static inline gms_status gms_check_given(const void *pointer, const char *name)
+{
+    if (pointer)
+        return GMS_OK;
+    gms_fail(GMS_ERROR_INVALID, "%s is NULL; the call needs it", name);
+    return GMS_ERROR_INVALID;
+}
+
 bool gms_log_enabled(gms_log_level level);
 void gms_log(gms_log_level level, const char *format, ...) __attribute__((format(printf, 2, 3)));

@@ -1,0 +1,12 @@
+/* Which types may be multiplied together, and into what. */
+#pragma once
+
+#include "error.h"
+
+/* Finds the accumulator for A, B and `output`, which `field` names; or fails with the supported mixes. */
+gms_status gms_check_mix(gms_type a, gms_type b, gms_type output, const char *field, gms_type *accumulator);
+
+static inline bool gms_is_complex(gms_type type)
+{
+    return type == GMS_CF16 || type == GMS_CF32 || type == GMS_CF64;
+}

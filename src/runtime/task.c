@@ -1,0 +1,281 @@
+/* The rules for a whole problem, and its normal form. This runs on every call, so it formats a message only
+ * on failure. */
+#include "task.h"
+#include "matrix.h"
+#include "mixes.h"
+#include "overlap.h"
+#include "view.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#define POOL_LIMIT (INT64_C(1) << 30)
+enum { WORKSPACE_ALIGNMENT = 256 };
+
+static gms_status check_settings(const gms_problem *problem)
+{
+    if (problem->signature != GMS_PROBLEM_SIGNATURE)
+        return gms_fail(GMS_ERROR_INVALID,
+                        "signature is %#" PRIx64 "; a problem must be made by gms_product or gms_blas",
+                        problem->signature);
+    if (problem->math < GMS_MATH_DEFAULT || problem->math > GMS_MATH_TF32)
+        return gms_fail(GMS_ERROR_INVALID,
+                        "math is %" PRId32 "; it must be GMS_MATH_DEFAULT, STRICT, FAST or TF32",
+                        problem->math);
+    if (problem->invariant < GMS_INVARIANT_NONE || problem->invariant > GMS_INVARIANT_COLUMNS)
+        return gms_fail(GMS_ERROR_INVALID,
+                        "invariant is %" PRId32 "; it must be GMS_INVARIANT_NONE, ROWS or COLUMNS",
+                        problem->invariant);
+    GMS_TRY(gms_check_not_negative(problem->batch, "batch", ""));
+    GMS_TRY(gms_check_not_negative(problem->max_sms, "max_sms", ""));
+    return gms_check_reserved(problem->reserved, sizeof problem->reserved / sizeof *problem->reserved,
+                              "problem");
+}
+
+static gms_status check_equal(const char *field, int64_t value, const char *other, int64_t other_value)
+{
+    if (value == other_value)
+        return GMS_OK;
+    return gms_fail(GMS_ERROR_INVALID,
+                    "%s is %" PRId64 " but %s is %" PRId64
+                    "; they must be equal: a is m x k, b is k x n, and c and d are m x n",
+                    field, value, other, other_value);
+}
+
+static bool has_c(const gms_problem *problem)
+{
+    const gms_matrix *c = &problem->c;
+    return c->data || c->type || c->rows || c->cols || c->fault;
+}
+
+static gms_status check_c(const gms_problem *problem, gms_view *view)
+{
+    const gms_matrix *c = &problem->c;
+    if (!has_c(problem))
+        return gms_check_reserved(c->reserved, sizeof c->reserved / sizeof *c->reserved, "c");
+    GMS_TRY(gms_check_matrix(c, "c", problem->batch, view));
+    GMS_TRY(check_equal("c.rows", c->rows, "d.rows", problem->d.rows));
+    GMS_TRY(check_equal("c.cols", c->cols, "d.cols", problem->d.cols));
+    gms_type accumulator;
+    return gms_check_mix(problem->a.type, problem->b.type, c->type, "c", &accumulator);
+}
+
+/* Shapes and types are checked whatever the scalars, so a mistake shows on the first call. */
+static gms_status check_operands(const gms_problem *problem, gms_task *task)
+{
+    const gms_matrix *a = &problem->a, *b = &problem->b, *d = &problem->d;
+    GMS_TRY(gms_check_matrix(a, "a", problem->batch, &task->gemm.a));
+    GMS_TRY(gms_check_matrix(b, "b", problem->batch, &task->gemm.b));
+    GMS_TRY(gms_check_matrix(d, "d", problem->batch, &task->gemm.out.d));
+    GMS_TRY(check_equal("a.cols", a->cols, "b.rows", b->rows));
+    GMS_TRY(check_equal("d.rows", d->rows, "a.rows", a->rows));
+    GMS_TRY(check_equal("d.cols", d->cols, "b.cols", b->cols));
+    GMS_TRY(gms_check_mix(a->type, b->type, d->type, "d", &task->accumulator));
+    if (d->conjugate && gms_is_complex(d->type))
+        return gms_fail(GMS_ERROR_INVALID, "d.conjugate is %" PRId32 "; only a, b and c can be conjugated",
+                        d->conjugate);
+    return check_c(problem, &task->gemm.out.c);
+}
+
+static gms_status make_device_factor(const void *pointer, const char *field, gms_type type,
+                                     gms_factor *factor)
+{
+    if (pointer == GMS_NULL_SCALAR)
+        return gms_fail(GMS_ERROR_INVALID, "%s.device is NULL; gms_on_device needs an address", field);
+    const int bytes = gms_type_bits(type) / 8;
+    factor->address = (uintptr_t)pointer;
+    if (factor->address & (uint64_t)(bytes - 1))
+        return gms_fail(GMS_ERROR_INVALID,
+                        "%s.device is %p; it must be aligned to %d bytes, the size of one %s", field, pointer,
+                        bytes, gms_type_name(type));
+    return GMS_OK;
+}
+
+static gms_status make_integer_factor(double value, const char *field, gms_factor *factor)
+{
+    if (!(value >= INT32_MIN && value <= INT32_MAX && value == (int32_t)value))
+        return gms_fail(GMS_ERROR_INVALID,
+                        "%s is %.17g; for integer types it must be an integer that fits s32", field, value);
+    factor->value.s32 = (int32_t)value;
+    return GMS_OK;
+}
+
+static gms_status narrow(double value, const char *field, float *part)
+{
+    *part = (float)value;
+    if (isinf(*part) && !isinf(value))
+        return gms_fail(GMS_ERROR_INVALID, "%s holds %g; for these types it must be in the range of f32",
+                        field, value);
+    return GMS_OK;
+}
+
+static bool is_host_zero(const gms_scalar *scalar)
+{
+    return !scalar->device && scalar->real == 0 && scalar->imag == 0;
+}
+
+/* `factor` starts as zero. */
+static gms_status make_factor(const gms_scalar *scalar, const char *field, gms_type type, gms_factor *factor)
+{
+    if (scalar->device)
+        return make_device_factor(scalar->device, field, type, factor);
+    if (is_host_zero(scalar))
+        return GMS_OK;
+    if (scalar->imag != 0 && !gms_is_complex(type))
+        return gms_fail(GMS_ERROR_INVALID, "%s.imag is %g; for real types it must be 0", field, scalar->imag);
+    if (type == GMS_S32)
+        return make_integer_factor(scalar->real, field, factor);
+    if (type == GMS_F64 || type == GMS_CF64) {
+        factor->value.f64[0] = scalar->real;
+        factor->value.f64[1] = scalar->imag;
+        return GMS_OK;
+    }
+    GMS_TRY(narrow(scalar->real, field, &factor->value.f32[0]));
+    return narrow(scalar->imag, field, &factor->value.f32[1]);
+}
+
+static gms_status find_workspace_limit(const gms_problem *problem, int64_t *limit)
+{
+    const int64_t bytes = problem->workspace_bytes;
+    const uint64_t address = (uintptr_t)problem->workspace;
+    if (!address && bytes == GMS_DEFAULT_WORKSPACE) {
+        *limit = POOL_LIMIT;
+        return GMS_OK;
+    }
+    if (bytes == GMS_DEFAULT_WORKSPACE)
+        return gms_fail(GMS_ERROR_INVALID,
+                        "workspace is %p but workspace_bytes is GMS_DEFAULT_WORKSPACE; it must be the "
+                        "workspace's size",
+                        problem->workspace);
+    GMS_TRY(gms_check_not_negative(bytes, "workspace_bytes", ""));
+    if (address && (bytes >= GMS_MAX_EXTENT_BYTES || address + (uint64_t)bytes < address))
+        return gms_fail(GMS_ERROR_INVALID,
+                        "workspace_bytes is %" PRId64 ", which overflows from workspace %p; it must be the "
+                        "workspace's size",
+                        bytes, problem->workspace);
+    const int64_t usable = bytes - (int64_t)(-address & (WORKSPACE_ALIGNMENT - 1));
+    *limit = usable < 0 ? 0 : usable < GMS_MAX_EXTENT_BYTES ? usable : GMS_MAX_EXTENT_BYTES;
+    return GMS_OK;
+}
+
+static gms_status place_operands(const gms_problem *problem, gms_task *task)
+{
+    gms_gemm_args *gemm = &task->gemm;
+    if (gemm->k > 0) {
+        GMS_TRY(gms_place_view(&problem->a, "a", gemm->batch, &gemm->a));
+        GMS_TRY(gms_place_view(&problem->b, "b", gemm->batch, &gemm->b));
+        gms_transpose_view(&gemm->b);
+    }
+    GMS_TRY(gms_place_view(&problem->d, "d", gemm->batch, &gemm->out.d));
+    if (task->may_read_c && has_c(problem))
+        return gms_place_view(&problem->c, "c", gemm->batch, &gemm->out.c);
+    gemm->out.c = gemm->out.d;
+    return GMS_OK;
+}
+
+static bool same_elements(const gms_view *c, const gms_view *d)
+{
+    return c->address == d->address && c->offset == d->offset && c->row_stride == d->row_stride &&
+           c->col_stride == d->col_stride && c->batch_stride == d->batch_stride && c->type == d->type &&
+           c->indirect == d->indirect;
+}
+
+static gms_status check_workspace_apart(const gms_problem *problem, const char *field,
+                                        const gms_region *region)
+{
+    if (!problem->workspace || problem->workspace_bytes == 0 ||
+        !gms_overlaps_bytes(region, (uintptr_t)problem->workspace, problem->workspace_bytes))
+        return GMS_OK;
+    return gms_fail(GMS_ERROR_INVALID,
+                    "workspace (%" PRId64 " bytes at %p) overlaps %s (at %#" PRIx64
+                    "); it must be apart from every operand",
+                    problem->workspace_bytes, problem->workspace, field, region->view->address);
+}
+
+static gms_status check_apart(const gms_problem *problem, const gms_region *d, const char *field,
+                              gms_region input)
+{
+    if (!gms_regions_overlap(d, &input))
+        return check_workspace_apart(problem, field, &input);
+    const char *rule = strcmp(field, "c") == 0
+                           ? "c must be apart from d, or be d itself with the same type and strides"
+                           : "the output must be apart from what the call reads";
+    return gms_fail(GMS_ERROR_INVALID, "d (at %#" PRIx64 ") overlaps %s (at %#" PRIx64 "); %s",
+                    d->view->address, field, input.view->address, rule);
+}
+
+static gms_status check_factor_apart(const gms_problem *problem, const gms_region *d, const char *field,
+                                     const gms_factor *factor, gms_type type)
+{
+    if (!factor->address)
+        return GMS_OK;
+    const gms_view view = {.address = factor->address, .bits = (uint8_t)gms_type_bits(type)};
+    return check_apart(problem, d, field, (gms_region){&view, 1, 1, 1});
+}
+
+static gms_status check_overlaps(const gms_problem *problem, const gms_task *task)
+{
+    const gms_gemm_args *gemm = &task->gemm;
+    const gms_region d = {&gemm->out.d, gemm->m, gemm->n, gemm->batch};
+    if (gms_overlaps_itself(&d))
+        return gms_fail(GMS_ERROR_INVALID,
+                        "d overlaps itself, with rows %" PRId64 ", cols %" PRId64 ", batch %" PRId64
+                        ", row_stride %" PRId64 ", col_stride %" PRId64 " and batch_stride %" PRId64
+                        "; each element of the output needs its own address",
+                        gemm->m, gemm->n, gemm->batch, problem->d.row_stride, problem->d.col_stride,
+                        problem->d.batch_stride);
+    if (gemm->k > 0) {
+        GMS_TRY(check_apart(problem, &d, "a", (gms_region){&gemm->a, gemm->m, gemm->k, gemm->batch}));
+        GMS_TRY(check_apart(problem, &d, "b", (gms_region){&gemm->b, gemm->n, gemm->k, gemm->batch}));
+    }
+    if (!same_elements(&gemm->out.c, &gemm->out.d))
+        GMS_TRY(check_apart(problem, &d, "c", (gms_region){&gemm->out.c, gemm->m, gemm->n, gemm->batch}));
+    GMS_TRY(check_factor_apart(problem, &d, "alpha", &gemm->out.alpha, task->accumulator));
+    GMS_TRY(check_factor_apart(problem, &d, "beta", &gemm->out.beta, task->accumulator));
+    return check_workspace_apart(problem, "d", &d);
+}
+
+gms_status gms_make_task(const gms_problem *problem, int sm_count, gms_task *task)
+{
+    GMS_TRY(gms_check_given(problem, "problem"));
+    GMS_TRY(check_settings(problem));
+    memset(task, 0, sizeof *task);
+    gms_gemm_args *gemm = &task->gemm;
+    GMS_TRY(check_operands(problem, task));
+    GMS_TRY(make_factor(&problem->alpha, "alpha", task->accumulator, &gemm->out.alpha));
+    GMS_TRY(make_factor(&problem->beta, "beta", task->accumulator, &gemm->out.beta));
+    GMS_TRY(find_workspace_limit(problem, &task->workspace_limit));
+
+    gemm->m = problem->d.rows;
+    gemm->n = problem->d.cols;
+    gemm->k = is_host_zero(&problem->alpha) ? 0 : problem->a.cols;
+    gemm->batch = problem->batch;
+    if (gemm->k == 0) /* an infinite alpha must not turn the empty sum into NaN */
+        memset(&gemm->out.alpha, 0, sizeof gemm->out.alpha);
+    task->math = (gms_math)problem->math;
+    task->invariant = (gms_invariant)problem->invariant;
+    task->sms = problem->max_sms > 0 && problem->max_sms < sm_count ? (int32_t)problem->max_sms : sm_count;
+    task->may_read_c = !is_host_zero(&problem->beta);
+    task->empty = gemm->m == 0 || gemm->n == 0 || gemm->batch == 0;
+    if (task->empty)
+        return GMS_OK;
+    GMS_TRY(place_operands(problem, task));
+    return check_overlaps(problem, task);
+}
+
+gms_task gms_swapped_task(const gms_task *task)
+{
+    gms_task swapped;
+    memcpy(&swapped, task, sizeof swapped); /* with its padding */
+    swapped.gemm.m = task->gemm.n;
+    swapped.gemm.n = task->gemm.m;
+    swapped.gemm.a = task->gemm.b;
+    swapped.gemm.b = task->gemm.a;
+    gms_transpose_view(&swapped.gemm.out.c);
+    gms_transpose_view(&swapped.gemm.out.d);
+    if (task->invariant != GMS_INVARIANT_NONE)
+        swapped.invariant =
+            task->invariant == GMS_INVARIANT_ROWS ? GMS_INVARIANT_COLUMNS : GMS_INVARIANT_ROWS;
+    return swapped;
+}
