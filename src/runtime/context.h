@@ -30,6 +30,20 @@ struct gms_context {
     int32_t cluster_sms[GMS_MAX_CLUSTER + 1];
 };
 
+/* Sets `status` to `work`, done with the context's device entered. */
+#define GMS_ENTERED(gms, status, work)                                                                       \
+    do {                                                                                                     \
+        void *previous_;                                                                                     \
+        (status) = (gms)->device->driver->enter((gms)->device, &previous_);                                  \
+        if ((status) == GMS_OK) {                                                                            \
+            (status) = (work);                                                                               \
+            (gms)->device->driver->leave((gms)->device, previous_);                                          \
+        }                                                                                                    \
+    } while (0)
+
+/* The kernel's function, loaded on first use. The device must be entered. */
+gms_status gms_load_kernel(gms_context *gms, const gms_kernel *kernel, void **function);
+
 /* Launches a kernel as a dependent of the previous one, loading it on first use. `shared_bytes` is at most
  * the kernel's own. The device must be entered. */
 typedef struct gms_grid {
@@ -39,7 +53,8 @@ typedef struct gms_grid {
 gms_status gms_launch_kernel(gms_context *gms, const gms_kernel *kernel, gms_grid grid, const void *args,
                              size_t args_bytes, void *stream);
 
-/* Stream-ordered workspace from the caller's allocator or the pool. The device must be entered. */
+/* Stream-ordered workspace from the caller's allocator or the pool, aligned to 256 bytes. The device
+ * must be entered. */
 gms_status gms_take_workspace(gms_context *gms, size_t bytes, void *stream, void **workspace);
 gms_status gms_return_workspace(gms_context *gms, void *workspace, void *stream);
 

@@ -57,5 +57,12 @@ struct gms_device {
     uint32_t shared_bytes_per_block, l2_bytes;
 };
 
+enum { GMS_WORKSPACE_ALIGNMENT = 256 };
+
+/* Opens the device that gms_open's argument names. */
+gms_status gms_device_open(const char *name, gms_device **device);
+
+gms_status gms_host_open(gms_device **device);
+
 /* Opens GPU `ordinal` (-1: the current one) of the driver in `library`: libcuda.so.1 or a simulator. */
 gms_status gms_cuda_open(const char *library, int ordinal, gms_device **device);

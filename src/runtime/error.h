@@ -23,5 +23,11 @@ static inline gms_status gms_check_given(const void *pointer, const char *name)
     return GMS_ERROR_INVALID;
 }
 
+static inline gms_status gms_out_of_host_memory(void)
+{
+    gms_fail(GMS_ERROR_MEMORY, "the host is out of memory");
+    return GMS_ERROR_MEMORY;
+}
+
 bool gms_log_enabled(gms_log_level level);
 void gms_log(gms_log_level level, const char *format, ...) __attribute__((format(printf, 2, 3)));

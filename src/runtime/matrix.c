@@ -29,8 +29,8 @@ static gms_matrix with_fault(gms_matrix matrix, fault kind, int64_t first, int64
 
 static gms_status explain_short(const char *field, const int64_t values[], bool by_rows)
 {
-    const char *hint = by_rows ? " (to repeat one row, set row_stride to 0 afterwards)"
-                               : " (to repeat one column, set col_stride to 0 afterwards)";
+    const char *hint = by_rows ? " (to repeat one row, give a valid ld, then set row_stride to 0)"
+                               : " (to repeat one column, give a valid ld, then set col_stride to 0)";
     return gms_fail(GMS_ERROR_INVALID,
                     "%s: the leading dimension ld is %" PRId64 "; it must be at least %" PRId64
                     ", the length of a %s%s",

@@ -1,6 +1,7 @@
 /* The rules for a whole problem, and its normal form. This runs on every call, so it formats a message only
  * on failure. */
 #include "task.h"
+#include "driver.h"
 #include "matrix.h"
 #include "mixes.h"
 #include "overlap.h"
@@ -11,7 +12,6 @@
 #include <string.h>
 
 #define POOL_LIMIT (INT64_C(1) << 30)
-enum { WORKSPACE_ALIGNMENT = 256 };
 
 static gms_status check_settings(const gms_problem *problem)
 {
@@ -154,7 +154,7 @@ static gms_status find_workspace_limit(const gms_problem *problem, int64_t *limi
                         "workspace_bytes is %" PRId64 ", which overflows from workspace %p; it must be the "
                         "workspace's size",
                         bytes, problem->workspace);
-    const int64_t usable = bytes - (int64_t)(-address & (WORKSPACE_ALIGNMENT - 1));
+    const int64_t usable = bytes - (int64_t)(-address & (GMS_WORKSPACE_ALIGNMENT - 1));
     *limit = usable < 0 ? 0 : usable < GMS_MAX_EXTENT_BYTES ? usable : GMS_MAX_EXTENT_BYTES;
     return GMS_OK;
 }

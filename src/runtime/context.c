@@ -1,0 +1,182 @@
+/* Opening and closing a context, and its memory calls. */
+#include "context.h"
+#include "tuning.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static gms_status check_kernels_built(const gms_device_info *info)
+{
+    for (int i = 0; i < gms_kernel_total; i++)
+        if (strcmp(gms_kernels[i].info.arch, info->arch) == 0)
+            return GMS_OK;
+    return gms_fail(GMS_ERROR_NO_DEVICE,
+                    "the library has no kernels for %s, which is %s. Build them with: cmake -B build "
+                    "-DGEMMSMITH_ARCHS=%s && cmake --build build (this needs generator/archs/%s.toml)",
+                    info->name, info->arch, info->arch, info->arch);
+}
+
+static gms_status fill_context(gms_context *gms, const char *device)
+{
+    GMS_TRY(gms_device_open(device, &gms->device));
+    const gms_device_info *info = &gms->device->info;
+    gms->is_host = !gms->device->driver->launch;
+    if (!gms->is_host)
+        GMS_TRY(check_kernels_built(info));
+    gms_log(GMS_LOG_INFO, "opened %s: %s, %d SMs", info->name, info->arch, info->sm_count);
+    gms->loaded = calloc((size_t)gms_kernel_total + 1, sizeof *gms->loaded); /* + 1: there may be none */
+    if (!gms->loaded)
+        return gms_out_of_host_memory();
+    GMS_TRY(gms_tuning_create(gms));
+    gms_status status;
+    GMS_ENTERED(gms, status, gms_selector_create(gms));
+    return status;
+}
+
+gms_status gms_open(gms_context **gms, const char *device)
+{
+    GMS_TRY(gms_check_given(gms, "gms"));
+    *gms = NULL;
+    gms_context *opened = calloc(1, sizeof *opened);
+    if (!opened)
+        return gms_out_of_host_memory();
+    pthread_mutex_init(&opened->loading, NULL);
+    const gms_status status = fill_context(opened, device);
+    if (status == GMS_OK)
+        *gms = opened;
+    else
+        gms_close(opened);
+    return status;
+}
+
+static gms_status unload_kernels(gms_context *gms)
+{
+    for (int i = 0; i < gms_kernel_total; i++)
+        if (gms->loaded[i].function)
+            gms->device->driver->unload(gms->device, gms->loaded[i].module);
+    return GMS_OK;
+}
+
+/* Takes a context in any state of opening. */
+void gms_close(gms_context *gms)
+{
+    if (!gms)
+        return;
+    gms_status status = GMS_OK;
+    if (gms->loaded)
+        GMS_ENTERED(gms, status, unload_kernels(gms));
+    if (status != GMS_OK) /* as when the driver has shut down, and taken the kernels with it */
+        gms_log(GMS_LOG_INFO, "closing without the driver: %s", gms_last_error());
+    if (gms->device)
+        gms->device->driver->close(gms->device);
+    if (gms->selector)
+        gms_selector_destroy(gms->selector);
+    gms_tuning_destroy(gms->tuning);
+    pthread_mutex_destroy(&gms->loading);
+    free(gms->loaded);
+    free(gms);
+}
+
+gms_status gms_describe_device(const gms_context *gms, gms_device_info *info)
+{
+    GMS_TRY(gms_check_given(gms, "gms"));
+    GMS_TRY(gms_check_given(info, "info"));
+    *info = gms->device->info;
+    return GMS_OK;
+}
+
+gms_status gms_alloc(gms_context *gms, void **pointer, size_t bytes)
+{
+    GMS_TRY(gms_check_given(pointer, "pointer"));
+    *pointer = NULL;
+    GMS_TRY(gms_check_given(gms, "gms"));
+    gms_status status = GMS_OK;
+    if (bytes > 0)
+        GMS_ENTERED(gms, status, gms->device->driver->alloc(gms->device, pointer, bytes));
+    return status == GMS_OK ? GMS_OK
+                            : gms_fail(status, "cannot allocate %zu bytes: %s", bytes, gms_last_error());
+}
+
+gms_status gms_free(gms_context *gms, void *pointer)
+{
+    GMS_TRY(gms_check_given(gms, "gms"));
+    gms_status status = GMS_OK;
+    if (pointer)
+        GMS_ENTERED(gms, status, gms->device->driver->free(gms->device, pointer));
+    return status;
+}
+
+static gms_status copy(gms_context *gms, void *dst, const void *src, size_t bytes, bool to_device)
+{
+    GMS_TRY(gms_check_given(gms, "gms"));
+    if (bytes == 0)
+        return GMS_OK;
+    GMS_TRY(gms_check_given(dst, "dst"));
+    GMS_TRY(gms_check_given(src, "src"));
+    const gms_driver *driver = gms->device->driver;
+    gms_status status;
+    GMS_ENTERED(gms, status, (to_device ? driver->upload : driver->download)(gms->device, dst, src, bytes));
+    return status;
+}
+
+gms_status gms_upload(gms_context *gms, void *dst, const void *src, size_t bytes)
+{
+    return copy(gms, dst, src, bytes, true);
+}
+
+gms_status gms_download(gms_context *gms, void *dst, const void *src, size_t bytes)
+{
+    return copy(gms, dst, src, bytes, false);
+}
+
+gms_status gms_synchronize(gms_context *gms, void *stream)
+{
+    GMS_TRY(gms_check_given(gms, "gms"));
+    gms_status status;
+    GMS_ENTERED(gms, status, gms->device->driver->synchronize(gms->device, stream));
+    return status;
+}
+
+gms_status gms_set_allocator(gms_context *gms, const gms_allocator *allocator)
+{
+    GMS_TRY(gms_check_given(gms, "gms"));
+    if (allocator && (!allocator->allocate || !allocator->release))
+        return gms_fail(GMS_ERROR_INVALID, "allocator.%s is NULL; an allocator needs both of its functions",
+                        allocator->allocate ? "release" : "allocate");
+    gms->allocator = allocator ? *allocator : (gms_allocator){0};
+    return GMS_OK;
+}
+
+static gms_status take_from_allocator(const gms_allocator *allocator, size_t bytes, void *stream,
+                                      void **workspace)
+{
+    void *memory = allocator->allocate(allocator->user, bytes, stream);
+    if (!memory)
+        return gms_fail(GMS_ERROR_MEMORY, "allocator.allocate returned NULL for %zu bytes of workspace",
+                        bytes);
+    if ((uintptr_t)memory % GMS_WORKSPACE_ALIGNMENT != 0) {
+        allocator->release(allocator->user, memory, stream);
+        return gms_fail(GMS_ERROR_INVALID, "allocator.allocate returned %p; it must be aligned to %d bytes",
+                        memory, GMS_WORKSPACE_ALIGNMENT);
+    }
+    *workspace = memory;
+    return GMS_OK;
+}
+
+gms_status gms_take_workspace(gms_context *gms, size_t bytes, void *stream, void **workspace)
+{
+    if (gms->allocator.allocate)
+        return take_from_allocator(&gms->allocator, bytes, stream, workspace);
+    const gms_status status = gms->device->driver->pool_alloc(gms->device, workspace, bytes, stream);
+    return status == GMS_OK
+               ? GMS_OK
+               : gms_fail(status, "cannot take %zu bytes of workspace: %s", bytes, gms_last_error());
+}
+
+gms_status gms_return_workspace(gms_context *gms, void *workspace, void *stream)
+{
+    if (!gms->allocator.release)
+        return gms->device->driver->pool_free(gms->device, workspace, stream);
+    gms->allocator.release(gms->allocator.user, workspace, stream);
+    return GMS_OK;
+}

@@ -1,0 +1,99 @@
+/* The built-in kernels: describing them, loading each on first use, and launching them. */
+#include "context.h"
+
+#include <fnmatch.h>
+#include <inttypes.h>
+#include <string.h>
+
+int64_t gms_kernel_count(void)
+{
+    return gms_gemm_kernel_total;
+}
+
+gms_status gms_describe_kernel(int64_t index, gms_kernel_info *info)
+{
+    GMS_TRY(gms_check_given(info, "info"));
+    if (index < 0 || index >= gms_gemm_kernel_total)
+        return gms_fail(GMS_ERROR_INVALID,
+                        "index is %" PRId64
+                        "; it must be at least 0 and under gms_kernel_count(), which is %d",
+                        index, gms_gemm_kernel_total);
+    *info = gms_kernels[index].info;
+    return GMS_OK;
+}
+
+static gms_status load(gms_device *device, const gms_kernel *kernel, gms_loaded_kernel *loaded)
+{
+    const gms_kernel_info *info = &kernel->info;
+    void *function;
+    const gms_status status = device->driver->load(device, kernel->image, info->name,
+                                                   (uint32_t)info->shared_bytes, &loaded->module, &function);
+    if (status != GMS_OK)
+        return gms_fail(status, "cannot load %s: %s", info->name, gms_last_error());
+    loaded->function = function;
+    return GMS_OK;
+}
+
+gms_status gms_load_kernel(gms_context *gms, const gms_kernel *kernel, void **function)
+{
+    gms_loaded_kernel *loaded = &gms->loaded[kernel - gms_kernels];
+    *function = loaded->function;
+    if (*function)
+        return GMS_OK;
+    pthread_mutex_lock(&gms->loading);
+    const gms_status status = loaded->function ? GMS_OK : load(gms->device, kernel, loaded);
+    pthread_mutex_unlock(&gms->loading);
+    *function = loaded->function;
+    return status;
+}
+
+gms_status gms_launch_kernel(gms_context *gms, const gms_kernel *kernel, gms_grid grid, const void *args,
+                             size_t args_bytes, void *stream)
+{
+    gms_launch launch = {.blocks = grid.blocks,
+                         .threads = (uint32_t)kernel->info.threads,
+                         .shared_bytes = grid.shared_bytes,
+                         .cluster = grid.cluster,
+                         .dependent = true,
+                         .args = args,
+                         .args_bytes = args_bytes};
+    GMS_TRY(gms_load_kernel(gms, kernel, &launch.function));
+    if (gms_log_enabled(GMS_LOG_TRACE))
+        gms_log(
+            GMS_LOG_TRACE, "launch %s: %u blocks of %u threads, clusters of %u, %u shared bytes, stream %p",
+            kernel->info.name, launch.blocks, launch.threads, launch.cluster, launch.shared_bytes, stream);
+    const gms_status status = gms->device->driver->launch(gms->device, &launch, stream);
+    return status == GMS_OK ? GMS_OK
+                            : gms_fail(status, "cannot launch %s: %s", kernel->info.name, gms_last_error());
+}
+
+/* Any GEMM kernel may need the pack and reduce kernels, so those load whatever the pattern. */
+static gms_status load_matching(gms_context *gms, const char *pattern)
+{
+    const char *arch = gms->device->info.arch;
+    bool matched = false;
+    for (int i = 0; i < gms_kernel_total; i++) {
+        const gms_kernel *kernel = &gms_kernels[i];
+        if (strcmp(kernel->info.arch, arch) != 0)
+            continue;
+        const bool matches = fnmatch(pattern, kernel->info.name, 0) == 0;
+        matched |= matches;
+        void *function;
+        if (matches || (matched && i >= gms_gemm_kernel_total))
+            GMS_TRY(gms_load_kernel(gms, kernel, &function));
+    }
+    if (!matched)
+        return gms_fail(GMS_ERROR_INVALID,
+                        "pattern is \"%s\"; it must match a kernel for %s: `gemmsmith list` shows them",
+                        pattern, arch);
+    return GMS_OK;
+}
+
+gms_status gms_preload(gms_context *gms, const char *pattern)
+{
+    GMS_TRY(gms_check_given(gms, "gms"));
+    gms_status status = GMS_OK;
+    if (!gms->is_host)
+        GMS_ENTERED(gms, status, load_matching(gms, pattern ? pattern : "*"));
+    return status;
+}

@@ -1,0 +1,247 @@
+#include "tuning_entry.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+enum { LAYOUT_ROW, LAYOUT_COLUMN, LAYOUT_STRIDED };
+enum { BATCH_STRIDED, BATCH_SHARED, BATCH_POINTERS };
+
+static const char *const layouts[] = {"row", "column", "strided", NULL};
+static const char *const alignments[] = {"align1", "align2", "align4", "align8", "align16", NULL};
+static const char *const batchings[] = {"", "shared", "pointers", NULL};
+static const char *const maths[] = {"default", "strict", "fast", "tf32", NULL};
+static const char *const invariants[] = {"none", "rows", "columns", NULL};
+
+/* ---- The key ---- */
+
+static uint8_t layout_of(int64_t row_stride, int64_t col_stride)
+{
+    if (col_stride == 1 || (row_stride == 0 && col_stride == 0))
+        return LAYOUT_ROW;
+    return row_stride == 1 ? LAYOUT_COLUMN : LAYOUT_STRIDED;
+}
+
+static gms_operand_key operand_key(const gms_view *view, bool transposed, int64_t batch)
+{
+    const bool shared = batch > 1 && view->batch_stride == 0;
+    return (gms_operand_key){
+        .type = view->type,
+        .layout = transposed ? layout_of(view->col_stride, view->row_stride)
+                             : layout_of(view->row_stride, view->col_stride),
+        .alignment = (uint8_t)__builtin_ctz((unsigned)gms_view_alignment(view)),
+        .batching = view->indirect ? BATCH_POINTERS
+                    : shared       ? BATCH_SHARED
+                                   : BATCH_STRIDED,
+    };
+}
+
+gms_tuning_key gms_tuning_key_of(const gms_task *task, int sm_count)
+{
+    const gms_gemm_args *gemm = &task->gemm;
+    return (gms_tuning_key){
+        .m = gemm->m,
+        .n = gemm->n,
+        .k = gemm->k,
+        .batch = gemm->batch,
+        .max_sms = task->sms < sm_count ? task->sms : 0,
+        .a = operand_key(&gemm->a, false, gemm->batch),
+        .b = operand_key(&gemm->b, true, gemm->batch),
+        .c = task->may_read_c ? operand_key(&gemm->out.c, false, gemm->batch) : (gms_operand_key){0},
+        .d = operand_key(&gemm->out.d, false, gemm->batch),
+        .math = (int32_t)task->math,
+        .invariant = (int32_t)task->invariant,
+    };
+}
+
+void gms_tuning_gpu_of(const gms_device_info *info, char gpu[GMS_GPU_NAME_BYTES])
+{
+    snprintf(gpu, GMS_GPU_NAME_BYTES, "%s", info->name);
+    for (char *at = strpbrk(gpu, " #"); at; at = strpbrk(at, " #"))
+        *at = '_';
+}
+
+/* ---- The fields of a line ---- */
+
+typedef enum field_kind { WORD, COUNT, OPERAND, CHOICE, TIME } field_kind;
+
+typedef struct field {
+    const char *name;
+    field_kind kind;
+    bool required; /* the others are zero when absent, and left out when zero */
+    size_t offset, bytes;
+    const char *const *choices;
+} field;
+
+#define AT(member) offsetof(gms_tuning_entry, member), sizeof(gms_tuning_entry){0}.member
+
+static const field fields[] = {
+    {"gpu", WORD, true, AT(gpu), NULL},
+    {"m", COUNT, true, AT(key.m), NULL},
+    {"n", COUNT, true, AT(key.n), NULL},
+    {"k", COUNT, true, AT(key.k), NULL},
+    {"batch", COUNT, true, AT(key.batch), NULL},
+    {"A", OPERAND, true, AT(key.a), NULL},
+    {"B", OPERAND, true, AT(key.b), NULL},
+    {"C", OPERAND, false, AT(key.c), NULL},
+    {"D", OPERAND, true, AT(key.d), NULL},
+    {"math", CHOICE, false, AT(key.math), maths},
+    {"invariant", CHOICE, false, AT(key.invariant), invariants},
+    {"max-sms", COUNT, false, AT(key.max_sms), NULL},
+    {"variant", WORD, true, AT(variant), NULL},
+    {"us", TIME, false, 0, 0, NULL}, /* for the reader alone */
+};
+
+enum { FIELD_COUNT = sizeof fields / sizeof *fields };
+
+static const char *const rules[] = {
+    [WORD] = "a name that is neither empty nor too long",
+    [COUNT] = "a whole number",
+    [OPERAND] = "TYPE:LAYOUT:alignN, then :shared or :pointers if it is either",
+    [CHOICE] = "one of the words that the manual lists",
+    [TIME] = "a number",
+};
+
+/* ---- Writing ---- */
+
+static void print_operand(FILE *out, const gms_operand_key *operand)
+{
+    fprintf(out, "%s:%s:%s%s%s", gms_type_name(operand->type), layouts[operand->layout],
+            alignments[operand->alignment], operand->batching ? ":" : "", batchings[operand->batching]);
+}
+
+static void print_field(FILE *out, const field *item, const void *value)
+{
+    fprintf(out, "%s=", item->name);
+    if (item->kind == WORD)
+        fputs(value, out);
+    else if (item->kind == COUNT)
+        fprintf(out, "%" PRId64, *(const int64_t *)value);
+    else if (item->kind == OPERAND)
+        print_operand(out, value);
+    else
+        fputs(item->choices[*(const int32_t *)value], out);
+    fputc(' ', out);
+}
+
+void gms_print_entry(FILE *out, const gms_tuning_entry *entry, double microseconds)
+{
+    static const gms_tuning_entry zeros;
+    for (const field *item = fields; item < fields + FIELD_COUNT; item++) {
+        const char *value = (const char *)entry + item->offset;
+        if (item->required || memcmp(value, &zeros, item->bytes) != 0)
+            print_field(out, item, value);
+    }
+    const int64_t hundredths = (int64_t)(microseconds * 100 + 0.5); /* %f would follow the caller's locale */
+    fprintf(out, "us=%" PRId64 ".%02" PRId64, hundredths / 100, hundredths % 100);
+}
+
+/* ---- Reading ---- */
+
+/* The index of `word`, or -1. */
+static int choose(const char *const *choices, const char *word)
+{
+    for (int i = 0; word && choices[i]; i++)
+        if (strcasecmp(choices[i], word) == 0)
+            return i;
+    return -1;
+}
+
+static bool parse_operand(char *text, gms_operand_key *operand)
+{
+    const gms_type type = gms_type_named(strsep(&text, ":"));
+    const int layout = choose(layouts, strsep(&text, ":"));
+    const int alignment = choose(alignments, strsep(&text, ":"));
+    const int batching = choose(batchings, text ? text : "");
+    *operand = (gms_operand_key){(uint8_t)type, (uint8_t)layout, (uint8_t)alignment, (uint8_t)batching};
+    return type != GMS_NO_TYPE && layout >= 0 && alignment >= 0 && batching >= 0;
+}
+
+static bool is_made_of(const char *text, const char *characters)
+{
+    return text[strspn(text, characters)] == '\0';
+}
+
+static bool parse_value(const field *item, const char *start, size_t length, void *value)
+{
+    char text[GMS_NAME_BYTES];
+    if (length == 0 || length >= (item->kind == WORD ? item->bytes : sizeof text))
+        return false;
+    memcpy(text, start, length);
+    text[length] = '\0';
+    switch (item->kind) {
+    case WORD:
+        memcpy(value, text, length + 1);
+        return true;
+    case COUNT:
+        errno = 0;
+        *(int64_t *)value = strtoll(text, NULL, 10);
+        return errno == 0 && is_made_of(text, "0123456789");
+    case OPERAND:
+        return parse_operand(text, value);
+    case CHOICE:
+        *(int32_t *)value = choose(item->choices, text);
+        return *(int32_t *)value >= 0;
+    default:
+        return is_made_of(text, "0123456789.");
+    }
+}
+
+static int find_field(const char *name, size_t length)
+{
+    for (int i = 0; i < FIELD_COUNT; i++)
+        if (strlen(fields[i].name) == length && strncasecmp(fields[i].name, name, length) == 0)
+            return i;
+    return -1;
+}
+
+static const char *skip_blanks(const char *text)
+{
+    return text + strspn(text, " \t");
+}
+
+/* Reads NAME=VALUE, and returns what follows; or NULL, with the reason. */
+static const char *parse_field(const char *text, gms_tuning_entry *entry, bool seen[FIELD_COUNT],
+                               char reason[GMS_REASON_BYTES])
+{
+    const size_t name_length = strcspn(text, " \t=");
+    const char *equals = skip_blanks(text + name_length);
+    const int index = find_field(text, name_length);
+    if (*equals != '=' || index < 0 || seen[index]) {
+        const char *fault = *equals != '=' ? "is not NAME=VALUE"
+                            : index < 0    ? "is not a field that this version knows"
+                                           : "appears twice";
+        snprintf(reason, GMS_REASON_BYTES, "\"%.*s\" %s", name_length < 40 ? (int)name_length : 40, text,
+                 fault);
+        return NULL;
+    }
+    seen[index] = true;
+    const field *item = &fields[index];
+    const char *value = skip_blanks(equals + 1);
+    const size_t length = strcspn(value, " \t");
+    if (parse_value(item, value, length, (char *)entry + item->offset))
+        return skip_blanks(value + length);
+    snprintf(reason, GMS_REASON_BYTES, "%s is \"%.*s\"; it must be %s", item->name,
+             length < 80 ? (int)length : 80, value, rules[item->kind]);
+    return NULL;
+}
+
+bool gms_parse_entry(const char *line, gms_tuning_entry *entry, char reason[GMS_REASON_BYTES])
+{
+    memset(entry, 0, sizeof *entry);
+    bool seen[FIELD_COUNT] = {false};
+    for (line = skip_blanks(line); *line;) {
+        line = parse_field(line, entry, seen, reason);
+        if (!line)
+            return false;
+    }
+    for (int i = 0; i < FIELD_COUNT; i++) {
+        if (fields[i].required && !seen[i]) {
+            snprintf(reason, GMS_REASON_BYTES, "%s is missing", fields[i].name);
+            return false;
+        }
+    }
+    return true;
+}
