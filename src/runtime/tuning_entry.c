@@ -75,7 +75,7 @@ typedef struct field {
     const char *const *choices;
 } field;
 
-#define AT(member) offsetof(gms_tuning_entry, member), sizeof(gms_tuning_entry){0}.member
+#define AT(member) offsetof(gms_tuning_entry, member), sizeof(((gms_tuning_entry *)0)->member)
 
 static const field fields[] = {
     {"gpu", WORD, true, AT(gpu), NULL},

@@ -18,7 +18,7 @@ typedef struct gms_tuning_key {
     int32_t math, invariant;
 } gms_tuning_key;
 
-enum { GMS_GPU_NAME_BYTES = sizeof(gms_device_info){0}.name };
+enum { GMS_GPU_NAME_BYTES = sizeof(((gms_device_info *)0)->name) };
 
 typedef struct gms_tuning_entry {
     char gpu[GMS_GPU_NAME_BYTES];
