@@ -1,0 +1,29 @@
+# Builds the library `target`: a driver for `arch` whose kernels are the remaining arguments, compiled as C.
+function(gemmsmith_add_simulator target arch)
+    set(root ${CMAKE_CURRENT_FUNCTION_LIST_DIR})
+    string(REGEX MATCH "[0-9]+" capability ${arch})
+    set_source_files_properties(${ARGN} PROPERTIES LANGUAGE C COMPILE_OPTIONS "-O1;-g1")
+    add_library(${target} MODULE ${root}/driver/devices.c ${ARGN})
+    target_compile_definitions(${target} PRIVATE SIM_ARCH="${arch}" SIM_CAPABILITY=${capability})
+    target_link_libraries(${target} PRIVATE gemmsmith_sim_core)
+    # Like a driver, it keeps its state when its last user closes it.
+    target_link_options(${target} PRIVATE LINKER:-z,nodelete LINKER:--no-undefined)
+endfunction()
+
+file(GLOB sources CONFIGURE_DEPENDS driver/*.c gpu/*.c)
+list(FILTER sources EXCLUDE REGEX "/devices.c$")
+add_library(gemmsmith_sim_core OBJECT ${sources})
+target_include_directories(gemmsmith_sim_core PUBLIC primitives . ../runtime ${GEMMSMITH_KERNEL_INCLUDES})
+target_compile_definitions(gemmsmith_sim_core PUBLIC GMS_SIMULATOR)
+target_link_libraries(gemmsmith_sim_core PUBLIC Threads::Threads m)
+# Sanitizers and shadow stacks cannot follow fibers, and the simulator checks kernels' accesses itself.
+target_compile_options(gemmsmith_sim_core
+    PUBLIC -fno-sanitize=all -fcf-protection=none -fno-strict-aliasing -ffp-contract=off
+    PRIVATE -O3)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+    target_compile_options(gemmsmith_sim_core PUBLIC -mavx2 -mfma)
+endif()
+
+foreach(arch IN LISTS GEMMSMITH_ARCH_NAMES)
+    gemmsmith_add_simulator(gemmsmith_sim_${arch} ${arch} ${GEMMSMITH_SOURCES_${arch}})
+endforeach()

@@ -1,0 +1,143 @@
+/* TMA: boxes of a tensor to and from shared memory. */
+#include "machine.h"
+
+#include <string.h>
+
+enum { SHARED_ALIGNMENT = 128, MAP_ALIGNMENT = 64 };
+
+/* A box at its place in a tensor, with x in bytes. */
+typedef struct box {
+    const char *primitive;
+    const sim_tensor *tensor;
+    int64_t x, y, z;
+} box;
+
+static box locate(const char *primitive, const gms_tensor_map *map, int x, int y, int z)
+{
+    const uintptr_t address = (uintptr_t)map;
+    if (address - (uintptr_t)sim.grid.args >= sim.grid.kernel->args_bytes || address % MAP_ALIGNMENT)
+        sim_fault("%s with a map that is not an aligned part of the kernel's arguments", primitive);
+    const sim_tensor *tensor = (const sim_tensor *)map;
+    if (tensor->signature != SIM_TENSOR_SIGNATURE)
+        sim_fault("%s with a map that the driver has not encoded", primitive);
+    const box at = {primitive, tensor, (int64_t)x * tensor->element_bytes, y, z};
+    if (at.x % SIM_CHUNK)
+        sim_fault("%s at x = %d: the inner coordinate must be a multiple of 16 bytes", primitive, x);
+    return at;
+}
+
+static sim_region region_of(const box *at, uint32_t shared)
+{
+    if (shared % SHARED_ALIGNMENT)
+        sim_fault("%s at shared offset %u is not aligned to %d bytes", at->primitive, shared - shared_base(),
+                  SHARED_ALIGNMENT);
+    if (!sim.self->may_access_global)
+        sim_fault("%s before this thread's wait_for_predecessor", at->primitive);
+    const sim_tensor *tensor = at->tensor;
+    return (sim_region){shared, tensor->box[1] * tensor->box[2], tensor->box[0], tensor->swizzle, 0};
+}
+
+/* The bytes from `begin` to `end` of a box's row are inside the tensor, and start at `memory`. */
+typedef struct row_part {
+    int64_t begin, end;
+    uint8_t *memory;
+} row_part;
+
+static row_part clip_row(const box *at, uint32_t row)
+{
+    const sim_tensor *tensor = at->tensor;
+    const uint64_t y = (uint64_t)(at->y + row % tensor->box[1]);
+    const uint64_t z = (uint64_t)(at->z + row / tensor->box[1]);
+    const int64_t begin = at->x < 0 ? -at->x : 0;
+    const int64_t rest = (int64_t)tensor->extent[0] - at->x;
+    const int64_t end = rest < tensor->box[0] ? rest : tensor->box[0];
+    if (y >= tensor->extent[1] || z >= tensor->extent[2] || begin >= end)
+        return (row_part){0, 0, NULL};
+    const uint64_t address =
+        tensor->address + z * tensor->stride[2] + y * tensor->stride[1] + (uint64_t)(at->x + begin);
+    return (row_part){begin, end, sim_global(at->primitive, address, (uint64_t)(end - begin), 1)};
+}
+
+/* How much of the chunk at `byte` is inside the tensor. */
+static size_t bytes_inside(const row_part *part, uint32_t byte)
+{
+    if (byte < part->begin || byte >= part->end)
+        return 0;
+    return part->end - byte < SIM_CHUNK ? (size_t)(part->end - byte) : SIM_CHUNK;
+}
+
+static void load_into(sim_block *block, const box *at, uint32_t shared, uint32_t barrier)
+{
+    const sim_region region = region_of(at, shared);
+    for (uint32_t row = 0; row < region.rows; row++) {
+        const row_part part = clip_row(at, row);
+        for (uint32_t byte = 0; byte < region.row_bytes; byte += SIM_CHUNK) {
+            void *chunk = sim_begin_async_write(at->primitive, block, sim_chunk_address(&region, row, byte),
+                                                SIM_CHUNK, region.swizzle);
+            const size_t inside = bytes_inside(&part, byte);
+            memset(chunk, 0, SIM_CHUNK);
+            if (inside)
+                memcpy(chunk, part.memory + (byte - part.begin), inside);
+        }
+    }
+    sim_count_on_barrier(at->primitive, block, barrier, region);
+}
+
+void tma_prefetch(const gms_tensor_map *map, int x, int y, int z)
+{
+    locate(__func__, map, x, y, z);
+}
+
+void tma_load(uint32_t shared, const gms_tensor_map *map, int x, int y, int z, uint32_t barrier,
+              uint64_t policy)
+{
+    (void)policy;
+    const box at = locate(__func__, map, x, y, z);
+    load_into(sim.self->block, &at, shared, barrier);
+}
+
+void tma_multicast(uint32_t shared, const gms_tensor_map *map, int x, int y, int z, uint32_t barrier,
+                   uint16_t ranks, uint64_t policy)
+{
+    (void)policy;
+    const box at = locate(__func__, map, x, y, z);
+    if (!ranks)
+        sim_fault("tma_multicast to no block");
+    for (uint32_t rank = 0; ranks >> rank; rank++)
+        if (ranks >> rank & 1)
+            load_into(sim_peer(__func__, rank), &at, address_in_peer(shared, rank),
+                      address_in_peer(barrier, rank));
+}
+
+void tma_store(const gms_tensor_map *map, int x, int y, int z, uint32_t shared, uint64_t policy)
+{
+    (void)policy;
+    const box at = locate(__func__, map, x, y, z);
+    if (x < 0 || y < 0 || z < 0)
+        sim_fault("tma_store at (%d, %d, %d): a store's coordinates may not be negative", x, y, z);
+    const sim_region region = region_of(&at, shared);
+    for (uint32_t row = 0; row < region.rows; row++) {
+        const row_part part = clip_row(&at, row);
+        for (uint32_t byte = 0; byte < region.row_bytes; byte += SIM_CHUNK) {
+            const void *chunk =
+                sim_begin_async_read(__func__, sim_chunk_address(&region, row, byte), region.swizzle);
+            const size_t inside = bytes_inside(&part, byte);
+            if (inside)
+                memcpy(part.memory + byte, chunk, inside);
+        }
+    }
+    sim_queue_push(&sim.self->stores, region);
+}
+
+void tma_store_commit(void)
+{
+    sim.self->stores.commits++;
+}
+
+void tma_store_wait(uint32_t pending)
+{
+    for (const sim_region *region; (region = sim_queue_pop_group(&sim.self->stores, pending));)
+        for (uint32_t row = 0; row < region->rows; row++)
+            for (uint32_t byte = 0; byte < region->row_bytes; byte += SIM_CHUNK)
+                sim_end_async_read(sim_chunk_address(region, row, byte));
+}

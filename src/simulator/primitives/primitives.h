@@ -1,0 +1,130 @@
+/* The simulator's twin of templates/primitives/cuda/primitives.h, which says what each primitive means. */
+#pragma once
+
+#include "args/common.h"
+#include "primitives/vectors.h"
+
+#define DEVICE static inline
+#define UNROLL
+#define ROLLED
+#define WARP_LANES 32
+
+typedef struct sim_kernel {
+    const char *name;
+    void (*body)(const void *args);
+    uint32_t threads, blocks_per_sm, args_bytes;
+    struct sim_kernel *next;
+} sim_kernel;
+
+void sim_register_kernel(sim_kernel *kernel);
+
+#define KERNEL(name, threads, blocks_per_sm, args_type)                                                      \
+    static void name##_body(const args_type *args);                                                          \
+    static void name##_entry(const void *args)                                                               \
+    {                                                                                                        \
+        name##_body(args);                                                                                   \
+    }                                                                                                        \
+    __attribute__((constructor)) static void name##_register(void)                                           \
+    {                                                                                                        \
+        static sim_kernel kernel = {#name, name##_entry, threads, blocks_per_sm, sizeof(args_type), NULL};   \
+        sim_register_kernel(&kernel);                                                                        \
+    }                                                                                                        \
+    static void name##_body(__attribute__((unused)) const args_type *args)
+
+/* ---- Threads ---- */
+
+uint32_t thread_index(void) __attribute__((pure));
+uint32_t block_index(void) __attribute__((pure));
+uint32_t block_count(void) __attribute__((pure));
+void block_sync(void);
+void warp_sync(void);
+uint32_t warp_shuffle(uint32_t value, uint32_t lane);
+bool warp_any(bool condition);
+
+/* How an instruction of a whole warp is modelled. Each lane passes its own operands; once all 32 have,
+ * `instruction` runs once, reads every lane's inputs and writes every lane's results. */
+typedef void sim_warp_instruction(void *const operands[WARP_LANES]);
+void simulate_warp(const char *name, sim_warp_instruction *instruction, void *operands);
+
+/* ---- Dependent launch ---- */
+
+void wait_for_predecessor(void);
+DEVICE void release_successor(void)
+{
+}
+
+/* ---- Memory ---- */
+
+uint32_t shared_base(void) __attribute__((pure));
+
+#define MEMORY_ACCESS(space, address_type, width, type)                                                      \
+    type space##_load_##width(address_type address);                                                         \
+    void space##_store_##width(address_type address, type value);
+FOR_EACH_WIDTH(MEMORY_ACCESS, global, uint64_t)
+FOR_EACH_WIDTH(MEMORY_ACCESS, shared, uint32_t)
+
+DEVICE void prefetch_l2(uint64_t address)
+{
+    (void)address;
+}
+
+void copy_async(uint32_t shared, uint64_t global, uint32_t bytes, uint32_t valid);
+void copy_commit(void);
+void copy_wait(uint32_t pending);
+b128 load_matrices(uint32_t address, bool transposed);
+
+/* ---- Numbers ---- */
+
+#define REINTERPRET(name, to_type, from_type)                                                                \
+    DEVICE to_type name(from_type from)                                                                      \
+    {                                                                                                        \
+        const union {                                                                                        \
+            from_type from;                                                                                  \
+            to_type to;                                                                                      \
+        } both = {from};                                                                                     \
+        return both.to;                                                                                      \
+    }
+REINTERPRET(f32_from_bits, float, uint32_t)
+REINTERPRET(f32_bits, uint32_t, float)
+REINTERPRET(f64_from_bits, double, uint64_t)
+REINTERPRET(f64_bits, uint64_t, double)
+
+DEVICE float f32_fma(float a, float b, float c)
+{
+    return __builtin_fmaf(a, b, c);
+}
+DEVICE float f32_multiply(float a, float b)
+{
+    return a * b;
+}
+DEVICE double f64_fma(double a, double b, double c)
+{
+    return __builtin_fma(a, b, c);
+}
+DEVICE double f64_multiply(double a, double b)
+{
+    return a * b;
+}
+
+DEVICE float f32_from_bf16(uint16_t bits)
+{
+    return f32_from_bits((uint32_t)bits << 16);
+}
+
+/* The product moves the exponent to f32's bias, subnormals included. */
+DEVICE float f32_from_f16(uint16_t bits)
+{
+    const uint32_t magnitude = f32_bits(f32_from_bits((bits & 0x7FFFU) << 13) * 0x1p112F);
+    const uint32_t not_finite = (bits & 0x7C00U) == 0x7C00U ? 0x7F800000U : 0;
+    return f32_from_bits((bits & 0x8000U) << 16 | not_finite | magnitude);
+}
+
+uint32_t bf16_pair(float low, float high) __attribute__((const));
+uint32_t f16_pair(float low, float high) __attribute__((const));
+
+DEVICE uint32_t funnel_shift_right(uint32_t low, uint32_t high, uint32_t bits)
+{
+    return (uint32_t)(((uint64_t)high << 32 | low) >> bits % 32);
+}
+
+uint32_t permute_bytes(uint32_t low, uint32_t high, uint32_t selector) __attribute__((const));
