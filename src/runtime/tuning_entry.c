@@ -100,7 +100,6 @@ static const char *const rules[] = {
     [WORD] = "a name that is neither empty nor too long",
     [COUNT] = "a whole number",
     [OPERAND] = "TYPE:LAYOUT:alignN, then :shared or :pointers if it is either",
-    [CHOICE] = "one of the words that the manual lists",
     [TIME] = "a number",
 };
 
@@ -202,6 +201,21 @@ static const char *skip_blanks(const char *text)
     return text + strspn(text, " \t");
 }
 
+/* How much of a bad word a message quotes. */
+static int shown(size_t length)
+{
+    return length < 60 ? (int)length : 60;
+}
+
+static void explain_value(const field *item, const char *value, size_t length, char reason[GMS_REASON_BYTES])
+{
+    int used = snprintf(reason, GMS_REASON_BYTES, "%s is \"%.*s\"; it must be %s", item->name, shown(length),
+                        value, item->choices ? item->choices[0] : rules[item->kind]);
+    for (int i = 1; item->choices && item->choices[i]; i++)
+        used += snprintf(reason + used, (size_t)(GMS_REASON_BYTES - used), "%s%s",
+                         item->choices[i + 1] ? ", " : " or ", item->choices[i]);
+}
+
 /* Reads NAME=VALUE, and returns what follows; or NULL, with the reason. */
 static const char *parse_field(const char *text, gms_tuning_entry *entry, bool seen[FIELD_COUNT],
                                char reason[GMS_REASON_BYTES])
@@ -213,8 +227,7 @@ static const char *parse_field(const char *text, gms_tuning_entry *entry, bool s
         const char *fault = *equals != '=' ? "is not NAME=VALUE"
                             : index < 0    ? "is not a field that this version knows"
                                            : "appears twice";
-        snprintf(reason, GMS_REASON_BYTES, "\"%.*s\" %s", name_length < 40 ? (int)name_length : 40, text,
-                 fault);
+        snprintf(reason, GMS_REASON_BYTES, "\"%.*s\" %s", shown(name_length), text, fault);
         return NULL;
     }
     seen[index] = true;
@@ -223,8 +236,7 @@ static const char *parse_field(const char *text, gms_tuning_entry *entry, bool s
     const size_t length = strcspn(value, " \t");
     if (parse_value(item, value, length, (char *)entry + item->offset))
         return skip_blanks(value + length);
-    snprintf(reason, GMS_REASON_BYTES, "%s is \"%.*s\"; it must be %s", item->name,
-             length < 80 ? (int)length : 80, value, rules[item->kind]);
+    explain_value(item, value, length, reason);
     return NULL;
 }
 
