@@ -2,7 +2,8 @@
 function(gemmsmith_add_simulator target arch)
     set(root ${CMAKE_CURRENT_FUNCTION_LIST_DIR})
     string(REGEX MATCH "[0-9]+" capability ${arch})
-    set_source_files_properties(${ARGN} PROPERTIES LANGUAGE C COMPILE_OPTIONS "-O1;-g1")
+    set_source_files_properties(${ARGN} PROPERTIES LANGUAGE C
+        COMPILE_OPTIONS "-O1;-g1;-fsanitize=integer-divide-by-zero;-fno-sanitize-recover=all")
     add_library(${target} MODULE ${root}/driver/devices.c ${ARGN})
     target_compile_definitions(${target} PRIVATE SIM_ARCH="${arch}" SIM_CAPABILITY=${capability})
     target_link_libraries(${target} PRIVATE gemmsmith_sim_core)

@@ -56,6 +56,14 @@ void sim_fault(const char *format, ...)
     return_to_host();
 }
 
+/* Kernels are compiled to call this where the host would raise a signal. */
+// NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming)
+void __ubsan_handle_divrem_overflow_abort(void *place, void *dividend, void *divisor)
+{
+    (void)place, (void)dividend, (void)divisor;
+    sim_fault("an integer is divided by zero");
+}
+
 static bool is_alive(const sim_thread *thread)
 {
     return thread->warp->alive & thread->lane_bit;
@@ -126,6 +134,13 @@ void sim_sleep(sim_waiters *waiters, const char *primitive, uint32_t operand)
         waiters->first = sim.self;
     }
     run_another_thread();
+}
+
+void sim_yield(void)
+{
+    sim_thread *self = sim.self;
+    sim.self = choose_lane(choose_warp());
+    sim_fiber_switch(&self->fiber, &sim.self->fiber);
 }
 
 void sim_wake(sim_waiters *waiters)

@@ -111,6 +111,8 @@ _Noreturn void sim_fault(const char *format, ...) __attribute__((format(printf, 
 /* Lets other threads run until this one is woken: from `waiters` or, if that is NULL, by its warp. */
 void sim_sleep(sim_waiters *waiters, const char *primitive, uint32_t operand);
 void sim_wake(sim_waiters *waiters);
+/* Lets other warps go first. It follows an arrival that frees them, to expose one that came too early. */
+void sim_yield(void);
 
 /* ---- sync.c ---- */
 

@@ -59,7 +59,10 @@ static void arrive(const char *primitive, sim_block *block, uint32_t barrier, ui
         sim_fault("%s of %u bytes: an mbarrier counts at most %d", primitive, bytes, MAX_COUNT);
     state->missing_bytes += (int32_t)bytes;
     state->missing_arrivals--;
+    const uint32_t phase = state->phase;
     advance(state);
+    if (state->phase != phase)
+        sim_yield();
 }
 
 void barrier_arrive(uint32_t barrier)

@@ -120,6 +120,13 @@ static uint32_t arrive(sim_barrier *barrier)
     return phase;
 }
 
+static void arrive_and_go_on(sim_barrier *barrier)
+{
+    const uint32_t phase = arrive(barrier);
+    if (barrier->phase != phase)
+        sim_yield();
+}
+
 static void wait_out(sim_barrier *barrier, uint32_t phase, const char *primitive, uint32_t operand)
 {
     if (barrier->phase == phase)
@@ -156,7 +163,7 @@ void named_arrive(uint32_t id, uint32_t threads)
 {
     /* The GPU counts warps, so no lane may arrive twice before its neighbour has once. */
     gather("named_arrive", NULL, NULL);
-    arrive(named_barrier(id, threads));
+    arrive_and_go_on(named_barrier(id, threads));
 }
 
 void cluster_arrive(void)
@@ -164,7 +171,8 @@ void cluster_arrive(void)
     if (sim.self->arrived_in_cluster)
         sim_fault("cluster_arrive twice without cluster_wait");
     sim.self->arrived_in_cluster = true;
-    sim.self->cluster_phase = arrive(&sim.cluster_barrier);
+    sim.self->cluster_phase = sim.cluster_barrier.phase;
+    arrive_and_go_on(&sim.cluster_barrier);
 }
 
 void cluster_wait(void)

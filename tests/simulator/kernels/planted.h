@@ -15,6 +15,7 @@ typedef enum planted_fault {
     EXIT_BEFORE_WAITING,
     NO_BLOCK_SYNC,
     BARRIERS_DISAGREE,
+    ZERO_DIVISOR,
     /* planted_transpose */
     NO_COPY_WAIT,
     NO_COPY_COMMIT,

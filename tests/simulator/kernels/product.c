@@ -88,9 +88,11 @@ static void consume(const planted_args *args)
         if (fault != NO_FULL_WAIT)
             barrier_wait(full(k_block), (k_block / STAGES + (fault == CONSUMER_PHASE_FLIPPED)) % 2);
         multiply(args, k_block, sums);
-        wgmma_wait(fault == EARLY_RELEASE ? 2 : 1);
+        if (fault != EARLY_RELEASE)
+            wgmma_wait(1);
         if (k_block > 0 && thread < BLOCKS)
             barrier_arrive_peer(empty(k_block - 1), thread);
+        wgmma_wait(1);
     }
     wgmma_wait(fault == EARLY_ACCUMULATORS);
 

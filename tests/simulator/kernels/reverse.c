@@ -21,6 +21,8 @@ KERNEL(planted_reverse, REVERSE_THREADS, 1, planted_args)
         named_sync(1, REVERSE_THREADS);
     else if (fault != NO_BLOCK_SYNC)
         block_sync();
-    const uint32_t opposite = shared_base() + 4 * (length - 1 - thread) - (fault == MISALIGNED_SHARED);
+    const uint32_t opposite = shared_base() +
+                              4 * (length - 1 - thread % (fault == ZERO_DIVISOR ? first : length)) +
+                              (fault == MISALIGNED_SHARED);
     global_store_b32(args->out + offset + (fault == STORE_PAST_EDGE ? 4 : 0), shared_load_b32(opposite));
 }
