@@ -58,3 +58,47 @@ DEVICE void store_result(const gms_epilogue_args *out, const factors *f, destina
     }
     number_store(element_address(&out->d, to.d, row, col), out->d.type, result);
 }
+
+/* 16 bytes of sums that are neighbours in a row or a column of D. */
+enum { RUN = 16 / sizeof(number) };
+
+typedef union run {
+    number at[RUN];
+    b128 bits;
+} run;
+
+DEVICE run run_from_bits(b128 bits)
+{
+    run r;
+    r.bits = bits;
+    return r;
+}
+
+DEVICE b128 run_bits(run r)
+{
+    return r.bits;
+}
+
+DEVICE run run_zero(void)
+{
+    const b128 zero = {{0, 0, 0, 0}};
+    return run_from_bits(zero);
+}
+
+DEVICE run run_add(run a, run b)
+{
+    UNROLL
+    for (int i = 0; i < RUN; i++)
+        a.at[i] = number_add(a.at[i], b.at[i]);
+    return a;
+}
+
+/* Finishes a run that starts at (row, col), or its first `left` elements if it has more. */
+DEVICE void store_run(const gms_epilogue_args *out, const factors *f, destination to, int64_t row, int64_t col,
+                      bool along_n, int64_t left, run sums)
+{
+    UNROLL
+    for (int i = 0; i < RUN; i++)
+        if (i < left)
+            store_result(out, f, to, along_n ? row : row + i, along_n ? col + i : col, sums.at[i]);
+}

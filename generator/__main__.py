@@ -1,0 +1,46 @@
+"""The gemmsmith-generate command."""
+
+import argparse
+import sys
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from generator.arch import load_arch
+from generator.emit import emit
+from generator.expand import expand_arch
+from generator.fields import SpecError
+from generator.kernel import Kernel
+
+
+def keep_matching(kernels: list[Kernel], patterns: list[str]) -> list[Kernel]:
+    """Pack and reduce kernels always stay: every loop may need them."""
+    for pattern in patterns:
+        if not any(fnmatchcase(kernel.name, pattern) for kernel in kernels):
+            raise SpecError(f"--kernels={pattern} matches no kernel")
+    return [k for k in kernels if not k.is_gemm or any(fnmatchcase(k.name, pattern) for pattern in patterns)]
+
+
+def main(arguments: list[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(
+        prog="gemmsmith-generate", description="Write kernel sources, a registry and a manifest."
+    )
+    parser.add_argument("--arch", action="append", required=True, help="a name or a TOML file; may repeat")
+    parser.add_argument("--out", type=Path, required=True, help="the folder to write")
+    parser.add_argument("--kernels", action="append", help="keep only names that match this shell pattern")
+    options = parser.parse_args(arguments)
+    try:
+        archs = [load_arch(name) for name in options.arch]
+        if len({arch.name for arch in archs}) < len(archs):
+            raise SpecError("--arch names one architecture twice")
+        kernels = [kernel for arch in archs for kernel in expand_arch(arch)]
+        kernels = keep_matching(kernels, options.kernels or ["*"])
+        emit(archs, kernels, options.out)
+    except (SpecError, OSError) as error:
+        print(f"gemmsmith-generate: {error}", file=sys.stderr)
+        return 2 if isinstance(error, SpecError) else 1
+    print(f"{len(kernels)} kernels in {options.out}")
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,28 @@
+"""Runs a compile command, and fails it if ptxas reports code that would run slowly."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+FAULTS = {
+    r"[1-9]\d* bytes spill stores": "it spills registers",
+    r"[1-9]\d* bytes stack frame": "it keeps an array in local memory",
+    r"\(C75\d\d\)": "ptxas serialised its wgmma or ignored its register counts",
+}
+
+
+def main(output: str, *command: str) -> int:
+    run = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=False)
+    faults = [cause for pattern, cause in FAULTS.items() if re.search(pattern, run.stdout)]
+    if run.returncode == 0 and not faults:
+        return 0
+    print(run.stdout, file=sys.stderr)
+    for cause in faults:
+        print(f"error: {Path(output).stem} is refused: {cause}", file=sys.stderr)
+    Path(output).unlink(missing_ok=True)
+    return 1
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))

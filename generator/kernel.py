@@ -1,0 +1,42 @@
+"""One kernel, as a loop's module describes it to the templates and the registry."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+
+
+def dimensions(shape: Iterable[int]) -> str:
+    return "x".join(map(str, shape))
+
+
+@dataclass(frozen=True)
+class Header:
+    """A header that kernels share, expanded from a template."""
+
+    name: str
+    template: str
+    values: Mapping[str, object]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Kernel:
+    arch: str
+    loop: str  # names templates/LOOP.cu.j2, and gms_LOOP_loop if `is_gemm`
+    label: str  # the rest of the name: spells out the type and the parameters
+    threads: int
+    shared_bytes: int = 0  # the most that a launch asks for
+    blocks_per_sm: int = 1
+    is_gemm: bool = True
+    type: str | None = None  # of A and B; None if it takes every type with this accumulator
+    accumulator: str | None = None
+    tile: tuple[int, ...] = (0, 0, 0)
+    warp: tuple[int, ...] = (0, 0)
+    instruction: tuple[int, ...] = (1, 1, 1)
+    cluster: tuple[int, ...] = (1, 1)
+    stages: int = 1
+    schedule: str = ""
+    derived: Mapping[str, object] = field(default_factory=dict)  # more values for the template
+    headers: tuple[Header, ...] = ()
+
+    @property
+    def name(self) -> str:
+        return f"{self.arch}_{self.loop}_{self.label}"

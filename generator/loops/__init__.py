@@ -1,0 +1,6 @@
+"""One module for each loop. It has:
+
+KEYS    the keys of its parameter sets, besides `types`
+TYPES   the names that `types` may list
+expand  (fields, arch, type) -> Kernel; refuses an illegal set through `fields`
+"""
