@@ -75,18 +75,42 @@ DEVICE uint32_t shared_base(void)
     return (uint32_t)__cvta_generic_to_shared(shared_memory);
 }
 
-/* Defines global_load_b8 to _b128, and likewise global_store, shared_load and shared_store. */
-#define MEMORY_ACCESS(space, address_type, width, type)                                                      \
+/* Defines global_load_b8 to _b128, and likewise global_store, shared_load and shared_store. These are PTX
+ * because nvcc 13.0 can loop forever on a pointer made by __cvta_global_to_generic. */
+#define SCALAR_ACCESS(space, address_type, in, width, type, carrier, held)                                   \
     DEVICE type space##_load_##width(address_type address)                                                   \
     {                                                                                                        \
-        return *(const type *)__cvta_##space##_to_generic(address);                                          \
+        carrier value;                                                                                       \
+        asm volatile("ld." #space "." #width " %0, [%1];" : "=" held(value) : in(address) : "memory");       \
+        return (type)value;                                                                                  \
     }                                                                                                        \
     DEVICE void space##_store_##width(address_type address, type value)                                      \
     {                                                                                                        \
-        *(type *)__cvta_##space##_to_generic(address) = value;                                               \
+        asm volatile("st." #space "." #width " [%0], %1;" ::in(address), held((carrier)value) : "memory");   \
     }
-FOR_EACH_WIDTH(MEMORY_ACCESS, global, uint64_t)
-FOR_EACH_WIDTH(MEMORY_ACCESS, shared, uint32_t)
+
+#define MEMORY_ACCESS(space, address_type, in)                                                               \
+    SCALAR_ACCESS(space, address_type, in, b8, uint8_t, uint16_t, "h")                                       \
+    SCALAR_ACCESS(space, address_type, in, b16, uint16_t, uint16_t, "h")                                     \
+    SCALAR_ACCESS(space, address_type, in, b32, uint32_t, uint32_t, "r")                                     \
+    SCALAR_ACCESS(space, address_type, in, b64, uint64_t, uint64_t, "l")                                     \
+    DEVICE b128 space##_load_b128(address_type address)                                                      \
+    {                                                                                                        \
+        b128 v;                                                                                              \
+        asm volatile("ld." #space ".v4.b32 {%0, %1, %2, %3}, [%4];"                                          \
+                     : "=r"(v.word[0]), "=r"(v.word[1]), "=r"(v.word[2]), "=r"(v.word[3])                    \
+                     : in(address)                                                                           \
+                     : "memory");                                                                            \
+        return v;                                                                                            \
+    }                                                                                                        \
+    DEVICE void space##_store_b128(address_type address, b128 v)                                             \
+    {                                                                                                        \
+        asm volatile("st." #space ".v4.b32 [%0], {%1, %2, %3, %4};" ::in(address), "r"(v.word[0]),           \
+                     "r"(v.word[1]), "r"(v.word[2]), "r"(v.word[3])                                          \
+                     : "memory");                                                                            \
+    }
+MEMORY_ACCESS(global, uint64_t, "l")
+MEMORY_ACCESS(shared, uint32_t, "r")
 
 /* Asks for the line that holds `address`. Allowed before wait_for_predecessor. */
 DEVICE void prefetch_l2(uint64_t address)
