@@ -36,7 +36,8 @@ ReportHook(POST_ALL)(struct criterion_global_stats *stats)
     ran_nothing = stats->tests_passed + stats->tests_failed == 0;
 }
 
-int main(int argc, char **argv)
+/* A test process finds main by its exported name, to go round it. */
+__attribute__((visibility("default"))) int main(int argc, char **argv)
 {
     struct criterion_test_set *tests = criterion_initialize();
     bool passed = true;
