@@ -18,3 +18,11 @@ static inline void gms_transpose_view(gms_view *view)
     view->row_stride = view->col_stride;
     view->col_stride = row_stride;
 }
+
+/* From the first element to the end of the last: of the whole batch, or of each matrix of a pointer array. */
+static inline uint64_t gms_span_bytes(const gms_view *view, int64_t rows, int64_t cols, int64_t batch)
+{
+    const int64_t last =
+        (rows - 1) * view->row_stride + (cols - 1) * view->col_stride + (batch - 1) * view->batch_stride;
+    return (uint64_t)(last + 1) * view->bits / 8;
+}

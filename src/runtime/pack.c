@@ -1,0 +1,153 @@
+#include "pack.h"
+#include "args/pack.h"
+#include "view.h"
+
+#include <string.h>
+
+enum { VECTOR_BYTES = 16, SECTOR_BYTES = 32, CACHE_LINE_BYTES = 128 };
+
+/* ---- The layout of a copy ---- */
+
+/* Lines that start on a cache line load fastest, but not by enough to pay for an eighth more bytes. */
+static int64_t padded_line_bytes(int64_t bytes)
+{
+    const int64_t least = gms_round_up(bytes, VECTOR_BYTES);
+    const int64_t in_lines = gms_round_up(bytes, CACHE_LINE_BYTES);
+    const int64_t in_sectors = gms_round_up(bytes, SECTOR_BYTES);
+    const int64_t most = least + least / 8;
+    return in_lines <= most ? in_lines : in_sectors <= most ? in_sectors : least;
+}
+
+gms_packing gms_lay_out_packing(const gms_view *from, int64_t rows, int64_t cols, int64_t batch)
+{
+    const bool by_columns = (from->row_stride == 1 && from->col_stride != 1) || (cols == 1 && rows > 1);
+    const int64_t lines = by_columns ? cols : rows, width = by_columns ? rows : cols;
+    const int64_t element_bytes = from->bits / 8;
+    const int64_t line_bytes = padded_line_bytes(width * element_bytes);
+    const int64_t line_stride = line_bytes >> __builtin_ctzll((uint64_t)element_bytes);
+
+    gms_packing packing = {.from = *from, .rows = rows, .cols = cols};
+    packing.batch = from->indirect || from->batch_stride != 0 ? batch : 1;
+    packing.to = (gms_view){.row_stride = lines > 1 ? line_stride : 0,
+                            .col_stride = width > 1 ? 1 : 0,
+                            .batch_stride = packing.batch > 1 ? lines * line_stride : 0,
+                            .type = from->type,
+                            .bits = from->bits,
+                            .conjugate = from->conjugate};
+    if (by_columns)
+        gms_transpose_view(&packing.to);
+    packing.bytes = line_bytes * lines * packing.batch;
+    return packing;
+}
+
+/* ---- The launch ---- */
+
+static gms_wide_divisor wide_divisor_of(int64_t value)
+{
+    return (gms_wide_divisor){(uint64_t)value, UINT64_MAX / (uint64_t)value};
+}
+
+/* Reading across the lines pays when the source is denser that way, and fills a fair part of each tile. */
+static bool should_transpose(const gms_pack_copy *copy)
+{
+    const gms_view *from = &copy->from;
+    return from->row_stride != 0 && from->row_stride < from->col_stride &&
+           copy->lines >= GMS_PACK_TILE_LINES / 8 && copy->line_vectors >= GMS_PACK_TILE_VECTORS / 4;
+}
+
+static gms_pack_copy copy_of(const gms_packing *packing)
+{
+    gms_pack_copy copy = {.from = packing->from,
+                          .to = packing->to.address,
+                          .lines = packing->rows,
+                          .width = packing->cols,
+                          .batch = packing->batch};
+    if (packing->to.row_stride == 1) {
+        gms_transpose_view(&copy.from);
+        copy.lines = packing->cols;
+        copy.width = packing->rows;
+    }
+    const int64_t vectors = packing->bytes / VECTOR_BYTES;
+    const int64_t line_vectors = vectors / (copy.lines * copy.batch);
+    copy.line_vectors = (uint64_t)line_vectors;
+    copy.span_bytes = gms_span_bytes(&packing->from, packing->rows, packing->cols, packing->batch);
+    copy.transposes = should_transpose(&copy);
+
+    const int64_t across = copy.transposes ? gms_ceil_div(line_vectors, GMS_PACK_TILE_VECTORS) : line_vectors;
+    const int64_t down = copy.transposes ? gms_ceil_div(copy.lines, GMS_PACK_TILE_LINES) : copy.lines;
+    copy.across = wide_divisor_of(across);
+    copy.down = wide_divisor_of(down);
+    copy.units = (uint64_t)(copy.transposes ? across * down * copy.batch
+                                            : gms_ceil_div(vectors, GMS_PACK_UNIT_VECTORS));
+    return copy;
+}
+
+static const gms_kernel *find_kernel(const gms_context *gms, int bits)
+{
+    for (int i = gms_gemm_kernel_total; i < gms_kernel_total; i++) {
+        const gms_kernel_info *info = &gms_kernels[i].info;
+        if (gms_type_bits((gms_type)info->type) == bits && strcmp(info->loop, "pack") == 0 &&
+            strcmp(info->arch, gms->device->info.arch) == 0)
+            return &gms_kernels[i];
+    }
+    return NULL;
+}
+
+/* The packings have elements of one size. */
+static gms_status launch_together(gms_context *gms, const gms_packing *packings, int count, int sms,
+                                  void *stream)
+{
+    const gms_kernel *kernel = find_kernel(gms, packings->from.bits);
+    if (!kernel)
+        return gms_fail(GMS_ERROR_UNSUPPORTED, "%s has no pack kernel for elements of %d bits",
+                        gms->device->info.arch, packings->from.bits);
+    gms_pack_args args = {.prefetching_blocks = (uint32_t)(sms * kernel->info.blocks_per_sm)};
+    bool transposes = false;
+    for (int i = 0; i < count; i++) {
+        args.copies[i] = copy_of(&packings[i]);
+        args.units += args.copies[i].units;
+        transposes |= args.copies[i].transposes;
+    }
+    /* Blocks spread over every SM that they can, so a cap on SMs is a cap on blocks. */
+    const int64_t most_blocks = sms < gms->device->info.sm_count ? sms : INT32_MAX;
+    const gms_grid grid = {.blocks = (uint32_t)gms_min((int64_t)args.units, most_blocks),
+                           .cluster = 1,
+                           .shared_bytes = transposes ? (uint32_t)kernel->info.shared_bytes : 0};
+    return gms_launch_kernel(gms, kernel, grid, &args, sizeof args, stream);
+}
+
+gms_status gms_launch_pack(gms_context *gms, const gms_packing *packings, int count, int sms, void *stream)
+{
+    if (count == 2 && packings[0].from.bits != packings[1].from.bits) {
+        GMS_TRY(launch_together(gms, packings, 1, sms, stream));
+        return launch_together(gms, packings + 1, 1, sms, stream);
+    }
+    return launch_together(gms, packings, count, sms, stream);
+}
+
+/* ---- The cost ---- */
+
+static const float LAUNCH_US = 2.0F;
+static const float MEMORY_BYTES_PER_US = 2.8e6F;
+static const float LONE_BLOCK_BYTES_PER_US = 2.0e4F; /* read and written, under a cap on SMs */
+
+/* Memory delivers whole sectors, so a source with gaps costs more than its elements. */
+static float bytes_read(const gms_packing *packing)
+{
+    const int64_t rows = packing->from.row_stride, cols = packing->from.col_stride;
+    const int64_t nearest = rows == 0 || cols == 0 ? rows + cols : gms_min(rows, cols);
+    const int64_t most = SECTOR_BYTES * 8 / packing->from.bits;
+    return (float)packing->bytes * (float)gms_min(nearest, most);
+}
+
+float gms_predict_pack(const gms_context *gms, const gms_packing *packings, int count, int sms)
+{
+    float read = 0, written = 0;
+    for (int i = 0; i < count; i++) {
+        read += bytes_read(&packings[i]);
+        written += (float)packings[i].bytes;
+    }
+    if (sms < gms->device->info.sm_count)
+        return LAUNCH_US + (read + written) / ((float)sms * LONE_BLOCK_BYTES_PER_US);
+    return LAUNCH_US + (read + written) / MEMORY_BYTES_PER_US;
+}

@@ -1,0 +1,104 @@
+/* The public calls that pack a constant operand into the caller's memory. */
+#include "overlap.h"
+#include "pack.h"
+#include "view.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+/* An empty matrix gets a packing of no bytes. */
+static gms_status check_packing(const gms_matrix *matrix, int64_t batch, gms_packing *packing)
+{
+    gms_view from;
+    GMS_TRY(gms_make_view(matrix, "matrix", batch, &from));
+    if (from.bits < 8)
+        return gms_fail(GMS_ERROR_UNSUPPORTED,
+                        "matrix.type is %s; only types of whole bytes can be packed, and its elements "
+                        "have %d bits",
+                        gms_type_name((gms_type)from.type), from.bits);
+    if (matrix->rows == 0 || matrix->cols == 0 || batch == 0)
+        *packing = (gms_packing){.to = {.row_stride = matrix->cols, .col_stride = 1}};
+    else
+        *packing = gms_lay_out_packing(&from, matrix->rows, matrix->cols, batch);
+    return GMS_OK;
+}
+
+gms_status gms_packed_bytes(const gms_matrix *matrix, int64_t batch, int64_t *bytes)
+{
+    GMS_TRY(gms_check_given(matrix, "matrix"));
+    GMS_TRY(gms_check_given(bytes, "bytes"));
+    /* The size does not depend on the address, so callers may ask before they have one. */
+    static _Alignas(16) const char anywhere;
+    gms_matrix placed = *matrix;
+    placed.data = &anywhere;
+    gms_packing packing;
+    GMS_TRY(check_packing(&placed, batch, &packing));
+    *bytes = packing.bytes;
+    return GMS_OK;
+}
+
+static gms_status check_memory(const gms_packing *packing, const void *memory)
+{
+    GMS_TRY(gms_check_given(memory, "memory"));
+    if ((uintptr_t)memory % 16 != 0)
+        return gms_fail(GMS_ERROR_INVALID, "memory is %p; it must be aligned to 16 bytes", memory);
+    const gms_region source = {&packing->from, packing->rows, packing->cols, packing->batch};
+    if (gms_overlaps_bytes(&source, (uintptr_t)memory, packing->bytes))
+        return gms_fail(GMS_ERROR_INVALID,
+                        "memory is %p; its %" PRId64 " bytes overlap the matrix, and must lie apart from it",
+                        memory, packing->bytes);
+    return GMS_OK;
+}
+
+static void pack_on_host(const gms_matrix *matrix, const gms_packing *packing, char *memory)
+{
+    const gms_view *from = &packing->from;
+    const gms_view *to = &packing->to;
+    const int64_t size = from->bits / 8;
+    memset(memory, 0, (size_t)packing->bytes);
+    for (int64_t batch = 0; batch < packing->batch; batch++) {
+        const char *data = from->indirect ? ((const char *const *)matrix->data)[batch] : matrix->data;
+        const char *source = data + (matrix->offset + batch * from->batch_stride) * size;
+        char *copy = memory + batch * to->batch_stride * size;
+        for (int64_t row = 0; row < packing->rows; row++)
+            for (int64_t col = 0; col < packing->cols; col++)
+                memcpy(copy + (row * to->row_stride + col * to->col_stride) * size,
+                       source + (row * from->row_stride + col * from->col_stride) * size, (size_t)size);
+    }
+}
+
+static gms_status pack_on_device(gms_context *gms, const gms_packing *packing, void *stream)
+{
+    gms_device *device = gms->device;
+    void *previous = NULL;
+    GMS_TRY(device->driver->enter(device, &previous));
+    const gms_status status = gms_launch_pack(gms, packing, 1, device->info.sm_count, stream);
+    device->driver->leave(device, previous);
+    return status;
+}
+
+gms_status gms_pack(gms_context *gms, const gms_matrix *matrix, int64_t batch, void *memory,
+                    gms_matrix *packed, void *stream)
+{
+    GMS_TRY(gms_check_given(gms, "gms"));
+    GMS_TRY(gms_check_given(packed, "packed"));
+    gms_packing packing;
+    GMS_TRY(check_packing(matrix, batch, &packing));
+    if (packing.bytes > 0) {
+        GMS_TRY(check_memory(&packing, memory));
+        packing.to.address = (uintptr_t)memory;
+        if (gms->is_host)
+            pack_on_host(matrix, &packing, memory);
+        else
+            GMS_TRY(pack_on_device(gms, &packing, stream));
+    }
+    *packed = (gms_matrix){.data = memory,
+                           .type = matrix->type,
+                           .conjugate = matrix->conjugate,
+                           .rows = matrix->rows,
+                           .cols = matrix->cols,
+                           .row_stride = packing.to.row_stride,
+                           .col_stride = packing.to.col_stride,
+                           .batch_stride = packing.to.batch_stride};
+    return GMS_OK;
+}

@@ -1,0 +1,35 @@
+/* The arguments of the pack kernels. A copy is a batch of matrices made of lines: a line is contiguous in
+ * the destination, and is padded there to a whole number of 16-byte vectors. */
+#pragma once
+
+#include "args/common.h"
+
+enum {
+    GMS_PACK_UNIT_VECTORS = 1024, /* a unit is what a block writes at a time */
+    GMS_PACK_TILE_LINES = 128,    /* a transposing unit is a tile of this many lines... */
+    GMS_PACK_TILE_VECTORS = GMS_PACK_UNIT_VECTORS / GMS_PACK_TILE_LINES /* ...and vectors of each */
+};
+
+/* Division of any size by a number fixed at launch. */
+typedef struct gms_wide_divisor {
+    uint64_t value, reciprocal; /* the reciprocal is (2^64 - 1) / value */
+} gms_wide_divisor;
+
+typedef struct gms_pack_copy {
+    gms_view from;       /* its rows are the lines */
+    uint64_t span_bytes; /* of the whole source, or of each matrix of a pointer array */
+    uint64_t to;
+    int64_t lines, width, batch; /* the width is in elements */
+    uint64_t line_vectors;       /* the destination's leading dimension */
+    uint64_t units;
+    /* The work is numbered along a line, then down a matrix, then through the batch. These are its first
+     * two extents: in tiles if `transposes`, else in vectors and lines. */
+    gms_wide_divisor across, down;
+    bool transposes; /* the source is read across the lines, and turned in shared memory */
+} gms_pack_copy;
+
+typedef struct gms_pack_args {
+    gms_pack_copy copies[2];
+    uint64_t units;              /* of both */
+    uint32_t prefetching_blocks; /* those that may start while the previous kernel runs */
+} gms_pack_args;
