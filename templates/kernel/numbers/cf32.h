@@ -19,6 +19,10 @@ DEVICE number number_from_bits(uint64_t bits)
 {
     return number_of_parts(f32_from_bits((uint32_t)bits), f32_from_bits((uint32_t)(bits >> 32)));
 }
+DEVICE number number_from_cf16(uint32_t bits)
+{
+    return number_of_parts(f32_from_f16((uint16_t)bits), f32_from_f16((uint16_t)(bits >> 16)));
+}
 DEVICE uint64_t number_bits(number x)
 {
     return f32_bits(x.real) | (uint64_t)f32_bits(x.imag) << 32;
@@ -42,12 +46,13 @@ DEVICE void number_into_vector(b128 *v, int index, number x)
     set_vector_half(v, index, number_bits(x));
 }
 
+/* A part at a time: nvcc 13.0 can loop for ever on a wider load of alpha or beta. */
 DEVICE number number_load(uint64_t address, int type)
 {
     if (type == GMS_CF32)
-        return number_from_bits(global_load_b64(address));
-    const uint32_t bits = global_load_b32(address);
-    return number_of_parts(f32_from_f16((uint16_t)bits), f32_from_f16((uint16_t)(bits >> 16)));
+        return number_of_parts(f32_from_bits(global_load_b32(address)),
+                               f32_from_bits(global_load_b32(address + 4)));
+    return number_from_cf16(global_load_b32(address));
 }
 
 DEVICE void number_store(uint64_t address, int type, number x)

@@ -38,10 +38,12 @@ DEVICE void number_to_shared(uint32_t address, number x)
     shared_store_b128(address, v);
 }
 
+/* A part at a time, as in cf32.h. */
 DEVICE number number_load(uint64_t address, int type)
 {
     (void)type;
-    return number_in_vector(global_load_b128(address), 0);
+    return number_of_parts(f64_from_bits(global_load_b64(address)),
+                           f64_from_bits(global_load_b64(address + 8)));
 }
 
 DEVICE void number_store(uint64_t address, int type, number x)

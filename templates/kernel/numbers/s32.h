@@ -44,22 +44,13 @@ DEVICE void number_into_vector(b128 *v, int index, number x)
 
 DEVICE number number_load(uint64_t address, int type)
 {
-    if (type == GMS_S32)
-        return (number)global_load_b32(address);
-    const uint8_t bits = global_load_b8(address);
-    return type == GMS_S8 ? (int8_t)bits : bits;
+    (void)type;
+    return (number)global_load_b32(address);
 }
-
-/* s8 and u8 saturate. */
 DEVICE void number_store(uint64_t address, int type, number x)
 {
-    if (type == GMS_S32) {
-        global_store_b32(address, (uint32_t)x);
-        return;
-    }
-    const number lowest = type == GMS_S8 ? INT8_MIN : 0;
-    const number highest = lowest + UINT8_MAX;
-    global_store_b8(address, (uint8_t)(x < lowest ? lowest : x > highest ? highest : x));
+    (void)type;
+    global_store_b32(address, (uint32_t)x);
 }
 
 #include "kernel/numbers/real.h"
