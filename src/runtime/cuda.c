@@ -72,7 +72,7 @@ static void leave(gms_device *device, void *previous)
 
 static void *pointer_to(cuda_address address)
 {
-    return (void *)(uintptr_t)address; // NOLINT(performance-no-int-to-ptr)
+    return (void *)(uintptr_t)address;
 }
 
 static gms_status alloc(gms_device *device, void **pointer, size_t bytes)

@@ -195,7 +195,8 @@ static gms_matrix blas_operand(char trans, const void *data, gms_type type, int6
     const bool conjugate = trans == 'C' || trans == 'c';
     if (!conjugate && trans != 'T' && trans != 't')
         return with_fault(gms_col_major(data, type, rows, cols, rows), BAD_TRANS, trans, 0, 0);
-    gms_matrix matrix = gms_transposed(gms_col_major(data, type, cols, rows, ld));
+    const int64_t stored_rows = cols, stored_cols = rows;
+    gms_matrix matrix = gms_transposed(gms_col_major(data, type, stored_rows, stored_cols, ld));
     matrix.conjugate = conjugate;
     return matrix;
 }

@@ -8,7 +8,7 @@
 
 void *address(uint64_t value)
 {
-    return (void *)(uintptr_t)value; // NOLINT(performance-no-int-to-ptr)
+    return (void *)(uintptr_t)value;
 }
 
 gms_problem typed_problem(gms_type a, gms_type b, gms_type d)

@@ -4,6 +4,7 @@
 #include "task.h"
 
 #include <criterion/criterion.h>
+#include <stdio.h>
 #include <string.h>
 
 enum {
