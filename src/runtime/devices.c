@@ -4,6 +4,7 @@
 
 #include <dlfcn.h>
 #include <limits.h>
+#include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -31,16 +32,24 @@ static bool can_load(const char *path)
     return library && dlclose(library) == 0;
 }
 
-/* Tries a folder named from the one that holds this code. The run path does the same, but sanitizers, which
- * wrap dlopen, hide it. */
-static bool can_load_nearby(const char *folder, const char *file, char path[PATH_MAX])
+/* The folder of the library or program that holds this code. */
+static bool find_own_folder(char folder[PATH_MAX])
 {
-    Dl_info self;
-    const char *slash = dladdr(simulator_prefix, &self) ? strrchr(self.dli_fname, '/') : NULL;
-    if (!slash)
+    Dl_info symbol;
+    struct link_map *self;
+    if (!dladdr1(simulator_prefix, &symbol, (void **)&self, RTLD_DL_LINKMAP) ||
+        !realpath(*self->l_name ? self->l_name : "/proc/self/exe", folder))
         return false;
-    snprintf(path, PATH_MAX, "%.*s/%s/%s", (int)(slash - self.dli_fname), self.dli_fname, folder, file);
-    return can_load(path);
+    *strrchr(folder, '/') = '\0';
+    return true;
+}
+
+/* The run path names the same places, but sanitizers, which wrap dlopen, hide it. */
+static bool can_load_nearby(const char *place, const char *file, char path[PATH_MAX])
+{
+    char folder[PATH_MAX];
+    return find_own_folder(folder) && snprintf(path, PATH_MAX, "%s/%s/%s", folder, place, file) < PATH_MAX &&
+           can_load(path);
 }
 
 static gms_status open_simulator(const char *arch, int arch_bytes, int ordinal, gms_device **device)
