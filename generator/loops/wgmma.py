@@ -1,0 +1,112 @@
+"""The Hopper loop: TMA, a producer and consumer warpgroups, and wgmma."""
+
+from dataclasses import dataclass
+
+from generator.arch import Arch
+from generator.fields import Fields
+from generator.kernel import Header, Kernel, dimensions
+
+KEYS = ("tile", "warp", "instruction", "stages", "cluster", "schedule", "blocks_per_sm")
+TYPES = ("bf16", "f16")
+
+WARPGROUP = 128
+SLAB = 64  # the rows of one instruction
+LINE_BYTES = 128  # one k block of one row
+STAGING_BYTES = 2 * SLAB * LINE_BYTES  # of one consumer
+TMA_BOX_ROWS = 256
+MAX_STAGES = 32  # one lane sets up each stage's barriers
+WORKING_REGISTERS = 40  # what a consumer needs besides its results
+CHUNK_REGISTERS = 16  # 64 columns of rounded results
+
+
+@dataclass(frozen=True)
+class Registers:
+    """For each thread, after the producer has handed over what it does not need."""
+
+    producer: int
+    consumer: int
+
+
+def check_shapes(fields: Fields, tile: tuple[int, ...], warp: tuple[int, ...], ping_pong: bool) -> None:
+    m, n, k = tile
+    fields.require(k == 64, "tile", "k must be 64: one 128-byte line of shared memory")
+    fields.require(n == 8 or (n % 16 == 0 and n <= 256), "tile", "n must be 8, or a multiple of 16 up to 256")
+    fields.require(warp[0] % SLAB == 0, "warp", "a warpgroup's m must be a multiple of 64")
+    fields.require(warp[1] == n, "warp", "a warpgroup's n must be the tile's")
+    if ping_pong:
+        fields.require(warp[0] == m, "warp", "under ping-pong a warpgroup takes the whole tile")
+    else:
+        fields.require(m in (warp[0], 2 * warp[0], 3 * warp[0]), "warp", "1 to 3 warpgroups must cover the tile")
+
+
+def check_cluster(fields: Fields, tile: tuple[int, ...], cluster: tuple[int, ...]) -> None:
+    fields.require(all(blocks in (1, 2, 4) for blocks in cluster), "cluster", "each side must be 1, 2 or 4")
+    for rows, sharers in ((tile[0], cluster[1]), (tile[1], cluster[0])):
+        fields.require(rows % (8 * sharers) == 0, "cluster", "each block must load a multiple of 8 rows")
+        fields.require(rows // sharers <= TMA_BOX_ROWS, "tile", "a block loads at most 256 rows of an operand")
+
+
+def split_registers(arch: Arch, consumers: int) -> Registers:
+    at_entry = arch.limits.registers_per_sm // ((consumers + 1) * WARPGROUP) // 8 * 8
+    producer = 40 if consumers == 2 else 32
+    return Registers(producer, (at_entry * (consumers + 1) - producer) // consumers // 8 * 8)
+
+
+def expand(fields: Fields, arch: Arch, type_name: str) -> Kernel:
+    tile = fields.shape("tile", 3)
+    warp = fields.shape("warp", 2)
+    cluster = fields.shape("cluster", 2, (1, 1))
+    stages = fields.count("stages")
+    blocks_per_sm = fields.count("blocks_per_sm", 1)
+    schedule = fields.choice("schedule", ("cooperative", "pingpong"), "cooperative")
+    ping_pong = schedule == "pingpong"
+    check_shapes(fields, tile, warp, ping_pong)
+    check_cluster(fields, tile, cluster)
+    blocks = arch.limits.blocks_per_cluster
+    fields.require(cluster[0] * cluster[1] <= blocks, "cluster", f"a cluster has at most {blocks} blocks")
+    native = (SLAB, tile[1], 16)
+    instruction = fields.shape("instruction", 3, native)
+    fields.require(instruction == native, "instruction", f"this tile's instruction is {list(native)}")
+    fields.require(2 <= stages <= MAX_STAGES, "stages", f"must be from 2 to {MAX_STAGES}")
+
+    consumers = 2 if ping_pong else tile[0] // warp[0]
+    slabs = warp[0] // SLAB
+    # Only a whole warpgroup can hand over registers. Where none are needed, one warp is producer enough.
+    registers = split_registers(arch, consumers) if consumers > 1 and blocks_per_sm == 1 else None
+    threads = consumers * WARPGROUP + (WARPGROUP if registers else 32)
+    available = registers.consumer if registers else min(255, arch.limits.registers_per_sm // (threads * blocks_per_sm))
+    sums = slabs * tile[1] // 2
+    spare = available - sums - WORKING_REGISTERS
+    fields.require(spare >= 0, "warp", f"{sums} accumulators leave too few of a thread's {available} registers")
+    chunks = slabs * -(-tile[1] // 64)
+    held_chunks = 0 if ping_pong or tile[1] < 64 else min(chunks, max(0, spare - 8) // CHUNK_REGISTERS)
+
+    wgmma = f"wgmma_{type_name}_n{tile[1]}"
+    barrier_bytes = 16 * (stages + consumers)
+    label = f"{type_name}_{dimensions(tile)}_w{dimensions(warp)}_s{stages}_c{dimensions(cluster)}_{schedule}"
+    return Kernel(
+        arch=arch.name,
+        loop="wgmma",
+        label=label + (f"_b{blocks_per_sm}" if blocks_per_sm > 1 else ""),
+        type=type_name,
+        accumulator="f32",
+        tile=tile,
+        warp=warp,
+        instruction=instruction,
+        cluster=cluster,
+        stages=stages,
+        schedule=schedule,
+        threads=threads,
+        blocks_per_sm=blocks_per_sm,
+        shared_bytes=stages * (tile[0] + tile[1]) * LINE_BYTES + consumers * STAGING_BYTES + barrier_bytes,
+        derived={
+            "wgmma": wgmma,
+            "consumers": consumers,
+            "slabs": slabs,
+            "ping_pong": ping_pong,
+            "may_split_k": not ping_pong and cluster == (1, 1),
+            "held_chunks": held_chunks,
+            "registers": registers,
+        },
+        headers=(Header(f"{wgmma}.h", "primitives/wgmma.h.j2", {"name": wgmma, "type": type_name, "n": tile[1]}),),
+    )

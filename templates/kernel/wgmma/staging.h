@@ -1,0 +1,128 @@
+/* A consumer's results leave through shared memory, a chunk at a time. A chunk is 64 swizzled lines of
+ * 128 bytes, which run the way D does: 64 x 64 elements of 16 bits, or 64 x 32 of f32. */
+#pragma once
+
+#include "kernel/numbers/f32.h"
+
+#include "kernel/epilogue.h"
+#include "kernel/wgmma/block.h"
+
+enum {
+    HALF_COLUMNS = 64, /* of a chunk of 16-bit results */
+    SLAB_HALF_CHUNKS = (TILE_N + HALF_COLUMNS - 1) / HALF_COLUMNS,
+    HALF_CHUNKS = SLABS * SLAB_HALF_CHUNKS,
+    SUM_COLUMNS = 32, /* of a chunk of f32 */
+    SLAB_SUM_CHUNKS = (TILE_N + SUM_COLUMNS - 1) / SUM_COLUMNS,
+    SUM_CHUNKS = SLABS * SLAB_SUM_CHUNKS,
+    CHUNK_WORDS = 16 /* of one thread */
+};
+
+/* What a consumer's threads know while they store. */
+typedef struct stager {
+    const gms_wgmma_args *args;
+    factors f;
+    uint32_t consumer, warp, lane;
+    bool along_n;
+    uint32_t chunks_done; /* picks the buffer, and the phase of its barrier */
+} stager;
+
+DEVICE void staging_sync(const stager *s) { named_sync(STAGING_SYNC + s->consumer, WARPGROUP); }
+DEVICE bool leads(const stager *s) { return s->warp == 0 && s->lane == 0; }
+
+DEVICE uint32_t swizzled(uint32_t line, uint32_t byte) { return line * LINE_BYTES + (byte ^ line % 8 * 16); }
+
+/* Where a consumer's chunk starts in D, given where its first one does. */
+DEVICE tile_position chunk_origin(tile_position origin, uint32_t chunk, uint32_t columns)
+{
+    const uint32_t per_slab = (TILE_N + columns - 1) / columns;
+    origin.m += chunk / per_slab * SLAB;
+    origin.n += chunk % per_slab * columns;
+    return origin;
+}
+
+/* The offset of an element in a chunk of f32. Along m, rows 32 to 63 take the second half. */
+DEVICE uint32_t sum_offset(bool along_n, uint32_t row, uint32_t col)
+{
+    return along_n ? swizzled(row, 4 * col) : swizzled(row / 32 * 32 + col, row % 32 * 4);
+}
+
+/* Copies one chunk's accumulators. The search keeps register indices constant under a rolled loop. */
+DEVICE void pick_sums(float sums[SLABS][SLAB_SUMS], uint32_t chunk, float picked[CHUNK_WORDS])
+{
+    UNROLL
+    for (int c = 0; c < SUM_CHUNKS; c++) {
+        if (c > 0 && chunk != (uint32_t)c)
+            continue;
+        UNROLL
+        for (int i = 0; i < CHUNK_WORDS; i++) {
+            const int index = c % SLAB_SUM_CHUNKS * CHUNK_WORDS + i;
+            picked[i] = index < SLAB_SUMS ? sums[c / SLAB_SUM_CHUNKS][index] : 0.0F;
+        }
+    }
+}
+
+/* Writes a chunk of f32. If `onto_c`, the buffer holds C, and beta times it is added. */
+DEVICE void stage_sums(const stager *s, const float sums[CHUNK_WORDS], uint32_t buffer, bool onto_c)
+{
+    enum { WORDS = SLAB_SUMS < CHUNK_WORDS ? (int)SLAB_SUMS : (int)CHUNK_WORDS };
+    const uint32_t row = 16 * s->warp + s->lane / 4, col = s->lane % 4 * 2;
+    if (s->along_n) {
+        const uint32_t first = buffer + sum_offset(true, row, col);
+        UNROLL
+        for (int i = 0; i < WORDS; i += 2) {
+            const uint32_t address = (first ^ i / 4 * 32) + i / 2 % 2 * 8 * LINE_BYTES;
+            float low = sums[i], high = sums[i + 1];
+            if (onto_c) {
+                const uint64_t c = shared_load_b64(address);
+                low = add_c(&s->f, low, f32_from_bits((uint32_t)c));
+                high = add_c(&s->f, high, f32_from_bits((uint32_t)(c >> 32)));
+            }
+            shared_store_b64(address, (uint64_t)f32_bits(high) << 32 | f32_bits(low));
+        }
+    } else {
+        const uint32_t first = buffer + sum_offset(false, row, col);
+        UNROLL
+        for (int i = 0; i < WORDS; i++) {
+            const uint32_t address = (first ^ (i % 2 * (LINE_BYTES + 16) + i / 2 % 2 * 32)) + i / 4 * 8 * LINE_BYTES;
+            const float x = onto_c ? add_c(&s->f, sums[i], f32_from_bits(shared_load_b32(address))) : sums[i];
+            shared_store_b32(address, f32_bits(x));
+        }
+    }
+}
+
+/* 16-bit results move in slices of 16 columns: four matrices for each warp. */
+DEVICE uint32_t slice_address(const stager *s, uint32_t buffer, int slice)
+{
+    if (s->along_n)
+        return (buffer + swizzled(16 * s->warp + s->lane % 16, s->lane / 16 * 16)) ^ slice * 32;
+    return buffer + swizzled(s->lane / 16 * 8 + s->lane % 8, 32 * s->warp + s->lane / 8 % 2 * 16) +
+           slice * 16 * LINE_BYTES;
+}
+
+DEVICE int slices_in_chunk(int chunk)
+{
+    const int columns = TILE_N - chunk % SLAB_HALF_CHUNKS * HALF_COLUMNS;
+    return (columns < HALF_COLUMNS ? columns : (int)HALF_COLUMNS) / 16;
+}
+
+DEVICE float *sums_of_half_chunk(float sums[SLABS][SLAB_SUMS], int chunk)
+{
+    return &sums[chunk / SLAB_HALF_CHUNKS][chunk % SLAB_HALF_CHUNKS * 2 * CHUNK_WORDS];
+}
+
+DEVICE b128 round_slice(const float sums[8])
+{
+    b128 halves;
+    UNROLL
+    for (int i = 0; i < 4; i++)
+        halves.word[i] = half_pair(sums[2 * i], sums[2 * i + 1]);
+    return halves;
+}
+
+DEVICE void add_c_to_slice(const stager *s, float sums[8], uint32_t address)
+{
+    const b128 c = load_matrices(address, !s->along_n);
+    UNROLL
+    for (int i = 0; i < 8; i++)
+        sums[i] = add_c(&s->f, sums[i], f32_from_half((uint16_t)(c.word[i / 2] >> i % 2 * 16)));
+}

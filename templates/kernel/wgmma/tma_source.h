@@ -1,0 +1,66 @@
+/* The operand source of the wgmma loop: TMA fills a stage, and descriptors say how wgmma reads it. */
+#pragma once
+
+#include "kernel/wgmma/block.h"
+
+/* This block's part in loading one operand. The `sharers` blocks that need the same tile each load a
+ * slice of it for all. */
+typedef struct source {
+    const gms_tensor_map *map;
+    gms_wgmma_operand operand;
+    int rows, sharers, slice;
+    uint16_t ranks;
+} source;
+
+DEVICE source source_of_a(const gms_wgmma_args *args)
+{
+    uint32_t ranks = 0;
+    for (int i = 0; i < CLUSTER_N; i++)
+        ranks |= 1U << i * CLUSTER_M;
+    const source s = {&args->a_map, args->a, TILE_M, CLUSTER_N, (int)rank_n(), (uint16_t)(ranks << rank_m())};
+    return s;
+}
+
+DEVICE source source_of_b(const gms_wgmma_args *args)
+{
+    const uint32_t ranks = ((1U << CLUSTER_M) - 1) << rank_n() * CLUSTER_M;
+    const source s = {&args->b_map, args->b, TILE_N, CLUSTER_M, (int)rank_m(), (uint16_t)ranks};
+    return s;
+}
+
+DEVICE void fetch_box(const source *s, uint32_t to, int x, int y, int z, uint32_t barrier, bool load)
+{
+    if (!load)
+        tma_prefetch(s->map, x, y, z);
+    else if (s->sharers > 1)
+        tma_multicast(to, s->map, x, y, z, barrier, s->ranks, s->operand.policy);
+    else
+        tma_load(to, s->map, x, y, z, barrier, s->operand.policy);
+}
+
+/* Loads one k block of the tile that starts at `row` into `to`, or only brings it to L2. */
+DEVICE void fetch_block(const source *s, uint32_t row, uint32_t k_block, uint32_t batch, uint32_t to,
+                        uint32_t barrier, bool load)
+{
+    const int k = (int)k_block * TILE_K, z = s->operand.batched ? (int)batch : 0;
+    if (s->operand.by_rows) {
+        const int width = GMS_WGMMA_BOX_WIDTH(s->rows), first_k = s->slice * (TILE_K / s->sharers);
+        UNROLL
+        for (int x = 0; x < s->rows; x += width)
+            fetch_box(s, to + 2 * (x * TILE_K + first_k * width), (int)row + x, k + first_k, z, barrier, load);
+    } else {
+        const int first_row = s->slice * (s->rows / s->sharers);
+        fetch_box(s, to + first_row * LINE_BYTES, k, (int)row + first_row, z, barrier, load);
+    }
+}
+
+/* The descriptor of a tile of `rows` at `address`, at its `step`th instruction along k. */
+DEVICE uint64_t describe_tile(uint32_t address, int rows, bool by_rows, int step)
+{
+    const uint32_t swizzle = by_rows ? 2 * GMS_WGMMA_BOX_WIDTH(rows) : LINE_BYTES;
+    const uint32_t mode = swizzle == 128 ? 1 : swizzle == 64 ? 2 : 3;
+    const uint32_t box_bytes = by_rows ? TILE_K * swizzle : 16, step_bytes = by_rows ? 16 * swizzle : 32;
+    const uint32_t low = (address & 0x3FFFF) / 16 + (step * step_bytes / 16 | box_bytes / 16 << 16);
+    const uint32_t high = 8 * swizzle / 16 | mode << 30;
+    return (uint64_t)high << 32 | low;
+}
