@@ -47,16 +47,61 @@ DEVICE destination destination_of(const gms_epilogue_args *out, const factors *f
     return to;
 }
 
-/* Finishes one element, of any type and stride. */
+/* Where a matrix's elements lie, from one of them along a row or a column. */
+typedef struct matrix_line {
+    uint64_t first;
+    int64_t step;
+} matrix_line;
+
+DEVICE matrix_line line_from(const gms_view *view, uint64_t matrix, int64_t row, int64_t col, bool along_n)
+{
+    const matrix_line l = {element_address(view, matrix, row, col),
+                    (along_n ? view->col_stride : view->row_stride) * (view->bits / 8)};
+    return l;
+}
+
+/* Turns sums into results in place: `count` (a constant) of them, or `left` if that is fewer. */
+DEVICE void finish_sums(const gms_epilogue_args *out, const factors *f, destination to, int64_t row, int64_t col,
+                        bool along_n, number *sums, int count, int left)
+{
+    UNROLL
+    for (int i = 0; i < count; i++)
+        sums[i] = scale_sum(f, sums[i]);
+    if (!f->uses_c)
+        return;
+    const matrix_line c = line_from(&out->c, to.c, row, col, along_n);
+    UNROLL
+    for (int i = 0; i < count; i++) {
+        /* Reading the first again, past the end, keeps the loads free of branches and in flight together. */
+        const number x = number_load(c.first + (i < left ? i : 0) * c.step, out->c.type);
+        sums[i] = add_c(f, sums[i], out->c.conjugate ? number_conjugate(x) : x);
+    }
+}
+
+DEVICE void store_as(int type, matrix_line d, const number *results, int count, int left)
+{
+    UNROLL
+    for (int i = 0; i < count; i++)
+        if (i < left)
+            number_store(d.first + i * d.step, type, results[i]);
+}
+
+/* Finishes and stores neighbours in a row or a column of D, of any type and stride. */
+DEVICE void store_line(const gms_epilogue_args *out, const factors *f, destination to, int64_t row, int64_t col,
+                       bool along_n, number *sums, int count, int left)
+{
+    finish_sums(out, f, to, row, col, along_n, sums, count, left);
+    const matrix_line d = line_from(&out->d, to.d, row, col, along_n);
+    if (NUMBER_TYPE == GMS_F32 && count > 1 && out->d.type == GMS_BF16)
+        store_as(GMS_BF16, d, sums, count, left);
+    else
+        store_as(out->d.type, d, sums, count, left);
+}
+
 DEVICE void store_result(const gms_epilogue_args *out, const factors *f, destination to, int64_t row,
                          int64_t col, number sum)
 {
-    number result = scale_sum(f, sum);
-    if (f->uses_c) {
-        const number c = number_load(element_address(&out->c, to.c, row, col), out->c.type);
-        result = add_c(f, result, out->c.conjugate ? number_conjugate(c) : c);
-    }
-    number_store(element_address(&out->d, to.d, row, col), out->d.type, result);
+    store_line(out, f, to, row, col, false, &sum, 1, 1);
 }
 
 /* 16 bytes of sums that are neighbours in a row or a column of D. */
@@ -97,8 +142,21 @@ DEVICE run run_add(run a, run b)
 DEVICE void store_run(const gms_epilogue_args *out, const factors *f, destination to, int64_t row, int64_t col,
                       bool along_n, int64_t left, run sums)
 {
-    UNROLL
-    for (int i = 0; i < RUN; i++)
-        if (i < left)
-            store_result(out, f, to, along_n ? row : row + i, along_n ? col + i : col, sums.at[i]);
+    const int count = left < RUN ? (int)left : (int)RUN, type = out->d.type, bytes = out->d.bits / 8;
+    finish_sums(out, f, to, row, col, along_n, sums.at, RUN, count);
+    const matrix_line d = line_from(&out->d, to.d, row, col, along_n);
+    const bool whole = count == RUN && d.step == bytes && (d.first & (RUN * bytes - 1)) == 0;
+    if (whole && type == NUMBER_TYPE) {
+        global_store_b128(d.first, sums.bits);
+    } else if (whole && NUMBER_TYPE == GMS_F32) {
+        uint32_t pairs[2];
+        UNROLL
+        for (int i = 0; i < 2; i++) {
+            const float low = f32_from_bits(sums.bits.word[2 * i]), high = f32_from_bits(sums.bits.word[2 * i + 1]);
+            pairs[i] = type == GMS_BF16 ? bf16_pair(low, high) : f16_pair(low, high);
+        }
+        global_store_b64(d.first, (uint64_t)pairs[1] << 32 | pairs[0]);
+    } else {
+        store_as(type, d, sums.at, RUN, count);
+    }
 }

@@ -28,7 +28,6 @@ DEVICE void store_elements(const stager *s, uint32_t buffer, tile_position at, e
         return;
     const int lines = s->along_n ? inside.rows - row : inside.cols - col;
     const destination to = destination_of(out, &s->f, at.batch);
-    line_cursor cursor = line_cursor_at(out, to, (int64_t)at.m + row, (int64_t)at.n + col, !s->along_n);
     const uint32_t first = buffer + swizzled(LINES * s->warp, 4 * s->lane);
     ROLLED
     for (int line = 0; line < LINES && line < lines; line += AT_ONCE) {
@@ -36,7 +35,8 @@ DEVICE void store_elements(const stager *s, uint32_t buffer, tile_position at, e
         UNROLL
         for (int i = 0; i < AT_ONCE; i++)
             sums[i] = f32_from_bits(shared_load_b32((first ^ 16 * i) + (line + i) * LINE_BYTES));
-        store_line(out, &s->f, &cursor, sums, AT_ONCE, lines - line);
+        store_line(out, &s->f, to, at.m + row + (s->along_n ? line : 0), at.n + col + (s->along_n ? 0 : line),
+                   !s->along_n, sums, AT_ONCE, lines - line);
     }
 }
 

@@ -1,0 +1,197 @@
+/* Running a problem, at once or through a plan. */
+#include "reference.h"
+#include "select.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct gms_plan {
+    gms_context *context;
+    gms_problem problem;
+    gms_task task;
+    gms_route route; /* without a kernel if the host does the work, or there is none to do */
+};
+
+static bool needs_kernels(const gms_context *gms, const gms_task *task)
+{
+    return !task->empty && !gms->is_host;
+}
+
+/* The same variant in smaller panels, which gives the same bits. */
+static bool shrink_route(gms_context *gms, gms_task *task, gms_route *route)
+{
+    char name[GMS_NAME_BYTES];
+    gms_name_variant(&route->variant, name);
+    task->workspace_limit = route->needs.workspace_bytes - 1;
+    task->invariant = GMS_INVARIANT_NONE; /* the variant already has its order */
+    return gms_select(gms, task, name, route) == GMS_OK;
+}
+
+static gms_status run_in_pool(gms_context *gms, gms_task task, gms_route route, void *stream)
+{
+    void *workspace;
+    gms_status status;
+    while ((status = gms_take_workspace(gms, (size_t)route.needs.workspace_bytes, stream, &workspace)) == GMS_ERROR_MEMORY) {
+        const int64_t bytes = route.needs.workspace_bytes;
+        if (!shrink_route(gms, &task, &route))
+            return gms_fail(status, "cannot allocate %" PRId64 " bytes of workspace; a lower workspace_bytes selects a variant that needs less", bytes);
+    }
+    GMS_TRY(status);
+    status = gms_run_route(gms, &task, &route, (uintptr_t)workspace, stream);
+    const gms_status returned = gms_return_workspace(gms, workspace, stream);
+    return status != GMS_OK ? status : returned;
+}
+
+static gms_status run(gms_context *gms, const gms_problem *problem, const gms_task *task, const gms_route *route, void *stream)
+{
+    if (!needs_kernels(gms, task)) {
+        if (!task->empty)
+            gms_reference_gemm(problem);
+        return GMS_OK;
+    }
+    const uint64_t workspace = (uint64_t)gms_round_up((int64_t)(uintptr_t)problem->workspace, GMS_WORKSPACE_ALIGNMENT);
+    const bool from_pool = !problem->workspace && route->needs.workspace_bytes > 0;
+    gms_status status;
+    GMS_ENTERED(gms, status, from_pool ? run_in_pool(gms, *task, *route, stream) : gms_run_route(gms, task, route, workspace, stream));
+    return status;
+}
+
+static gms_status prepare(gms_context *gms, const gms_problem *problem, gms_task *task, gms_route *route)
+{
+    GMS_TRY(gms_check_given(gms, "gms"));
+    GMS_TRY(gms_make_task(problem, gms->device->info.sm_count, task));
+    if (problem->kernel && gms->is_host)
+        return gms_fail(GMS_ERROR_UNSUPPORTED, "kernel is \"%s\"; it does not apply: the host runs the reference", problem->kernel);
+    return needs_kernels(gms, task) ? gms_select(gms, task, problem->kernel, route) : GMS_OK;
+}
+
+gms_status gms_gemm(gms_context *gms, const gms_problem *problem, void *stream)
+{
+    gms_task task;
+    gms_route route;
+    GMS_TRY(prepare(gms, problem, &task, &route));
+    return run(gms, problem, &task, &route, stream);
+}
+
+/* ---- Plans ---- */
+
+gms_status gms_plan_create(gms_context *gms, const gms_problem *problem, gms_plan **plan)
+{
+    GMS_TRY(gms_check_given(plan, "plan"));
+    *plan = NULL;
+    gms_plan made = {.context = gms};
+    GMS_TRY(prepare(gms, problem, &made.task, &made.route));
+    made.problem = *problem;
+    made.problem.kernel = NULL; /* the caller's string need not outlive this call */
+    *plan = malloc(sizeof made);
+    if (!*plan)
+        return gms_out_of_host_memory();
+    **plan = made;
+    return GMS_OK;
+}
+
+void gms_plan_destroy(gms_plan *plan)
+{
+    free(plan);
+}
+
+gms_status gms_plan_describe(const gms_plan *plan, gms_variant_info *info)
+{
+    GMS_TRY(gms_check_given(plan, "plan"));
+    GMS_TRY(gms_check_given(info, "info"));
+    if (plan->route.variant.kernel)
+        gms_describe_route(&plan->route, info);
+    else
+        *info = plan->task.empty ? (gms_variant_info){.name = "nothing"} : (gms_variant_info){.name = "reference"};
+    return GMS_OK;
+}
+
+static gms_status move_matrix(gms_matrix *matrix, const void *data, const char *field)
+{
+    if (data && !matrix->data)
+        return gms_fail(GMS_ERROR_INVALID, "pointers.%s is %p; it must be NULL, because the plan's problem has no %s", field, data, field);
+    matrix->data = data ? data : matrix->data;
+    return GMS_OK;
+}
+
+static uint64_t address_alignment(const gms_view *view)
+{
+    return view->indirect ? 1 : (view->address | 16) & -(view->address | 16);
+}
+
+static gms_status check_alignment(const gms_view *planned, const gms_view *moved, const char *field, const void *data)
+{
+    if (!data || address_alignment(moved) >= address_alignment(planned))
+        return GMS_OK;
+    return gms_fail(GMS_ERROR_INVALID, "pointers.%s is %p; the matrix must start on a multiple of %" PRIu64 " bytes, as the plan's does",
+                    field, data, address_alignment(planned));
+}
+
+static gms_status move_problem(const gms_plan *plan, const gms_pointers *to, gms_problem *problem, gms_task *task)
+{
+    static const int64_t zeros[sizeof to->reserved / sizeof *to->reserved];
+    if (memcmp(to->reserved, zeros, sizeof zeros) != 0)
+        return gms_fail(GMS_ERROR_INVALID, "pointers.reserved is not zero; start from a zeroed gms_pointers");
+    GMS_TRY(move_matrix(&problem->a, to->a, "a"));
+    GMS_TRY(move_matrix(&problem->b, to->b, "b"));
+    GMS_TRY(move_matrix(&problem->c, to->c, "c"));
+    GMS_TRY(move_matrix(&problem->d, to->d, "d"));
+    if (to->workspace) {
+        problem->workspace = to->workspace;
+        if (!plan->problem.workspace) /* it then holds what gms_plan_describe reports */
+            problem->workspace_bytes = plan->route.needs.workspace_bytes;
+    }
+    GMS_TRY(gms_make_task(problem, plan->context->device->info.sm_count, task));
+    if (task->workspace_limit < plan->route.needs.workspace_bytes)
+        return gms_fail(GMS_ERROR_INVALID, "pointers.workspace is %p; it must be aligned to %d bytes", to->workspace, GMS_WORKSPACE_ALIGNMENT);
+    const gms_gemm_args *planned = &plan->task.gemm, *moved = &task->gemm;
+    GMS_TRY(check_alignment(&planned->a, &moved->a, "a", to->a));
+    GMS_TRY(check_alignment(&planned->b, &moved->b, "b", to->b));
+    GMS_TRY(check_alignment(&planned->out.d, &moved->out.d, "d", to->d));
+    return check_alignment(&planned->out.c, &moved->out.c, "c", task->may_read_c ? to->c : NULL);
+}
+
+gms_status gms_plan_run(const gms_plan *plan, const gms_pointers *pointers, void *stream)
+{
+    GMS_TRY(gms_check_given(plan, "plan"));
+    if (!pointers)
+        return run(plan->context, &plan->problem, &plan->task, &plan->route, stream);
+    gms_problem problem = plan->problem;
+    gms_task task;
+    GMS_TRY(move_problem(plan, pointers, &problem, &task));
+    return run(plan->context, &problem, &task, &plan->route, stream);
+}
+
+/* ---- Workspace ---- */
+
+/* Either way round, with every line padded to the longest that packing makes it. */
+static double packed_bytes_bound(int64_t rows, const gms_gemm_args *gemm)
+{
+    const double padding = 128.0 * 8 / gemm->a.bits;
+    return ((double)rows + padding) * ((double)gemm->k + padding) * (double)gemm->batch * gemm->a.bits / 8;
+}
+
+gms_status gms_workspace_bound(gms_context *gms, const gms_problem *largest, int64_t *bytes)
+{
+    GMS_TRY(gms_check_given(gms, "gms"));
+    GMS_TRY(gms_check_given(bytes, "bytes"));
+    gms_task task;
+    GMS_TRY(gms_make_task(largest, gms->device->info.sm_count, &task));
+    *bytes = 0;
+    if (!needs_kernels(gms, &task))
+        return GMS_OK;
+    double slots = 0, packs = 0;
+    for (const gms_kernel *kernel = gms_kernels; kernel < gms_kernels + gms_gemm_kernel_total; kernel++) {
+        const gms_kernel_info *info = &kernel->info;
+        if (!gms_takes_types(kernel, &task))
+            continue;
+        /* A split has a slot for each worker and each cut tile, and fewer cut tiles than workers. */
+        const double tile_bytes = (double)info->tile[0] * info->tile[1] * gms_type_bits(task.accumulator) / 8;
+        slots = fmax(slots, 2.0 * task.sms * info->blocks_per_sm * tile_bytes);
+        if (kernel->loop->packs_operands)
+            packs = packed_bytes_bound(task.gemm.m, &task.gemm) + packed_bytes_bound(task.gemm.n, &task.gemm);
+    }
+    *bytes = (int64_t)fmin(slots + packs + 3 * GMS_WORKSPACE_ALIGNMENT, 0x1p62);
+    return GMS_OK;
+}

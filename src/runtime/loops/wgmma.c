@@ -1,0 +1,176 @@
+/* The host's half of the wgmma loop: when it applies, and its launch. */
+#include "loops/wgmma.h"
+#include "args/wgmma.h"
+#include "tma.h"
+
+#include <stdlib.h>
+
+static const uint64_t L2_EVICT_NORMAL = 0x1000000000000000, L2_EVICT_FIRST = 0x12F0000000000000;
+
+static int64_t knob(const char *name, int64_t usual) { const char *v = getenv(name); return v ? atoll(v) : usual; }
+
+static int32_t cluster_blocks(const gms_job *job)
+{
+    return job->kernel->info.cluster[0] * job->kernel->info.cluster[1] * gms_wgmma_k_parts(job);
+}
+
+int32_t gms_wgmma_k_parts(const gms_job *job)
+{
+    return job->options.split == GMS_SPLIT_CLUSTER ? job->options.parts : 1;
+}
+
+bool gms_wgmma_is_ping_pong(const gms_kernel *kernel)
+{
+    return kernel->info.schedule[0] == 'p';
+}
+
+bool gms_wgmma_may_split_k(const gms_kernel *kernel)
+{
+    return !gms_wgmma_is_ping_pong(kernel) && kernel->info.cluster[0] * kernel->info.cluster[1] == 1;
+}
+
+/* One block for each SM: where two fit, the other place is for the next kernel, to start early. That
+ * room also lets clusters fill the SMs that would otherwise be left over in each group. */
+gms_tiling gms_wgmma_tiling(const gms_job *job)
+{
+    const gms_kernel_info *info = &job->kernel->info;
+    const int32_t blocks = cluster_blocks(job);
+    const int32_t places = job->context->cluster_sms[blocks] * info->blocks_per_sm;
+    return (gms_tiling){.tile_m = info->tile[0] * info->cluster[0],
+                        .tile_n = info->tile[1] * info->cluster[1],
+                        .tile_k = info->tile[2],
+                        .workers = (int32_t)gms_min(job->task->sms, places) / blocks};
+}
+
+static gms_tma_order operand_order(const gms_gemm_args *gemm, const gms_view *view, int64_t rows)
+{
+    return gms_tma_order_of(view, rows, gemm->k, gemm->batch, false);
+}
+
+static gms_tma_order result_order(const gms_gemm_args *gemm)
+{
+    return gms_runs_along_n(gemm) ? GMS_TMA_ALONG_COLUMNS : GMS_TMA_ALONG_ROWS;
+}
+
+bool gms_wgmma_stores_by_tma(const gms_job *job)
+{
+    const gms_gemm_args *gemm = &job->task->gemm;
+    const gms_view *c = &gemm->out.c, *d = &gemm->out.d;
+    return job->kernel->info.tile[1] > 8 && gms_wgmma_k_parts(job) == 1 &&
+           gms_tma_order_of(d, gemm->m, gemm->n, gemm->batch, true) == result_order(gemm) &&
+           (!job->task->may_read_c ||
+            (c->type == d->type && gms_tma_order_of(c, gemm->m, gemm->n, gemm->batch, false) == result_order(gemm)));
+}
+
+static const char *refuse(const gms_job *job)
+{
+    const gms_gemm_args *gemm = &job->task->gemm;
+    if (job->task->math == GMS_MATH_STRICT)
+        return "tensor cores do not round as STRICT math must";
+    if (gemm->k == 0)
+        return "there is no product to compute";
+    if (job->options.group != 0)
+        return "it takes no group";
+    if (job->options.split == GMS_SPLIT_CLUSTER && (!gms_wgmma_may_split_k(job->kernel) || job->options.parts > GMS_MAX_CLUSTER))
+        return "only cooperative kernels without multicast split k across a cluster, in up to 8 parts";
+    const gms_tma_order b_order = operand_order(gemm, &gemm->b, gemm->n);
+    if (!b_order || !operand_order(gemm, &gemm->a, gemm->m))
+        return "a size is beyond TMA's 32-bit coordinates";
+    if (b_order == GMS_TMA_ALONG_ROWS && job->kernel->info.tile[1] < 16)
+        return "a tile 8 wide needs its narrow operand contiguous along k";
+    const gms_deal deal = gms_deal_tiles(job, gms_wgmma_tiling(job));
+    return gms_refuse_deal(job, &deal);
+}
+
+static gms_needs needs(const gms_job *job)
+{
+    if (job->options.split == GMS_SPLIT_NONE || job->options.split == GMS_SPLIT_CLUSTER)
+        return (gms_needs){.launches = 1};
+    const gms_tiling tiling = gms_wgmma_tiling(job);
+    const gms_deal deal = gms_deal_tiles(job, tiling);
+    return gms_deal_needs(job, tiling, &deal);
+}
+
+/* `sharers` blocks each load a slice of the operand's tile. `readers` is how many workers read it. */
+static gms_status describe_operand(gms_device *device, const gms_gemm_args *gemm, const gms_view *view, int64_t rows,
+                                   int32_t tile_rows, int32_t sharers, int64_t readers, gms_tensor_map *map,
+                                   gms_wgmma_operand *operand)
+{
+    const gms_tma_order order = operand_order(gemm, view, rows);
+    const uint32_t tile_k = GMS_WGMMA_LINE_BYTES * 8U / view->bits;
+    gms_tensor tensor = gms_tensor_of(view, rows, gemm->k, gemm->batch, order);
+    operand->by_rows = order == GMS_TMA_ALONG_ROWS;
+    operand->batched = view->batch_stride != 0;
+    /* What is read once should not push out of L2 what is read again. */
+    const bool read_once = readers == 1 && (operand->batched || gemm->batch == 1);
+    operand->policy = read_once && knob("EVICT", 1) ? L2_EVICT_FIRST : L2_EVICT_NORMAL;
+    tensor.box[0] = operand->by_rows ? (uint32_t)GMS_WGMMA_BOX_WIDTH(tile_rows) : tile_k;
+    tensor.box[1] = (operand->by_rows ? tile_k : (uint32_t)tile_rows) / (uint32_t)sharers;
+    tensor.swizzle_bytes = tensor.box[0] * tensor.element_bytes;
+    return device->driver->encode_tensor(device, &tensor, map);
+}
+
+/* A box of C or D is `columns` of a chunk: 64 rows, or along m as many as fill a line. */
+static gms_status describe_result(gms_device *device, const gms_gemm_args *gemm, const gms_view *view, uint32_t columns,
+                                  gms_tensor_map *map)
+{
+    gms_tensor tensor = gms_tensor_of(view, gemm->m, gemm->n, gemm->batch, result_order(gemm));
+    const bool along_n = gms_runs_along_n(gemm);
+    tensor.box[0] = along_n ? columns : GMS_WGMMA_LINE_BYTES / tensor.element_bytes;
+    tensor.box[1] = along_n ? GMS_WGMMA_SLAB : columns;
+    tensor.swizzle_bytes = GMS_WGMMA_LINE_BYTES;
+    return device->driver->encode_tensor(device, &tensor, map);
+}
+
+static gms_status describe_results(gms_device *device, const gms_job *job, gms_wgmma_args *args)
+{
+    const gms_gemm_args *gemm = &job->task->gemm;
+    const uint32_t columns = GMS_WGMMA_LINE_BYTES * 8U / gemm->out.d.bits;
+    const uint32_t tail = (uint32_t)job->kernel->info.tile[1] % columns;
+    GMS_TRY(describe_result(device, gemm, &gemm->out.d, columns, &args->d_map));
+    args->c_map = args->d_tail_map = args->d_map;
+    args->c_batched = gemm->out.c.batch_stride != 0;
+    if (tail != 0)
+        GMS_TRY(describe_result(device, gemm, &gemm->out.d, tail, &args->d_tail_map));
+    return job->task->may_read_c ? describe_result(device, gemm, &gemm->out.c, columns, &args->c_map) : GMS_OK;
+}
+
+static gms_status launch(gms_context *gms, const gms_job *job, uint64_t workspace, void *stream)
+{
+    const gms_kernel_info *info = &job->kernel->info;
+    const gms_gemm_args *gemm = &job->task->gemm;
+    const gms_tiling tiling = gms_wgmma_tiling(job);
+    const gms_deal deal = gms_deal_tiles(job, tiling);
+    gms_wgmma_args args = {.schedule = gms_schedule_of(job, tiling, &deal, workspace),
+                           .k_parts = gms_divisor_of((uint32_t)gms_wgmma_k_parts(job)),
+                           .prefetch_blocks = (uint32_t)knob("PREFETCH", info->stages),
+                           .release_early = knob("EARLY", 1),
+                           .tma_stores = gms_wgmma_stores_by_tma(job) && knob("TMAST", 1),
+                           .d_policy = knob("DEVICT", 0) ? L2_EVICT_FIRST : L2_EVICT_NORMAL,
+                           .m = gemm->m,
+                           .n = gemm->n,
+                           .out = gemm->out};
+    GMS_TRY(describe_operand(gms->device, gemm, &gemm->a, gemm->m, info->tile[0], info->cluster[1], deal.tiles_n,
+                             &args.a_map, &args.a));
+    GMS_TRY(describe_operand(gms->device, gemm, &gemm->b, gemm->n, info->tile[1], info->cluster[0], deal.tiles_m,
+                             &args.b_map, &args.b));
+    if (args.tma_stores)
+        GMS_TRY(describe_results(gms->device, job, &args));
+    const gms_grid grid = {.blocks = (uint32_t)(deal.workers * cluster_blocks(job)),
+                           .cluster = (uint32_t)cluster_blocks(job),
+                           .shared_bytes = (uint32_t)info->shared_bytes};
+    GMS_TRY(gms_launch_kernel(gms, job->kernel, grid, &args, sizeof args, stream));
+    return gms_launch_reduce(gms, job, &args.schedule, stream);
+}
+
+const gms_loop gms_wgmma_loop = {
+    .name = "wgmma",
+    .packs_operands = true,
+    .refuse = refuse,
+    .list_options = gms_wgmma_list_options,
+    .predict = gms_wgmma_predict,
+    .guess_costs = gms_wgmma_guess_costs,
+    .cost_names = {"start", "block", "crowded_block", "tile", "general_tile", "megabyte", "cluster_chunk", "reduce", "slot_megabyte"},
+    .needs = needs,
+    .launch = launch,
+};

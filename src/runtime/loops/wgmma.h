@@ -1,0 +1,16 @@
+/* What the wgmma loop's launcher and its cost model share. */
+#pragma once
+
+#include "schedule.h"
+
+gms_tiling gms_wgmma_tiling(const gms_job *job);
+/* The blocks of a cluster that share each tile's k; 1 if the job does not split so. */
+int32_t gms_wgmma_k_parts(const gms_job *job);
+bool gms_wgmma_is_ping_pong(const gms_kernel *kernel);
+bool gms_wgmma_may_split_k(const gms_kernel *kernel);
+/* Whether D, and C if it is read, go through TMA rather than the general epilogue. */
+bool gms_wgmma_stores_by_tma(const gms_job *job);
+
+int gms_wgmma_list_options(const gms_job *job, bool likely, gms_options options[GMS_MAX_OPTIONS]);
+float gms_wgmma_predict(const gms_job *job, const float costs[GMS_COST_CONSTANTS]);
+void gms_wgmma_guess_costs(const gms_kernel *kernel, float costs[GMS_COST_CONSTANTS]);

@@ -1,0 +1,162 @@
+#include "route.h"
+#include "tma.h"
+
+enum {
+    PANEL_GRAIN = 64,        /* rows: panels keep the operands' alignment */
+    LONGEST_PANEL = 1 << 30, /* keeps coordinates and tile counts in 32 bits */
+    SMALLEST_TILE = 8
+};
+
+static gms_panel whole_panel(const gms_task *task)
+{
+    return (gms_panel){task->gemm.m, task->gemm.n, task->gemm.batch};
+}
+
+static void advance(gms_view *view, int64_t row, int64_t col, int64_t batch)
+{
+    const int64_t elements = row * view->row_stride + col * view->col_stride + batch * view->batch_stride;
+    if (view->indirect)
+        view->address += (uint64_t)batch * sizeof(uint64_t);
+    if (view->indirect || view->bits < 8)
+        view->offset += elements;
+    else
+        view->address += (uint64_t)elements * (view->bits / 8U);
+}
+
+/* Narrows the task to the panel that starts `at`, and puts its packed operands at the workspace's start. */
+static void stage(const gms_task *task, gms_panel at, gms_panel size, uint64_t workspace, gms_staged *staged)
+{
+    staged->task = *task;
+    gms_gemm_args *gemm = &staged->task.gemm;
+    gemm->m = gms_min(size.m, gemm->m - at.m);
+    gemm->n = gms_min(size.n, gemm->n - at.n);
+    gemm->batch = gms_min(size.batch, gemm->batch - at.batch);
+    advance(&gemm->a, at.m, 0, at.batch);
+    advance(&gemm->b, at.n, 0, at.batch);
+    advance(&gemm->out.c, at.m, at.n, at.batch);
+    advance(&gemm->out.d, at.m, at.n, at.batch);
+
+    staged->pack_bytes = 0;
+    for (int i = 0; i < 2; i++) {
+        if (!staged->packs[i])
+            continue;
+        gms_view *view = i == 0 ? &gemm->a : &gemm->b;
+        gms_packing *packing = &staged->packings[i];
+        *packing = gms_lay_out_packing(view, i == 0 ? gemm->m : gemm->n, gemm->k, gemm->batch);
+        packing->to.address = workspace + (uint64_t)staged->pack_bytes;
+        *view = packing->to;
+        /* A short panel keeps the place of a full one, so that the other operand need not move. */
+        const bool full = gemm->m == size.m && gemm->n == size.n && gemm->batch == size.batch;
+        const int64_t bytes = full ? packing->bytes
+                                   : gms_lay_out_packing(&packing->from, i == 0 ? size.m : size.n, gemm->k, size.batch).bytes;
+        staged->pack_bytes += gms_round_up(bytes, GMS_WORKSPACE_ALIGNMENT);
+    }
+}
+
+/* ---- Fitting panels ---- */
+
+static bool halve(int64_t *size, int64_t grain)
+{
+    if (*size <= grain)
+        return false;
+    *size = gms_round_up(gms_ceil_div(*size, 2), grain);
+    return true;
+}
+
+static bool too_many_tiles(gms_panel panel)
+{
+    const double tiles = (double)gms_ceil_div(panel.m, SMALLEST_TILE) * (double)gms_ceil_div(panel.n, SMALLEST_TILE);
+    return tiles * (double)panel.batch > LONGEST_PANEL || panel.m > LONGEST_PANEL || panel.n > LONGEST_PANEL;
+}
+
+/* Cuts the batch first, then the operand whose copy is larger. False if nothing can be cut. */
+static bool shrink_for_workspace(const gms_staged *staged, gms_panel *panel)
+{
+    const int64_t a_bytes = staged->packs[0] && panel->m > PANEL_GRAIN ? staged->packings[0].bytes : 0;
+    const int64_t b_bytes = staged->packs[1] && panel->n > PANEL_GRAIN ? staged->packings[1].bytes : 0;
+    for (int i = 0; i < 2; i++)
+        if (staged->packs[i] && staged->packings[i].batch > 1)
+            return halve(&panel->batch, 1);
+    return (a_bytes || b_bytes) && halve(a_bytes >= b_bytes ? &panel->m : &panel->n, PANEL_GRAIN);
+}
+
+/* The packings that are in use, side by side. */
+static const gms_packing *packings_of(const gms_staged *staged, const bool wanted[2], int *count)
+{
+    *count = wanted[0] + wanted[1];
+    return &staged->packings[wanted[0] ? 0 : 1];
+}
+
+void gms_plan_approach(const gms_context *gms, const gms_task *task, bool swap, bool may_pack, gms_approach *approach)
+{
+    const gms_task oriented = swap ? gms_swapped_task(task) : *task;
+    const gms_gemm_args *gemm = &oriented.gemm;
+    gms_panel panel = whole_panel(&oriented);
+    while (too_many_tiles(panel))
+        if (!halve(&panel.batch, 1))
+            halve(panel.m > panel.n ? &panel.m : &panel.n, PANEL_GRAIN);
+
+    gms_staged *first = &approach->first;
+    may_pack = may_pack && gemm->k > 0;
+    first->packs[0] = may_pack && !gms_tma_order_of(&gemm->a, panel.m, gemm->k, panel.batch, false);
+    first->packs[1] = may_pack && !gms_tma_order_of(&gemm->b, panel.n, gemm->k, panel.batch, false);
+    do
+        stage(&oriented, (gms_panel){0}, panel, 0, first);
+    while (first->pack_bytes > task->workspace_limit && shrink_for_workspace(first, &panel));
+
+    approach->refusal = first->pack_bytes > task->workspace_limit ? "an operand must be packed, and the workspace is too small for that" : NULL;
+    approach->panels = gms_ceil_div(gemm->m, panel.m) * gms_ceil_div(gemm->n, panel.n) * gms_ceil_div(gemm->batch, panel.batch);
+    int count;
+    const gms_packing *packings = packings_of(first, first->packs, &count);
+    first->pack_us = count ? gms_predict_pack(gms, packings, count, task->sms) : 0;
+}
+
+int64_t gms_least_pack_bytes(const gms_task *task)
+{
+    const int64_t padded_k = gms_round_up(task->gemm.k, PANEL_GRAIN);
+    return 2 * gms_round_up(PANEL_GRAIN * padded_k * task->gemm.a.bits / 8, GMS_WORKSPACE_ALIGNMENT);
+}
+
+/* ---- Running ---- */
+
+static bool same_source(const gms_view *a, const gms_view *b)
+{
+    return a->address == b->address && a->offset == b->offset;
+}
+
+/* `copies` are the packings that the workspace holds; one that is already there is not made again. */
+static gms_status pack_changed(gms_context *gms, const gms_staged *staged, gms_packing copies[2], void *stream)
+{
+    bool wanted[2];
+    for (int i = 0; i < 2; i++) {
+        const gms_packing *packing = &staged->packings[i];
+        wanted[i] = staged->packs[i] && (!same_source(&packing->from, &copies[i].from) || packing->rows != copies[i].rows);
+        if (wanted[i])
+            copies[i] = *packing;
+    }
+    int count;
+    const gms_packing *packings = packings_of(staged, wanted, &count);
+    return count ? gms_launch_pack(gms, packings, count, staged->task.sms, stream) : GMS_OK;
+}
+
+gms_status gms_run_route(gms_context *gms, const gms_task *task, const gms_route *route, uint64_t workspace, void *stream)
+{
+    const gms_task oriented = route->variant.swap ? gms_swapped_task(task) : *task;
+    const gms_panel size = route->panel, whole = whole_panel(&oriented);
+    gms_staged staged;
+    staged.packs[0] = route->packs[0];
+    staged.packs[1] = route->packs[1];
+    gms_packing copies[2] = {0};
+    const gms_job job = {gms, route->variant.kernel, &staged.task, route->variant.options};
+    gms_panel at;
+    for (at.batch = 0; at.batch < whole.batch; at.batch += size.batch) {
+        for (at.n = 0; at.n < whole.n; at.n += size.n) {
+            for (at.m = 0; at.m < whole.m; at.m += size.m) {
+                stage(&oriented, at, size, workspace, &staged);
+                GMS_TRY(pack_changed(gms, &staged, copies, stream));
+                GMS_TRY(job.kernel->loop->launch(gms, &job, workspace + (uint64_t)staged.pack_bytes, stream));
+            }
+        }
+    }
+    return GMS_OK;
+}

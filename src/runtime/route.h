@@ -1,0 +1,44 @@
+/* A route is all that one call does to run a variant: swap, cut into panels, pack, multiply. */
+#pragma once
+
+#include "pack.h"
+#include "variant.h"
+
+/* The part of a task that is computed at a time. */
+typedef struct gms_panel {
+    int64_t m, n, batch;
+} gms_panel;
+
+/* A task as a loop sees it: swapped or not, at most one panel, and with packed operands in place. */
+typedef struct gms_staged {
+    gms_task task;
+    bool packs[2]; /* A, B */
+    gms_packing packings[2];
+    int64_t pack_bytes;
+    float pack_us;
+} gms_staged;
+
+typedef struct gms_route {
+    gms_variant variant;
+    bool packs[2];
+    gms_panel panel;
+    gms_needs needs;
+    float predicted_us;
+    gms_choice chosen_by;
+} gms_route;
+
+/* A task swapped or not, for loops that pack or for those that do not, cut to fit its workspace. It is
+ * worked out once, for all the variants that share it. */
+typedef struct gms_approach {
+    gms_staged first; /* the first panel, which is the largest */
+    int64_t panels;
+    const char *refusal;
+} gms_approach;
+
+void gms_plan_approach(const gms_context *gms, const gms_task *task, bool swap, bool may_pack, gms_approach *approach);
+
+/* The workspace with which the smallest panels can be packed, whatever the other sizes and the layout. */
+int64_t gms_least_pack_bytes(const gms_task *task);
+
+/* Queues the route's kernels. The device must be entered. */
+gms_status gms_run_route(gms_context *gms, const gms_task *task, const gms_route *route, uint64_t workspace, void *stream);

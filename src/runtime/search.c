@@ -1,0 +1,155 @@
+#include "search.h"
+#include "costs.h"
+
+#include <string.h>
+
+static bool takes_types(const gms_kernel *kernel, const gms_task *task)
+{
+    const gms_kernel_info *info = &kernel->info;
+    return info->accumulator == (int32_t)task->accumulator &&
+           (info->type == GMS_NO_TYPE || (info->type == task->gemm.a.type && info->type == task->gemm.b.type));
+}
+
+/* ---- Batch invariance ----
+ * A wgmma kernel adds k in ascending order whatever its tile, swap or operand order, and so does a simt
+ * kernel. The order of a sum is therefore fixed by the loop and the split, and both are chosen here
+ * from the types, k and the size that the caller holds fixed. */
+
+enum { SHORTEST_INVARIANT_PART = 512, LONGEST_INVARIANT_K = 1 << 30 };
+
+/* Splitting slows large batches, so only a k far longer than the fixed side is split. */
+static int32_t invariant_parts(const gms_task *task)
+{
+    const int64_t fixed = task->invariant == GMS_INVARIANT_COLUMNS ? task->gemm.m : task->gemm.n;
+    const int64_t part = gms_max(2 * fixed, SHORTEST_INVARIANT_PART);
+    int32_t parts = 1;
+    while (2 * parts <= gms_min(GMS_MAX_CLUSTER, task->sms) && task->gemm.k / part >= 2 * (int64_t)parts)
+        parts *= 2;
+    return parts;
+}
+
+static bool has_wgmma_kernels(const gms_context *gms, const gms_task *task)
+{
+    for (int i = 0; i < gms_gemm_kernel_total; i++)
+        if (takes_types(&gms_kernels[i], task) && gms_runs_here(gms, &gms_kernels[i]) && strcmp(gms_kernels[i].info.loop, "wgmma") == 0)
+            return true;
+    return false;
+}
+
+/* Whether operands need packing changes with the batch, so wgmma serves only if they always could be. */
+static void fix_summation_order(gms_search *search)
+{
+    const gms_task *task = search->task;
+    const bool on_wgmma = task->math != GMS_MATH_STRICT && task->gemm.k > 0 && task->gemm.k <= LONGEST_INVARIANT_K &&
+                          task->workspace_limit >= gms_least_pack_bytes(task) && has_wgmma_kernels(search->context, task);
+    search->invariant_loop = on_wgmma ? "wgmma" : "simt";
+    search->invariant_parts = on_wgmma ? invariant_parts(task) : 1;
+}
+
+static gms_options invariant_options(const gms_search *search)
+{
+    return search->invariant_parts > 1 ? (gms_options){.split = GMS_SPLIT_CLUSTER, .parts = search->invariant_parts} : (gms_options){0};
+}
+
+/* ---- Weighing ---- */
+
+void gms_start_search(gms_search *search, const gms_context *gms, const gms_task *task)
+{
+    search->context = gms;
+    search->task = task;
+    search->invariant_loop = NULL;
+    memset(search->planned, 0, sizeof search->planned);
+    if (task->invariant != GMS_INVARIANT_NONE)
+        fix_summation_order(search);
+}
+
+static const gms_approach *approach_of(gms_search *search, const gms_kernel *kernel, bool swap)
+{
+    const bool packs = kernel->loop->packs_operands;
+    gms_approach *approach = &search->approaches[swap][packs];
+    if (!search->planned[swap][packs])
+        gms_plan_approach(search->context, search->task, swap, packs, approach);
+    search->planned[swap][packs] = true;
+    return approach;
+}
+
+static const char *refuse_kernel(const gms_search *search, const gms_kernel *kernel)
+{
+    if (!takes_types(kernel, search->task))
+        return "it is for other types";
+    if (!gms_runs_here(search->context, kernel))
+        return "it is for another architecture";
+    if (search->invariant_loop && strcmp(kernel->info.loop, search->invariant_loop) != 0)
+        return "batch invariance keeps this problem on another loop";
+    return NULL;
+}
+
+static const char *refuse_options(const gms_search *search, const gms_approach *approach, gms_options options)
+{
+    if (search->invariant_loop) {
+        const gms_options fixed = invariant_options(search);
+        if (options.split != fixed.split || options.parts != fixed.parts)
+            return "batch invariance fixes another split of k";
+    }
+    if (options.split != GMS_SPLIT_NONE && search->task->math == GMS_MATH_STRICT)
+        return "STRICT math does not split k";
+    if (approach->panels > 1 && (options.split == GMS_SPLIT_WORKSPACE || options.split == GMS_SPLIT_STREAM))
+        return "the workspace is too small to split k through it";
+    return approach->refusal;
+}
+
+static const char *weigh(gms_search *search, const gms_variant *variant, gms_route *route)
+{
+    const gms_loop *loop = variant->kernel->loop;
+    const gms_approach *approach = approach_of(search, variant->kernel, variant->swap);
+    const gms_staged *first = &approach->first;
+    const gms_job job = {search->context, variant->kernel, &first->task, variant->options};
+    const char *refusal = refuse_options(search, approach, variant->options);
+    if (!refusal)
+        refusal = loop->refuse(&job);
+    if (refusal)
+        return refusal;
+    const gms_needs needs = loop->needs(&job);
+    if (first->pack_bytes + needs.workspace_bytes > search->task->workspace_limit)
+        return "it needs more workspace than the call has";
+    const int64_t launches = approach->panels * (needs.launches + (first->pack_bytes > 0));
+    const float panel_us = first->pack_us + loop->predict(&job, gms_costs_of(search->context, variant->kernel));
+    *route = (gms_route){.variant = *variant,
+                         .packs = {first->packs[0], first->packs[1]},
+                         .panel = {first->task.gemm.m, first->task.gemm.n, first->task.gemm.batch},
+                         .needs = {first->pack_bytes + needs.workspace_bytes, (int32_t)gms_min(launches, INT32_MAX)},
+                         .predicted_us = (float)approach->panels * panel_us};
+    return NULL;
+}
+
+const char *gms_weigh_variant(gms_search *search, const gms_variant *variant, gms_route *route)
+{
+    const char *refusal = refuse_kernel(search, variant->kernel);
+    return refusal ? refusal : weigh(search, variant, route);
+}
+
+const char *gms_weigh_kernel(gms_search *search, const gms_kernel *kernel, bool likely, gms_route_visitor *visit, void *user)
+{
+    const char *refusal = refuse_kernel(search, kernel);
+    if (refusal)
+        return refusal;
+    bool applies = false;
+    for (int swap = 0; swap < 2; swap++) {
+        const gms_job job = {search->context, kernel, &approach_of(search, kernel, swap)->first.task, {0}};
+        gms_options options[GMS_MAX_OPTIONS];
+        int count = 1;
+        if (search->invariant_loop)
+            options[0] = invariant_options(search);
+        else
+            count = kernel->loop->list_options(&job, likely, options);
+        for (int i = 0; i < count; i++) {
+            gms_route route;
+            const char *why = weigh(search, &(gms_variant){kernel, swap, options[i]}, &route);
+            if (!why)
+                visit(user, &route);
+            applies |= !why;
+            refusal = refusal ? refusal : why;
+        }
+    }
+    return applies ? NULL : refusal ? refusal : "it has no variant for this problem";
+}

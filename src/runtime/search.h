@@ -1,0 +1,24 @@
+/* The search over a task's variants: which apply, and what each is predicted to cost. */
+#pragma once
+
+#include "route.h"
+
+typedef struct gms_search {
+    const gms_context *context;
+    const gms_task *task;
+    /* Under batch invariance, the one loop that may run, and the parts in which its clusters split k. */
+    const char *invariant_loop;
+    int32_t invariant_parts;
+    gms_approach approaches[2][2]; /* by swap, then by whether the loop packs */
+    bool planned[2][2];
+} gms_search;
+
+void gms_start_search(gms_search *search, const gms_context *gms, const gms_task *task);
+
+/* Fills `route` and returns NULL, or says why the variant cannot run the task. */
+const char *gms_weigh_variant(gms_search *search, const gms_variant *variant, gms_route *route);
+
+typedef void gms_route_visitor(void *user, const gms_route *route);
+
+/* Visits the kernel's variants that apply: the `likely` ones or all. If none does, says why. */
+const char *gms_weigh_kernel(gms_search *search, const gms_kernel *kernel, bool likely, gms_route_visitor *visit, void *user);

@@ -1,0 +1,233 @@
+#include "select.h"
+#include "costs.h"
+#include "search.h"
+#include "tuning.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* ---- Choosing ---- */
+
+static void keep_best(void *best, const gms_route *route)
+{
+    gms_route *kept = best;
+    if (!kept->variant.kernel || route->predicted_us < kept->predicted_us)
+        *kept = *route;
+}
+
+/* Visits what a name stands for: one variant, or all of a kernel's. */
+static gms_status weigh_named(gms_search *search, const char *name, gms_route_visitor *visit, void *user)
+{
+    gms_variant variant;
+    bool has_options;
+    GMS_TRY(gms_parse_variant(name, &variant, &has_options));
+    gms_route route;
+    const char *refusal = has_options ? gms_weigh_variant(search, &variant, &route)
+                                      : gms_weigh_kernel(search, variant.kernel, false, visit, user);
+    if (refusal)
+        return gms_fail(GMS_ERROR_UNSUPPORTED, "kernel is \"%s\"; it does not apply to this problem: %s", name, refusal);
+    if (has_options)
+        visit(user, &route);
+    return GMS_OK;
+}
+
+static void weigh_all(gms_search *search, bool likely, gms_route_visitor *visit, void *user)
+{
+    for (int i = 0; i < gms_gemm_kernel_total; i++)
+        gms_weigh_kernel(search, &gms_kernels[i], likely, visit, user);
+}
+
+static gms_status choose(gms_context *gms, const gms_task *task, const char *pinned, gms_route *route)
+{
+    gms_search search;
+    gms_start_search(&search, gms, task);
+    *route = (gms_route){0};
+    char tuned[GMS_NAME_BYTES];
+    if (pinned) {
+        GMS_TRY(weigh_named(&search, pinned, keep_best, route));
+        route->chosen_by = GMS_CHOICE_PINNED;
+    } else if (gms_tuning_find(gms, task, tuned)) {
+        if (weigh_named(&search, tuned, keep_best, route) == GMS_OK)
+            route->chosen_by = GMS_CHOICE_TUNED;
+        else
+            gms_log(GMS_LOG_WARN, "skipping a tuning entry: %s", gms_last_error());
+    }
+    if (!route->variant.kernel)
+        weigh_all(&search, true, keep_best, route);
+    if (!route->variant.kernel) /* a cut-down build may have no likely kernel */
+        weigh_all(&search, false, keep_best, route);
+    if (!route->variant.kernel)
+        return gms_fail(GMS_ERROR_UNSUPPORTED,
+                        "no kernel of this build runs this %s problem; `gemmsmith explain` says why each does not",
+                        gms_type_name((gms_type)task->gemm.a.type));
+    return GMS_OK;
+}
+
+static void log_choice(const gms_task *task, const gms_route *route)
+{
+    static const char *const sources[] = {
+        [GMS_CHOICE_MODEL] = "the cost model", [GMS_CHOICE_TUNED] = "the tuning file", [GMS_CHOICE_PINNED] = "the caller"};
+    char name[GMS_NAME_BYTES];
+    gms_name_variant(&route->variant, name);
+    const gms_gemm_args *gemm = &task->gemm;
+    gms_log(GMS_LOG_INFO, "%s %" PRId64 "x%" PRId64 "x%" PRId64 ", batch %" PRId64 ": %s, chosen by %s",
+            gms_type_name((gms_type)gemm->a.type), gemm->m, gemm->n, gemm->k, gemm->batch, name, sources[route->chosen_by]);
+}
+
+/* ---- Remembered choices ---- */
+
+enum { REMEMBERED_BITS = 9, ALIGNMENT_MASK = 15 };
+
+typedef struct remembered {
+    gms_task key;
+    gms_route route;
+    uint64_t epoch;
+} remembered;
+
+struct gms_selector {
+    pthread_mutex_t lock;
+    uint64_t epoch; /* entries of earlier ones are forgotten */
+    remembered choices[1 << REMEMBERED_BITS];
+};
+
+/* The task, less what cannot bear on the choice. */
+static void make_key(const gms_task *task, gms_task *key)
+{
+    memcpy(key, task, sizeof *key);
+    gms_epilogue_args *out = &key->gemm.out;
+    key->gemm.a.address &= ALIGNMENT_MASK;
+    key->gemm.b.address &= ALIGNMENT_MASK;
+    out->c.address &= ALIGNMENT_MASK;
+    out->d.address &= ALIGNMENT_MASK;
+    memset(&out->alpha, 0, sizeof out->alpha);
+    memset(&out->beta, 0, sizeof out->beta);
+}
+
+static remembered *place_of(gms_selector *selector, const gms_task *key)
+{
+    const gms_gemm_args *gemm = &key->gemm;
+    const int64_t parts[] = {gemm->m, gemm->n, gemm->k, gemm->batch, gemm->a.row_stride, gemm->b.row_stride,
+                             gemm->out.d.row_stride, gemm->a.type << 8 | gemm->out.d.type << 1 | key->may_read_c};
+    uint64_t hash = 0;
+    for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
+        hash = (hash + (uint64_t)parts[i]) * 0x9E3779B97F4A7C15U;
+    return &selector->choices[hash >> (64 - REMEMBERED_BITS)];
+}
+
+gms_status gms_select(gms_context *gms, const gms_task *task, const char *pinned, gms_route *route)
+{
+    gms_selector *selector = gms->selector;
+    gms_task key;
+    make_key(task, &key);
+    remembered *place = place_of(selector, &key);
+    pthread_mutex_lock(&selector->lock);
+    const uint64_t epoch = selector->epoch;
+    /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): a task's padding is zero */
+    const bool known = !pinned && place->epoch == epoch && memcmp(&place->key, &key, sizeof key) == 0;
+    if (known)
+        *route = place->route;
+    pthread_mutex_unlock(&selector->lock);
+    if (known)
+        return GMS_OK;
+
+    GMS_TRY(choose(gms, task, pinned, route));
+    if (gms_log_enabled(GMS_LOG_INFO))
+        log_choice(task, route);
+    if (!pinned) {
+        pthread_mutex_lock(&selector->lock);
+        memcpy(&place->key, &key, sizeof key);
+        place->route = *route;
+        place->epoch = epoch;
+        pthread_mutex_unlock(&selector->lock);
+    }
+    return GMS_OK;
+}
+
+void gms_selector_forget(gms_selector *selector)
+{
+    if (!selector)
+        return;
+    pthread_mutex_lock(&selector->lock);
+    selector->epoch++;
+    pthread_mutex_unlock(&selector->lock);
+}
+
+gms_status gms_selector_create(gms_context *gms)
+{
+    gms->selector = calloc(1, sizeof *gms->selector);
+    if (!gms->selector)
+        return gms_out_of_host_memory();
+    pthread_mutex_init(&gms->selector->lock, NULL);
+    gms->selector->epoch = 1;
+    GMS_TRY(gms_create_costs(gms));
+    return gms->is_host ? GMS_OK : gms_measure_clusters(gms);
+}
+
+void gms_selector_destroy(gms_selector *selector)
+{
+    pthread_mutex_destroy(&selector->lock);
+    free(selector);
+}
+
+/* ---- Listing ---- */
+
+void gms_describe_route(const gms_route *route, gms_variant_info *info)
+{
+    *info = (gms_variant_info){.predicted_us = route->predicted_us,
+                               .workspace_bytes = route->needs.workspace_bytes,
+                               .launches = route->needs.launches,
+                               .chosen_by = (int32_t)route->chosen_by};
+    gms_name_variant(&route->variant, info->name);
+}
+
+typedef struct listing {
+    gms_variant_info *variants;
+    int64_t capacity, count;
+} listing;
+
+static void insert_in_order(void *user, const gms_route *route)
+{
+    listing *list = user;
+    int64_t place = gms_min(list->count++, list->capacity);
+    for (; place > 0 && route->predicted_us < list->variants[place - 1].predicted_us; place--)
+        if (place < list->capacity)
+            list->variants[place] = list->variants[place - 1];
+    if (place < list->capacity)
+        gms_describe_route(route, &list->variants[place]);
+}
+
+gms_status gms_list_variants(gms_context *gms, const gms_problem *problem, gms_variant_info *variants, int64_t capacity, int64_t *count)
+{
+    GMS_TRY(gms_check_given(gms, "gms"));
+    GMS_TRY(gms_check_given(count, "count"));
+    *count = 0;
+    if (capacity > 0)
+        GMS_TRY(gms_check_given(variants, "variants"));
+    gms_task task;
+    GMS_TRY(gms_make_task(problem, gms->device->info.sm_count, &task));
+    if (task.empty || gms->is_host)
+        return GMS_OK;
+    gms_search search;
+    gms_start_search(&search, gms, &task);
+    listing list = {variants, gms_max(capacity, 0), 0};
+    if (problem->kernel)
+        GMS_TRY(weigh_named(&search, problem->kernel, insert_in_order, &list));
+    else
+        weigh_all(&search, false, insert_in_order, &list);
+    *count = list.count;
+    return GMS_OK;
+}
+
+const char *gms_explain_kernel(gms_context *gms, const gms_problem *problem, int64_t kernel_index)
+{
+    gms_task task;
+    if (gms_make_task(problem, gms->device->info.sm_count, &task) != GMS_OK)
+        return gms_last_error();
+    if (task.empty || gms->is_host)
+        return task.empty ? "there is nothing to compute" : "the host runs the reference";
+    gms_search search;
+    gms_start_search(&search, gms, &task);
+    gms_route best = {0};
+    return gms_weigh_kernel(&search, &gms_kernels[kernel_index], false, keep_best, &best);
+}

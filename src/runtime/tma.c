@@ -1,0 +1,47 @@
+#include "tma.h"
+
+enum { GRAIN = 16 }; /* bytes: of addresses, of strides, and of what a store touches */
+
+/* Coordinates are signed 32-bit numbers, and a tile may start past the edge. */
+static const int64_t LONGEST_SIDE = INT32_MAX - 4096;
+static const int64_t STRIDE_LIMIT = (int64_t)1 << 40;
+
+static bool stride_fits(int64_t stride, int64_t bytes)
+{
+    return stride < STRIDE_LIMIT / bytes && (stride * bytes & (GRAIN - 1)) == 0;
+}
+
+/* Lines that overlap or repeat are left to the pack step. A store would spill over a ragged line's end. */
+static bool lines_fit(int64_t width, int64_t step, int64_t lines, int64_t stride, int64_t bytes, bool writes)
+{
+    return (width == 1 || step == 1) && (lines == 1 || (stride >= width && stride_fits(stride, bytes))) &&
+           (!writes || (width * bytes & (GRAIN - 1)) == 0);
+}
+
+gms_tma_order gms_tma_order_of(const gms_view *view, int64_t rows, int64_t cols, int64_t batch, bool writes)
+{
+    const int64_t bytes = view->bits / 8;
+    if (bytes == 0 || view->indirect || view->address % GRAIN != 0 || !stride_fits(view->batch_stride, bytes) ||
+        rows > LONGEST_SIDE || cols > LONGEST_SIDE || batch > LONGEST_SIDE)
+        return GMS_TMA_CANNOT;
+    if (lines_fit(cols, view->col_stride, rows, view->row_stride, bytes, writes))
+        return GMS_TMA_ALONG_COLUMNS;
+    if (lines_fit(rows, view->row_stride, cols, view->col_stride, bytes, writes))
+        return GMS_TMA_ALONG_ROWS;
+    return GMS_TMA_CANNOT;
+}
+
+gms_tensor gms_tensor_of(const gms_view *view, int64_t rows, int64_t cols, int64_t batch, gms_tma_order order)
+{
+    const bool along_rows = order == GMS_TMA_ALONG_ROWS;
+    const uint64_t bytes = view->bits / 8U;
+    const uint64_t width = (uint64_t)(along_rows ? rows : cols), lines = (uint64_t)(along_rows ? cols : rows);
+    /* The driver wants a legal stride even for a dimension of size 1. */
+    const uint64_t line_bytes = lines > 1 ? (uint64_t)(along_rows ? view->col_stride : view->row_stride) * bytes
+                                          : (width * bytes + GRAIN - 1) / GRAIN * GRAIN;
+    const bool batched = view->batch_stride != 0;
+    return (gms_tensor){.address = view->address,
+                        .element_bytes = (uint32_t)bytes,
+                        .extent = {width, lines, batched ? (uint64_t)batch : 1},
+                        .byte_stride = {line_bytes, batched ? (uint64_t)view->batch_stride * bytes : line_bytes}};
+}
