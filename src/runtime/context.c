@@ -5,11 +5,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-static gms_status check_kernels_built(const gms_device_info *info)
+static gms_status find_arch(gms_context *gms)
 {
-    for (int i = 0; i < gms_kernel_total; i++)
-        if (strcmp(gms_kernels[i].info.arch, info->arch) == 0)
+    const gms_device_info *info = &gms->device->info;
+    for (int i = 0; i < gms_kernel_total; i++) {
+        gms->arch = gms_kernels[i].info.arch;
+        if (strcmp(gms->arch, info->arch) == 0)
             return GMS_OK;
+    }
     return gms_fail(GMS_ERROR_NO_DEVICE,
                     "the library has no kernels for %s, which is %s. Build them with: cmake -B build "
                     "-DGEMMSMITH_ARCHS=%s && cmake --build build (this needs generator/archs/%s.toml)",
@@ -22,7 +25,7 @@ static gms_status fill_context(gms_context *gms, const char *device)
     const gms_device_info *info = &gms->device->info;
     gms->is_host = !gms->device->driver->launch;
     if (!gms->is_host)
-        GMS_TRY(check_kernels_built(info));
+        GMS_TRY(find_arch(gms));
     gms_log(GMS_LOG_INFO, "opened %s: %s, %d SMs", info->name, info->arch, info->sm_count);
     gms->loaded = calloc((size_t)gms_kernel_total + 1, sizeof *gms->loaded); /* + 1: there may be none */
     if (!gms->loaded)
@@ -73,6 +76,7 @@ void gms_close(gms_context *gms)
         gms_selector_destroy(gms->selector);
     gms_tuning_destroy(gms->tuning);
     pthread_mutex_destroy(&gms->loading);
+    free(gms->costs);
     free(gms->loaded);
     free(gms);
 }

@@ -26,6 +26,8 @@ struct gms_context {
     gms_loaded_kernel *loaded; /* one for each row of gms_kernels */
     gms_tuning *tuning;
     gms_selector *selector;
+    float *costs;     /* see costs.h */
+    const char *arch; /* as the registry spells it, so that rows compare by address */
     /* The SMs that clusters of each size can occupy: a cluster stays inside one group of SMs. */
     int32_t cluster_sms[GMS_MAX_CLUSTER + 1];
 };
@@ -40,6 +42,23 @@ struct gms_context {
             (gms)->device->driver->leave((gms)->device, previous_);                                          \
         }                                                                                                    \
     } while (0)
+
+static inline bool gms_runs_here(const gms_context *gms, const gms_kernel *kernel)
+{
+    return kernel->info.arch == gms->arch;
+}
+
+/* Blocks spread over every SM that they can, so a cap on SMs is a cap on blocks. */
+static inline int64_t gms_most_blocks(const gms_context *gms, int sms)
+{
+    return sms < gms->device->info.sm_count ? sms : INT32_MAX;
+}
+
+/* This device's "pack" kernel for elements as wide as `type`, or its "reduce" kernel for that accumulator. */
+const gms_kernel *gms_find_support_kernel(const gms_context *gms, const char *loop, gms_type type);
+
+/* Fills cluster_sms. The device must be entered. */
+gms_status gms_measure_clusters(gms_context *gms);
 
 /* The kernel's function, loaded on first use. The device must be entered. */
 gms_status gms_load_kernel(gms_context *gms, const gms_kernel *kernel, void **function);

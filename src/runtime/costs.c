@@ -56,11 +56,17 @@ static gms_status read_lines(char *text, const char *path, locale_t locale, floa
             break;
         const gms_kernel *kernel = gms_find_kernel(name, strlen(name));
         for (char *pair; kernel && (pair = strtok_r(NULL, SPACES, &rest));)
-            if (!read_constant(kernel->loop, pair, locale, costs + (kernel - gms_kernels) * GMS_COST_CONSTANTS))
-                return gms_fail(GMS_ERROR_FILE, "%s:%d: \"%s\" must be one of the %s loop's constants, \"=\" and a positive number",
-                                path, number, pair, kernel->loop->name);
+            if (!read_constant(kernel->loop, pair, locale,
+                               costs + (kernel - gms_kernels) * GMS_COST_CONSTANTS))
+                return gms_fail(
+                    GMS_ERROR_FILE,
+                    "%s:%d: \"%s\" must be one of the %s loop's constants, \"=\" and a positive number", path,
+                    number, pair, kernel->loop->name);
     }
-    return has_header ? GMS_OK : gms_fail(GMS_ERROR_FILE, "%s must start with \"%s %s\", as `gemmsmith calibrate` writes it", path, HEADER, VERSION);
+    return has_header
+               ? GMS_OK
+               : gms_fail(GMS_ERROR_FILE, "%s must start with \"%s %s\", as `gemmsmith calibrate` writes it",
+                          path, HEADER, VERSION);
 }
 
 /* Takes all of the text's constants, or none. */

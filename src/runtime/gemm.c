@@ -1,8 +1,10 @@
 /* Running a problem, at once or through a plan. */
 #include "reference.h"
+#include "search.h"
 #include "select.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -32,10 +34,14 @@ static gms_status run_in_pool(gms_context *gms, gms_task task, gms_route route, 
 {
     void *workspace;
     gms_status status;
-    while ((status = gms_take_workspace(gms, (size_t)route.needs.workspace_bytes, stream, &workspace)) == GMS_ERROR_MEMORY) {
+    while ((status = gms_take_workspace(gms, (size_t)route.needs.workspace_bytes, stream, &workspace)) ==
+           GMS_ERROR_MEMORY) {
         const int64_t bytes = route.needs.workspace_bytes;
         if (!shrink_route(gms, &task, &route))
-            return gms_fail(status, "cannot allocate %" PRId64 " bytes of workspace; a lower workspace_bytes selects a variant that needs less", bytes);
+            return gms_fail(status,
+                            "cannot allocate %" PRId64
+                            " bytes of workspace; a lower workspace_bytes selects a variant that needs less",
+                            bytes);
     }
     GMS_TRY(status);
     status = gms_run_route(gms, &task, &route, (uintptr_t)workspace, stream);
@@ -43,17 +49,21 @@ static gms_status run_in_pool(gms_context *gms, gms_task task, gms_route route, 
     return status != GMS_OK ? status : returned;
 }
 
-static gms_status run(gms_context *gms, const gms_problem *problem, const gms_task *task, const gms_route *route, void *stream)
+static gms_status run(gms_context *gms, const gms_problem *problem, const gms_task *task,
+                      const gms_route *route, void *stream)
 {
     if (!needs_kernels(gms, task)) {
         if (!task->empty)
             gms_reference_gemm(problem);
         return GMS_OK;
     }
-    const uint64_t workspace = (uint64_t)gms_round_up((int64_t)(uintptr_t)problem->workspace, GMS_WORKSPACE_ALIGNMENT);
+    const uint64_t workspace =
+        (uint64_t)gms_round_up((int64_t)(uintptr_t)problem->workspace, GMS_WORKSPACE_ALIGNMENT);
     const bool from_pool = !problem->workspace && route->needs.workspace_bytes > 0;
     gms_status status;
-    GMS_ENTERED(gms, status, from_pool ? run_in_pool(gms, *task, *route, stream) : gms_run_route(gms, task, route, workspace, stream));
+    GMS_ENTERED(gms, status,
+                from_pool ? run_in_pool(gms, *task, *route, stream)
+                          : gms_run_route(gms, task, route, workspace, stream));
     return status;
 }
 
@@ -62,7 +72,8 @@ static gms_status prepare(gms_context *gms, const gms_problem *problem, gms_task
     GMS_TRY(gms_check_given(gms, "gms"));
     GMS_TRY(gms_make_task(problem, gms->device->info.sm_count, task));
     if (problem->kernel && gms->is_host)
-        return gms_fail(GMS_ERROR_UNSUPPORTED, "kernel is \"%s\"; it does not apply: the host runs the reference", problem->kernel);
+        return gms_fail(GMS_ERROR_UNSUPPORTED,
+                        "kernel is \"%s\"; it does not apply: the host runs the reference", problem->kernel);
     return needs_kernels(gms, task) ? gms_select(gms, task, problem->kernel, route) : GMS_OK;
 }
 
@@ -103,14 +114,17 @@ gms_status gms_plan_describe(const gms_plan *plan, gms_variant_info *info)
     if (plan->route.variant.kernel)
         gms_describe_route(&plan->route, info);
     else
-        *info = plan->task.empty ? (gms_variant_info){.name = "nothing"} : (gms_variant_info){.name = "reference"};
+        *info = plan->task.empty ? (gms_variant_info){.name = "nothing"}
+                                 : (gms_variant_info){.name = "reference"};
     return GMS_OK;
 }
 
 static gms_status move_matrix(gms_matrix *matrix, const void *data, const char *field)
 {
     if (data && !matrix->data)
-        return gms_fail(GMS_ERROR_INVALID, "pointers.%s is %p; it must be NULL, because the plan's problem has no %s", field, data, field);
+        return gms_fail(GMS_ERROR_INVALID,
+                        "pointers.%s is %p; it must be NULL, because the plan's problem has no %s", field,
+                        data, field);
     matrix->data = data ? data : matrix->data;
     return GMS_OK;
 }
@@ -120,15 +134,19 @@ static uint64_t address_alignment(const gms_view *view)
     return view->indirect ? 1 : (view->address | 16) & -(view->address | 16);
 }
 
-static gms_status check_alignment(const gms_view *planned, const gms_view *moved, const char *field, const void *data)
+static gms_status check_alignment(const gms_view *planned, const gms_view *moved, const char *field,
+                                  const void *data)
 {
     if (!data || address_alignment(moved) >= address_alignment(planned))
         return GMS_OK;
-    return gms_fail(GMS_ERROR_INVALID, "pointers.%s is %p; the matrix must start on a multiple of %" PRIu64 " bytes, as the plan's does",
+    return gms_fail(GMS_ERROR_INVALID,
+                    "pointers.%s is %p; the matrix must start on a multiple of %" PRIu64
+                    " bytes, as the plan's does",
                     field, data, address_alignment(planned));
 }
 
-static gms_status move_problem(const gms_plan *plan, const gms_pointers *to, gms_problem *problem, gms_task *task)
+static gms_status move_problem(const gms_plan *plan, const gms_pointers *to, gms_problem *problem,
+                               gms_task *task)
 {
     static const int64_t zeros[sizeof to->reserved / sizeof *to->reserved];
     if (memcmp(to->reserved, zeros, sizeof zeros) != 0)
@@ -144,7 +162,8 @@ static gms_status move_problem(const gms_plan *plan, const gms_pointers *to, gms
     }
     GMS_TRY(gms_make_task(problem, plan->context->device->info.sm_count, task));
     if (task->workspace_limit < plan->route.needs.workspace_bytes)
-        return gms_fail(GMS_ERROR_INVALID, "pointers.workspace is %p; it must be aligned to %d bytes", to->workspace, GMS_WORKSPACE_ALIGNMENT);
+        return gms_fail(GMS_ERROR_INVALID, "pointers.workspace is %p; it must be aligned to %d bytes",
+                        to->workspace, GMS_WORKSPACE_ALIGNMENT);
     const gms_gemm_args *planned = &plan->task.gemm, *moved = &task->gemm;
     GMS_TRY(check_alignment(&planned->a, &moved->a, "a", to->a));
     GMS_TRY(check_alignment(&planned->b, &moved->b, "b", to->b));

@@ -8,8 +8,8 @@
 typedef enum gms_split {
     GMS_SPLIT_NONE,
     GMS_SPLIT_CLUSTER,   /* `parts` blocks of a cluster share each tile's k */
-    GMS_SPLIT_WORKSPACE, /* `parts` workers share each tile's k, and a second kernel adds their sums */
-    GMS_SPLIT_STREAM     /* the same, but all workers evenly share the tiles of the last, partial wave */
+    GMS_SPLIT_WORKSPACE, /* `parts` workers share each tile of the last wave; a second kernel adds them */
+    GMS_SPLIT_STREAM     /* the same, but all the workers share those tiles evenly */
 } gms_split;
 
 /* The choices that a kernel takes at run time. All zero is always the plain way to run it. */

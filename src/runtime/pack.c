@@ -82,22 +82,11 @@ static gms_pack_copy copy_of(const gms_packing *packing)
     return copy;
 }
 
-static const gms_kernel *find_kernel(const gms_context *gms, int bits)
-{
-    for (int i = gms_gemm_kernel_total; i < gms_kernel_total; i++) {
-        const gms_kernel_info *info = &gms_kernels[i].info;
-        if (gms_type_bits((gms_type)info->type) == bits && strcmp(info->loop, "pack") == 0 &&
-            strcmp(info->arch, gms->device->info.arch) == 0)
-            return &gms_kernels[i];
-    }
-    return NULL;
-}
-
 /* The packings have elements of one size. */
 static gms_status launch_together(gms_context *gms, const gms_packing *packings, int count, int sms,
                                   void *stream)
 {
-    const gms_kernel *kernel = find_kernel(gms, packings->from.bits);
+    const gms_kernel *kernel = gms_find_support_kernel(gms, "pack", (gms_type)packings->from.type);
     if (!kernel)
         return gms_fail(GMS_ERROR_UNSUPPORTED, "%s has no pack kernel for elements of %d bits",
                         gms->device->info.arch, packings->from.bits);
@@ -108,9 +97,7 @@ static gms_status launch_together(gms_context *gms, const gms_packing *packings,
         args.units += args.copies[i].units;
         transposes |= args.copies[i].transposes;
     }
-    /* Blocks spread over every SM that they can, so a cap on SMs is a cap on blocks. */
-    const int64_t most_blocks = sms < gms->device->info.sm_count ? sms : INT32_MAX;
-    const gms_grid grid = {.blocks = (uint32_t)gms_min((int64_t)args.units, most_blocks),
+    const gms_grid grid = {.blocks = (uint32_t)gms_min((int64_t)args.units, gms_most_blocks(gms, sms)),
                            .cluster = 1,
                            .shared_bytes = transposes ? (uint32_t)kernel->info.shared_bytes : 0};
     return gms_launch_kernel(gms, kernel, grid, &args, sizeof args, stream);

@@ -22,6 +22,53 @@ gms_status gms_describe_kernel(int64_t index, gms_kernel_info *info)
     return GMS_OK;
 }
 
+const gms_kernel *gms_find_kernel(const char *name, size_t length)
+{
+    for (int i = 0; i < gms_gemm_kernel_total; i++) {
+        const char *known = gms_kernels[i].info.name;
+        if (strncmp(known, name, length) == 0 && known[length] == '\0')
+            return &gms_kernels[i];
+    }
+    return NULL;
+}
+
+const gms_kernel *gms_find_support_kernel(const gms_context *gms, const char *loop, gms_type type)
+{
+    for (const gms_kernel *kernel = gms_kernels + gms_gemm_kernel_total;
+         kernel < gms_kernels + gms_kernel_total; kernel++) {
+        const gms_kernel_info *info = &kernel->info;
+        const bool fits = info->type ? gms_type_bits((gms_type)info->type) == gms_type_bits(type)
+                                     : info->accumulator == (int32_t)type;
+        if (fits && gms_runs_here(gms, kernel) && strcmp(info->loop, loop) == 0)
+            return kernel;
+    }
+    return NULL;
+}
+
+/* Any kernel will do for the question, given the shared memory that makes it fill an SM. */
+gms_status gms_measure_clusters(gms_context *gms)
+{
+    gms_device *device = gms->device;
+    gms->cluster_sms[1] = device->info.sm_count;
+    const gms_kernel *kernel = gms_find_support_kernel(gms, "reduce", GMS_F32);
+    if (!kernel)
+        return GMS_OK;
+    gms_launch launch = {.threads = (uint32_t)kernel->info.threads,
+                         .shared_bytes = device->shared_bytes_per_block};
+    void *module;
+    GMS_TRY(device->driver->load(device, kernel->image, kernel->info.name, launch.shared_bytes, &module,
+                                 &launch.function));
+    gms->loaded[kernel - gms_kernels].module = module;
+    gms->loaded[kernel - gms_kernels].function = launch.function;
+    for (int size = 2; size <= GMS_MAX_CLUSTER; size++) {
+        int clusters;
+        launch.blocks = launch.cluster = (uint32_t)size;
+        GMS_TRY(device->driver->resident_clusters(device, &launch, &clusters));
+        gms->cluster_sms[size] = clusters * size;
+    }
+    return GMS_OK;
+}
+
 static gms_status load(gms_device *device, const gms_kernel *kernel, gms_loaded_kernel *loaded)
 {
     const gms_kernel_info *info = &kernel->info;
@@ -74,7 +121,7 @@ static gms_status load_matching(gms_context *gms, const char *pattern)
     bool matched = false;
     for (int i = 0; i < gms_kernel_total; i++) {
         const gms_kernel *kernel = &gms_kernels[i];
-        if (strcmp(kernel->info.arch, arch) != 0)
+        if (!gms_runs_here(gms, kernel))
             continue;
         const bool matches = fnmatch(pattern, kernel->info.name, 0) == 0;
         matched |= matches;

@@ -15,5 +15,8 @@ typedef struct gms_kernel {
 extern const gms_kernel gms_kernels[];
 extern const int gms_kernel_total, gms_gemm_kernel_total;
 
+/* The GEMM kernel whose name is the first `length` characters of `name`, or NULL. */
+const gms_kernel *gms_find_kernel(const char *name, size_t length);
+
 /* The text of the architectures' cost files. */
 extern const char gms_built_in_costs[];

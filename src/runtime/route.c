@@ -47,8 +47,9 @@ static void stage(const gms_task *task, gms_panel at, gms_panel size, uint64_t w
         *view = packing->to;
         /* A short panel keeps the place of a full one, so that the other operand need not move. */
         const bool full = gemm->m == size.m && gemm->n == size.n && gemm->batch == size.batch;
-        const int64_t bytes = full ? packing->bytes
-                                   : gms_lay_out_packing(&packing->from, i == 0 ? size.m : size.n, gemm->k, size.batch).bytes;
+        const int64_t bytes =
+            full ? packing->bytes
+                 : gms_lay_out_packing(&packing->from, i == 0 ? size.m : size.n, gemm->k, size.batch).bytes;
         staged->pack_bytes += gms_round_up(bytes, GMS_WORKSPACE_ALIGNMENT);
     }
 }
@@ -65,7 +66,8 @@ static bool halve(int64_t *size, int64_t grain)
 
 static bool too_many_tiles(gms_panel panel)
 {
-    const double tiles = (double)gms_ceil_div(panel.m, SMALLEST_TILE) * (double)gms_ceil_div(panel.n, SMALLEST_TILE);
+    const double tiles =
+        (double)gms_ceil_div(panel.m, SMALLEST_TILE) * (double)gms_ceil_div(panel.n, SMALLEST_TILE);
     return tiles * (double)panel.batch > LONGEST_PANEL || panel.m > LONGEST_PANEL || panel.n > LONGEST_PANEL;
 }
 
@@ -87,7 +89,8 @@ static const gms_packing *packings_of(const gms_staged *staged, const bool wante
     return &staged->packings[wanted[0] ? 0 : 1];
 }
 
-void gms_plan_approach(const gms_context *gms, const gms_task *task, bool swap, bool may_pack, gms_approach *approach)
+void gms_plan_approach(const gms_context *gms, const gms_task *task, bool swap, bool may_pack,
+                       gms_approach *approach)
 {
     const gms_task oriented = swap ? gms_swapped_task(task) : *task;
     const gms_gemm_args *gemm = &oriented.gemm;
@@ -104,8 +107,11 @@ void gms_plan_approach(const gms_context *gms, const gms_task *task, bool swap, 
         stage(&oriented, (gms_panel){0}, panel, 0, first);
     while (first->pack_bytes > task->workspace_limit && shrink_for_workspace(first, &panel));
 
-    approach->refusal = first->pack_bytes > task->workspace_limit ? "an operand must be packed, and the workspace is too small for that" : NULL;
-    approach->panels = gms_ceil_div(gemm->m, panel.m) * gms_ceil_div(gemm->n, panel.n) * gms_ceil_div(gemm->batch, panel.batch);
+    approach->refusal = first->pack_bytes > task->workspace_limit
+                            ? "an operand must be packed, and the workspace is too small for that"
+                            : NULL;
+    approach->panels = gms_ceil_div(gemm->m, panel.m) * gms_ceil_div(gemm->n, panel.n) *
+                       gms_ceil_div(gemm->batch, panel.batch);
     int count;
     const gms_packing *packings = packings_of(first, first->packs, &count);
     first->pack_us = count ? gms_predict_pack(gms, packings, count, task->sms) : 0;
@@ -125,12 +131,14 @@ static bool same_source(const gms_view *a, const gms_view *b)
 }
 
 /* `copies` are the packings that the workspace holds; one that is already there is not made again. */
-static gms_status pack_changed(gms_context *gms, const gms_staged *staged, gms_packing copies[2], void *stream)
+static gms_status pack_changed(gms_context *gms, const gms_staged *staged, gms_packing copies[2],
+                               void *stream)
 {
     bool wanted[2];
     for (int i = 0; i < 2; i++) {
         const gms_packing *packing = &staged->packings[i];
-        wanted[i] = staged->packs[i] && (!same_source(&packing->from, &copies[i].from) || packing->rows != copies[i].rows);
+        wanted[i] = staged->packs[i] &&
+                    (!same_source(&packing->from, &copies[i].from) || packing->rows != copies[i].rows);
         if (wanted[i])
             copies[i] = *packing;
     }
@@ -139,7 +147,8 @@ static gms_status pack_changed(gms_context *gms, const gms_staged *staged, gms_p
     return count ? gms_launch_pack(gms, packings, count, staged->task.sms, stream) : GMS_OK;
 }
 
-gms_status gms_run_route(gms_context *gms, const gms_task *task, const gms_route *route, uint64_t workspace, void *stream)
+gms_status gms_run_route(gms_context *gms, const gms_task *task, const gms_route *route, uint64_t workspace,
+                         void *stream)
 {
     const gms_task oriented = route->variant.swap ? gms_swapped_task(task) : *task;
     const gms_panel size = route->panel, whole = whole_panel(&oriented);

@@ -35,10 +35,12 @@ typedef struct gms_approach {
     const char *refusal;
 } gms_approach;
 
-void gms_plan_approach(const gms_context *gms, const gms_task *task, bool swap, bool may_pack, gms_approach *approach);
+void gms_plan_approach(const gms_context *gms, const gms_task *task, bool swap, bool may_pack,
+                       gms_approach *approach);
 
 /* The workspace with which the smallest panels can be packed, whatever the other sizes and the layout. */
 int64_t gms_least_pack_bytes(const gms_task *task);
 
 /* Queues the route's kernels. The device must be entered. */
-gms_status gms_run_route(gms_context *gms, const gms_task *task, const gms_route *route, uint64_t workspace, void *stream);
+gms_status gms_run_route(gms_context *gms, const gms_task *task, const gms_route *route, uint64_t workspace,
+                         void *stream);

@@ -3,9 +3,9 @@
 #include <math.h>
 
 enum {
-    SHORTEST_SHARE = 4,  /* k blocks; a shorter run costs more to store than to compute */
-    SLOTS_PER_TEAM = 8,  /* loads that a reducing thread keeps in flight */
-    SMALLEST_TEAM = 8,   /* threads; they read one cache line of a slot */
+    SHORTEST_SHARE = 4, /* k blocks; a shorter run costs more to store than to compute */
+    SLOTS_PER_TEAM = 8, /* loads that a reducing thread keeps in flight */
+    SMALLEST_TEAM = 8,  /* threads; they read one cache line of a slot */
     RUN_BYTES = 16
 };
 
@@ -78,9 +78,11 @@ bool gms_runs_along_n(const gms_gemm_args *gemm)
     return gemm->n > 1 && (gemm->m == 1 || gemm->out.d.col_stride < gemm->out.d.row_stride);
 }
 
-gms_schedule_args gms_schedule_of(const gms_job *job, gms_tiling tiling, const gms_deal *deal, uint64_t workspace)
+gms_schedule_args gms_schedule_of(const gms_job *job, gms_tiling tiling, const gms_deal *deal,
+                                  uint64_t workspace)
 {
-    const int64_t band = job->options.band ? gms_min(job->options.band, deal->tiles_m) : gms_default_band(tiling, deal);
+    const int64_t band =
+        job->options.band ? gms_min(job->options.band, deal->tiles_m) : gms_default_band(tiling, deal);
     const int64_t last_band = deal->tiles_m % band;
     const int64_t shares = gms_max(deal->shares, 1);
     const int64_t cut_blocks = (deal->tiles - deal->whole_tiles) * deal->k_blocks;
@@ -102,7 +104,8 @@ gms_schedule_args gms_schedule_of(const gms_job *job, gms_tiling tiling, const g
                                .slots_along_n = gms_runs_along_n(&job->task->gemm)};
 }
 
-gms_status gms_launch_reduce(gms_context *gms, const gms_job *job, const gms_schedule_args *schedule, void *stream)
+gms_status gms_launch_reduce(gms_context *gms, const gms_job *job, const gms_schedule_args *schedule,
+                             void *stream)
 {
     const uint32_t cut_tiles = schedule->tiles - schedule->whole_tiles;
     if (cut_tiles == 0)
@@ -125,8 +128,9 @@ gms_status gms_launch_reduce(gms_context *gms, const gms_job *job, const gms_sch
         .teams = teams,
         .pieces_per_tile = gms_divisor_of(pieces),
         .line = gms_divisor_of(schedule->slots_along_n ? schedule->tile_n : schedule->tile_m)};
-    const gms_grid grid = {.blocks = (uint32_t)gms_min((int64_t)cut_tiles * pieces, gms_most_blocks(gms, job->task->sms)),
-                           .cluster = 1,
-                           .shared_bytes = teams > 1 ? (uint32_t)kernel->info.shared_bytes : 0};
+    const gms_grid grid = {
+        .blocks = (uint32_t)gms_min((int64_t)cut_tiles * pieces, gms_most_blocks(gms, job->task->sms)),
+        .cluster = 1,
+        .shared_bytes = teams > 1 ? (uint32_t)kernel->info.shared_bytes : 0};
     return gms_launch_kernel(gms, kernel, grid, &args, sizeof args, stream);
 }

@@ -23,6 +23,12 @@ gms_deal gms_deal_tiles(const gms_job *job, gms_tiling tiling);
 /* Why the deal cannot run (too many tiles, more parts than k blocks, nothing to stream), or NULL. */
 const char *gms_refuse_deal(const gms_job *job, const gms_deal *deal);
 
+/* The raster band that a job without one gets. */
+int64_t gms_default_band(gms_tiling tiling, const gms_deal *deal);
+
+/* Whether neighbours in memory are neighbours in a row of D, rather than in a column. */
+bool gms_runs_along_n(const gms_gemm_args *gemm);
+
 gms_needs gms_deal_needs(const gms_job *job, gms_tiling tiling, const gms_deal *deal);
 gms_schedule_args gms_schedule_of(const gms_job *job, gms_tiling tiling, const gms_deal *deal,
                                   uint64_t workspace);

@@ -3,11 +3,12 @@
 
 #include <string.h>
 
-static bool takes_types(const gms_kernel *kernel, const gms_task *task)
+bool gms_takes_types(const gms_kernel *kernel, const gms_task *task)
 {
     const gms_kernel_info *info = &kernel->info;
     return info->accumulator == (int32_t)task->accumulator &&
-           (info->type == GMS_NO_TYPE || (info->type == task->gemm.a.type && info->type == task->gemm.b.type));
+           (info->type == GMS_NO_TYPE ||
+            (info->type == task->gemm.a.type && info->type == task->gemm.b.type));
 }
 
 /* ---- Batch invariance ----
@@ -31,7 +32,8 @@ static int32_t invariant_parts(const gms_task *task)
 static bool has_wgmma_kernels(const gms_context *gms, const gms_task *task)
 {
     for (int i = 0; i < gms_gemm_kernel_total; i++)
-        if (takes_types(&gms_kernels[i], task) && gms_runs_here(gms, &gms_kernels[i]) && strcmp(gms_kernels[i].info.loop, "wgmma") == 0)
+        if (gms_takes_types(&gms_kernels[i], task) && gms_runs_here(gms, &gms_kernels[i]) &&
+            strcmp(gms_kernels[i].info.loop, "wgmma") == 0)
             return true;
     return false;
 }
@@ -40,15 +42,18 @@ static bool has_wgmma_kernels(const gms_context *gms, const gms_task *task)
 static void fix_summation_order(gms_search *search)
 {
     const gms_task *task = search->task;
-    const bool on_wgmma = task->math != GMS_MATH_STRICT && task->gemm.k > 0 && task->gemm.k <= LONGEST_INVARIANT_K &&
-                          task->workspace_limit >= gms_least_pack_bytes(task) && has_wgmma_kernels(search->context, task);
+    const bool on_wgmma =
+        task->math != GMS_MATH_STRICT && task->gemm.k > 0 && task->gemm.k <= LONGEST_INVARIANT_K &&
+        task->workspace_limit >= gms_least_pack_bytes(task) && has_wgmma_kernels(search->context, task);
     search->invariant_loop = on_wgmma ? "wgmma" : "simt";
     search->invariant_parts = on_wgmma ? invariant_parts(task) : 1;
 }
 
 static gms_options invariant_options(const gms_search *search)
 {
-    return search->invariant_parts > 1 ? (gms_options){.split = GMS_SPLIT_CLUSTER, .parts = search->invariant_parts} : (gms_options){0};
+    return search->invariant_parts > 1
+               ? (gms_options){.split = GMS_SPLIT_CLUSTER, .parts = search->invariant_parts}
+               : (gms_options){0};
 }
 
 /* ---- Weighing ---- */
@@ -75,7 +80,7 @@ static const gms_approach *approach_of(gms_search *search, const gms_kernel *ker
 
 static const char *refuse_kernel(const gms_search *search, const gms_kernel *kernel)
 {
-    if (!takes_types(kernel, search->task))
+    if (!gms_takes_types(kernel, search->task))
         return "it is for other types";
     if (!gms_runs_here(search->context, kernel))
         return "it is for another architecture";
@@ -113,12 +118,14 @@ static const char *weigh(gms_search *search, const gms_variant *variant, gms_rou
     if (first->pack_bytes + needs.workspace_bytes > search->task->workspace_limit)
         return "it needs more workspace than the call has";
     const int64_t launches = approach->panels * (needs.launches + (first->pack_bytes > 0));
-    const float panel_us = first->pack_us + loop->predict(&job, gms_costs_of(search->context, variant->kernel));
-    *route = (gms_route){.variant = *variant,
-                         .packs = {first->packs[0], first->packs[1]},
-                         .panel = {first->task.gemm.m, first->task.gemm.n, first->task.gemm.batch},
-                         .needs = {first->pack_bytes + needs.workspace_bytes, (int32_t)gms_min(launches, INT32_MAX)},
-                         .predicted_us = (float)approach->panels * panel_us};
+    const float panel_us =
+        first->pack_us + loop->predict(&job, gms_costs_of(search->context, variant->kernel));
+    *route = (gms_route){
+        .variant = *variant,
+        .packs = {first->packs[0], first->packs[1]},
+        .panel = {first->task.gemm.m, first->task.gemm.n, first->task.gemm.batch},
+        .needs = {first->pack_bytes + needs.workspace_bytes, (int32_t)gms_min(launches, INT32_MAX)},
+        .predicted_us = (float)approach->panels * panel_us};
     return NULL;
 }
 
@@ -128,7 +135,8 @@ const char *gms_weigh_variant(gms_search *search, const gms_variant *variant, gm
     return refusal ? refusal : weigh(search, variant, route);
 }
 
-const char *gms_weigh_kernel(gms_search *search, const gms_kernel *kernel, bool likely, gms_route_visitor *visit, void *user)
+const char *gms_weigh_kernel(gms_search *search, const gms_kernel *kernel, bool likely,
+                             gms_route_visitor *visit, void *user)
 {
     const char *refusal = refuse_kernel(search, kernel);
     if (refusal)

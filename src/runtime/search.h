@@ -13,6 +13,8 @@ typedef struct gms_search {
     bool planned[2][2];
 } gms_search;
 
+bool gms_takes_types(const gms_kernel *kernel, const gms_task *task);
+
 void gms_start_search(gms_search *search, const gms_context *gms, const gms_task *task);
 
 /* Fills `route` and returns NULL, or says why the variant cannot run the task. */
@@ -21,4 +23,5 @@ const char *gms_weigh_variant(gms_search *search, const gms_variant *variant, gm
 typedef void gms_route_visitor(void *user, const gms_route *route);
 
 /* Visits the kernel's variants that apply: the `likely` ones or all. If none does, says why. */
-const char *gms_weigh_kernel(gms_search *search, const gms_kernel *kernel, bool likely, gms_route_visitor *visit, void *user);
+const char *gms_weigh_kernel(gms_search *search, const gms_kernel *kernel, bool likely,
+                             gms_route_visitor *visit, void *user);

@@ -26,7 +26,8 @@ static gms_status weigh_named(gms_search *search, const char *name, gms_route_vi
     const char *refusal = has_options ? gms_weigh_variant(search, &variant, &route)
                                       : gms_weigh_kernel(search, variant.kernel, false, visit, user);
     if (refusal)
-        return gms_fail(GMS_ERROR_UNSUPPORTED, "kernel is \"%s\"; it does not apply to this problem: %s", name, refusal);
+        return gms_fail(GMS_ERROR_UNSUPPORTED, "kernel is \"%s\"; it does not apply to this problem: %s",
+                        name, refusal);
     if (has_options)
         visit(user, &route);
     return GMS_OK;
@@ -58,21 +59,24 @@ static gms_status choose(gms_context *gms, const gms_task *task, const char *pin
     if (!route->variant.kernel) /* a cut-down build may have no likely kernel */
         weigh_all(&search, false, keep_best, route);
     if (!route->variant.kernel)
-        return gms_fail(GMS_ERROR_UNSUPPORTED,
-                        "no kernel of this build runs this %s problem; `gemmsmith explain` says why each does not",
-                        gms_type_name((gms_type)task->gemm.a.type));
+        return gms_fail(
+            GMS_ERROR_UNSUPPORTED,
+            "no kernel of this build runs this %s problem; `gemmsmith explain` says why each does not",
+            gms_type_name((gms_type)task->gemm.a.type));
     return GMS_OK;
 }
 
 static void log_choice(const gms_task *task, const gms_route *route)
 {
-    static const char *const sources[] = {
-        [GMS_CHOICE_MODEL] = "the cost model", [GMS_CHOICE_TUNED] = "the tuning file", [GMS_CHOICE_PINNED] = "the caller"};
+    static const char *const sources[] = {[GMS_CHOICE_MODEL] = "the cost model",
+                                          [GMS_CHOICE_TUNED] = "the tuning file",
+                                          [GMS_CHOICE_PINNED] = "the caller"};
     char name[GMS_NAME_BYTES];
     gms_name_variant(&route->variant, name);
     const gms_gemm_args *gemm = &task->gemm;
     gms_log(GMS_LOG_INFO, "%s %" PRId64 "x%" PRId64 "x%" PRId64 ", batch %" PRId64 ": %s, chosen by %s",
-            gms_type_name((gms_type)gemm->a.type), gemm->m, gemm->n, gemm->k, gemm->batch, name, sources[route->chosen_by]);
+            gms_type_name((gms_type)gemm->a.type), gemm->m, gemm->n, gemm->k, gemm->batch, name,
+            sources[route->chosen_by]);
 }
 
 /* ---- Remembered choices ---- */
@@ -107,8 +111,14 @@ static void make_key(const gms_task *task, gms_task *key)
 static remembered *place_of(gms_selector *selector, const gms_task *key)
 {
     const gms_gemm_args *gemm = &key->gemm;
-    const int64_t parts[] = {gemm->m, gemm->n, gemm->k, gemm->batch, gemm->a.row_stride, gemm->b.row_stride,
-                             gemm->out.d.row_stride, gemm->a.type << 8 | gemm->out.d.type << 1 | key->may_read_c};
+    const int64_t parts[] = {gemm->m,
+                             gemm->n,
+                             gemm->k,
+                             gemm->batch,
+                             gemm->a.row_stride,
+                             gemm->b.row_stride,
+                             gemm->out.d.row_stride,
+                             gemm->a.type << 8 | gemm->out.d.type << 1 | key->may_read_c};
     uint64_t hash = 0;
     for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
         hash = (hash + (uint64_t)parts[i]) * 0x9E3779B97F4A7C15U;
@@ -197,7 +207,8 @@ static void insert_in_order(void *user, const gms_route *route)
         gms_describe_route(route, &list->variants[place]);
 }
 
-gms_status gms_list_variants(gms_context *gms, const gms_problem *problem, gms_variant_info *variants, int64_t capacity, int64_t *count)
+gms_status gms_list_variants(gms_context *gms, const gms_problem *problem, gms_variant_info *variants,
+                             int64_t capacity, int64_t *count)
 {
     GMS_TRY(gms_check_given(gms, "gms"));
     GMS_TRY(gms_check_given(count, "count"));

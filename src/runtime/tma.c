@@ -21,8 +21,9 @@ static bool lines_fit(int64_t width, int64_t step, int64_t lines, int64_t stride
 gms_tma_order gms_tma_order_of(const gms_view *view, int64_t rows, int64_t cols, int64_t batch, bool writes)
 {
     const int64_t bytes = view->bits / 8;
-    if (bytes == 0 || view->indirect || view->address % GRAIN != 0 || !stride_fits(view->batch_stride, bytes) ||
-        rows > LONGEST_SIDE || cols > LONGEST_SIDE || batch > LONGEST_SIDE)
+    if (bytes == 0 || view->indirect || view->address % GRAIN != 0 ||
+        !stride_fits(view->batch_stride, bytes) || rows > LONGEST_SIDE || cols > LONGEST_SIDE ||
+        batch > LONGEST_SIDE)
         return GMS_TMA_CANNOT;
     if (lines_fit(cols, view->col_stride, rows, view->row_stride, bytes, writes))
         return GMS_TMA_ALONG_COLUMNS;
@@ -37,11 +38,13 @@ gms_tensor gms_tensor_of(const gms_view *view, int64_t rows, int64_t cols, int64
     const uint64_t bytes = view->bits / 8U;
     const uint64_t width = (uint64_t)(along_rows ? rows : cols), lines = (uint64_t)(along_rows ? cols : rows);
     /* The driver wants a legal stride even for a dimension of size 1. */
-    const uint64_t line_bytes = lines > 1 ? (uint64_t)(along_rows ? view->col_stride : view->row_stride) * bytes
-                                          : (width * bytes + GRAIN - 1) / GRAIN * GRAIN;
+    const uint64_t line_bytes = lines > 1
+                                    ? (uint64_t)(along_rows ? view->col_stride : view->row_stride) * bytes
+                                    : (width * bytes + GRAIN - 1) / GRAIN * GRAIN;
     const bool batched = view->batch_stride != 0;
-    return (gms_tensor){.address = view->address,
-                        .element_bytes = (uint32_t)bytes,
-                        .extent = {width, lines, batched ? (uint64_t)batch : 1},
-                        .byte_stride = {line_bytes, batched ? (uint64_t)view->batch_stride * bytes : line_bytes}};
+    return (gms_tensor){
+        .address = view->address,
+        .element_bytes = (uint32_t)bytes,
+        .extent = {width, lines, batched ? (uint64_t)batch : 1},
+        .byte_stride = {line_bytes, batched ? (uint64_t)view->batch_stride * bytes : line_bytes}};
 }

@@ -13,4 +13,5 @@ typedef enum gms_tma_order {
 gms_tma_order gms_tma_order_of(const gms_view *view, int64_t rows, int64_t cols, int64_t batch, bool writes);
 
 /* The tensor of a view that TMA can address in that order. The caller sets the box and the swizzle. */
-gms_tensor gms_tensor_of(const gms_view *view, int64_t rows, int64_t cols, int64_t batch, gms_tma_order order);
+gms_tensor gms_tensor_of(const gms_view *view, int64_t rows, int64_t cols, int64_t batch,
+                         gms_tma_order order);

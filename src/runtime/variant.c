@@ -15,7 +15,10 @@ void gms_name_variant(const gms_variant *variant, char name[GMS_NAME_BYTES])
 {
     const gms_options *options = &variant->options;
     const bool plain = !variant->swap && !options->split && !options->band && !options->group;
-    snprintf(name, GMS_NAME_BYTES, "%s%s%s", variant->kernel->info.name, plain ? ":plain" : variant->swap ? ":swap" : "",
+    snprintf(name, GMS_NAME_BYTES, "%s%s%s", variant->kernel->info.name,
+             plain           ? ":plain"
+             : variant->swap ? ":swap"
+                             : "",
              options->split == GMS_SPLIT_STREAM ? ":stream_k" : "");
     if (options->split == GMS_SPLIT_CLUSTER || options->split == GMS_SPLIT_WORKSPACE)
         append_count(name, options->split == GMS_SPLIT_CLUSTER ? "cluster_k" : "split_k", options->parts);
@@ -23,16 +26,6 @@ void gms_name_variant(const gms_variant *variant, char name[GMS_NAME_BYTES])
         append_count(name, "band", options->band);
     if (options->group)
         append_count(name, "group", options->group);
-}
-
-const gms_kernel *gms_find_kernel(const char *name, size_t length)
-{
-    for (int i = 0; i < gms_gemm_kernel_total; i++) {
-        const char *known = gms_kernels[i].info.name;
-        if (strncmp(known, name, length) == 0 && known[length] == '\0')
-            return &gms_kernels[i];
-    }
-    return NULL;
 }
 
 static bool is_word(const char *text, size_t length, const char *word)
@@ -44,7 +37,8 @@ static bool is_word(const char *text, size_t length, const char *word)
 static bool is_count(const char *text, size_t length, const char *option, int32_t least, int32_t *count)
 {
     const size_t skip = strlen(option) + 1;
-    if (length <= skip || !is_word(text, skip - 1, option) || text[skip - 1] != '=' || !isdigit((unsigned char)text[skip]))
+    if (length <= skip || !is_word(text, skip - 1, option) || text[skip - 1] != '=' ||
+        !isdigit((unsigned char)text[skip]))
         return false;
     char *end;
     const long value = strtol(text + skip, &end, 10);
@@ -76,14 +70,16 @@ gms_status gms_parse_variant(const char *name, gms_variant *variant, bool *has_o
     *variant = (gms_variant){.kernel = gms_find_kernel(name, (size_t)(rest - name))};
     *has_options = *rest != '\0';
     if (!variant->kernel)
-        return gms_fail(GMS_ERROR_INVALID, "kernel is \"%s\"; it must name a kernel that `gemmsmith list` shows", name);
+        return gms_fail(GMS_ERROR_INVALID,
+                        "kernel is \"%s\"; it must name a kernel that `gemmsmith list` shows", name);
     while (*rest++) {
         const size_t length = strcspn(rest, ":");
         if (!read_option(rest, length, variant))
-            return gms_fail(GMS_ERROR_INVALID,
-                            "kernel is \"%s\"; its option \"%.*s\" must be plain, swap, band=N, group=N, or the only one "
-                            "of cluster_k=N, split_k=N (both from 2) and stream_k",
-                            name, (int)length, rest);
+            return gms_fail(
+                GMS_ERROR_INVALID,
+                "kernel is \"%s\"; its option \"%.*s\" must be plain, swap, band=N, group=N, or the only one "
+                "of cluster_k=N, split_k=N (both from 2) and stream_k",
+                name, (int)length, rest);
         rest += length;
     }
     return GMS_OK;

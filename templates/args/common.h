@@ -51,12 +51,14 @@ typedef struct gms_divisor {
     uint32_t value, multiplier, shift;
 } gms_divisor;
 
-GMS_SHARED_CODE gms_divisor gms_divisor_of(uint32_t value)
+/* For the host. */
+static inline gms_divisor gms_divisor_of(uint32_t value)
 {
-    gms_divisor divisor = {value, 0, 31};
-    while ((1ULL << (divisor.shift - 31)) < value)
-        divisor.shift++;
-    divisor.multiplier = (uint32_t)(((1ULL << divisor.shift) + value - 1) / value);
+    gms_divisor divisor = {value, 1U << 31, 31};
+    if (value > 1) {
+        divisor.shift = 63 - (uint32_t)__builtin_clz(value - 1);
+        divisor.multiplier = (uint32_t)(((1ULL << divisor.shift) + value - 1) / value);
+    }
     return divisor;
 }
 

@@ -31,5 +31,5 @@ typedef struct gms_reduce_args {
     gms_epilogue_args out;
     gms_schedule_args schedule;
     uint32_t teams; /* a power of two: how many threads share the slots of one element */
-    gms_divisor blocks_per_tile, line;
+    gms_divisor pieces_per_tile, line;
 } gms_reduce_args;

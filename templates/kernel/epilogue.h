@@ -56,13 +56,13 @@ typedef struct matrix_line {
 DEVICE matrix_line line_from(const gms_view *view, uint64_t matrix, int64_t row, int64_t col, bool along_n)
 {
     const matrix_line l = {element_address(view, matrix, row, col),
-                    (along_n ? view->col_stride : view->row_stride) * (view->bits / 8)};
+                           (along_n ? view->col_stride : view->row_stride) * (view->bits / 8)};
     return l;
 }
 
 /* Turns sums into results in place: `count` (a constant) of them, or `left` if that is fewer. */
-DEVICE void finish_sums(const gms_epilogue_args *out, const factors *f, destination to, int64_t row, int64_t col,
-                        bool along_n, number *sums, int count, int left)
+DEVICE void finish_sums(const gms_epilogue_args *out, const factors *f, destination to, int64_t row,
+                        int64_t col, bool along_n, number *sums, int count, int left)
 {
     UNROLL
     for (int i = 0; i < count; i++)
@@ -87,8 +87,8 @@ DEVICE void store_as(int type, matrix_line d, const number *results, int count, 
 }
 
 /* Finishes and stores neighbours in a row or a column of D, of any type and stride. */
-DEVICE void store_line(const gms_epilogue_args *out, const factors *f, destination to, int64_t row, int64_t col,
-                       bool along_n, number *sums, int count, int left)
+DEVICE void store_line(const gms_epilogue_args *out, const factors *f, destination to, int64_t row,
+                       int64_t col, bool along_n, number *sums, int count, int left)
 {
     finish_sums(out, f, to, row, col, along_n, sums, count, left);
     const matrix_line d = line_from(&out->d, to.d, row, col, along_n);
@@ -139,8 +139,8 @@ DEVICE run run_add(run a, run b)
 }
 
 /* Finishes a run that starts at (row, col), or its first `left` elements if it has more. */
-DEVICE void store_run(const gms_epilogue_args *out, const factors *f, destination to, int64_t row, int64_t col,
-                      bool along_n, int64_t left, run sums)
+DEVICE void store_run(const gms_epilogue_args *out, const factors *f, destination to, int64_t row,
+                      int64_t col, bool along_n, int64_t left, run sums)
 {
     const int count = left < RUN ? (int)left : (int)RUN, type = out->d.type, bytes = out->d.bits / 8;
     finish_sums(out, f, to, row, col, along_n, sums.at, RUN, count);
@@ -152,7 +152,8 @@ DEVICE void store_run(const gms_epilogue_args *out, const factors *f, destinatio
         uint32_t pairs[2];
         UNROLL
         for (int i = 0; i < 2; i++) {
-            const float low = f32_from_bits(sums.bits.word[2 * i]), high = f32_from_bits(sums.bits.word[2 * i + 1]);
+            const float low = f32_from_bits(sums.bits.word[2 * i]),
+                        high = f32_from_bits(sums.bits.word[2 * i + 1]);
             pairs[i] = type == GMS_BF16 ? bf16_pair(low, high) : f16_pair(low, high);
         }
         global_store_b64(d.first, (uint64_t)pairs[1] << 32 | pairs[0]);

@@ -7,7 +7,11 @@
 
 static const uint64_t L2_EVICT_NORMAL = 0x1000000000000000, L2_EVICT_FIRST = 0x12F0000000000000;
 
-static int64_t knob(const char *name, int64_t usual) { const char *v = getenv(name); return v ? atoll(v) : usual; }
+static int64_t knob(const char *name, int64_t usual)
+{
+    const char *v = getenv(name);
+    return v ? atoll(v) : usual;
+}
 
 static int32_t cluster_blocks(const gms_job *job)
 {
@@ -59,7 +63,8 @@ bool gms_wgmma_stores_by_tma(const gms_job *job)
     return job->kernel->info.tile[1] > 8 && gms_wgmma_k_parts(job) == 1 &&
            gms_tma_order_of(d, gemm->m, gemm->n, gemm->batch, true) == result_order(gemm) &&
            (!job->task->may_read_c ||
-            (c->type == d->type && gms_tma_order_of(c, gemm->m, gemm->n, gemm->batch, false) == result_order(gemm)));
+            (c->type == d->type &&
+             gms_tma_order_of(c, gemm->m, gemm->n, gemm->batch, false) == result_order(gemm)));
 }
 
 static const char *refuse(const gms_job *job)
@@ -71,7 +76,8 @@ static const char *refuse(const gms_job *job)
         return "there is no product to compute";
     if (job->options.group != 0)
         return "it takes no group";
-    if (job->options.split == GMS_SPLIT_CLUSTER && (!gms_wgmma_may_split_k(job->kernel) || job->options.parts > GMS_MAX_CLUSTER))
+    if (job->options.split == GMS_SPLIT_CLUSTER &&
+        (!gms_wgmma_may_split_k(job->kernel) || job->options.parts > GMS_MAX_CLUSTER))
         return "only cooperative kernels without multicast split k across a cluster, in up to 8 parts";
     const gms_tma_order b_order = operand_order(gemm, &gemm->b, gemm->n);
     if (!b_order || !operand_order(gemm, &gemm->a, gemm->m))
@@ -92,9 +98,9 @@ static gms_needs needs(const gms_job *job)
 }
 
 /* `sharers` blocks each load a slice of the operand's tile. `readers` is how many workers read it. */
-static gms_status describe_operand(gms_device *device, const gms_gemm_args *gemm, const gms_view *view, int64_t rows,
-                                   int32_t tile_rows, int32_t sharers, int64_t readers, gms_tensor_map *map,
-                                   gms_wgmma_operand *operand)
+static gms_status describe_operand(gms_device *device, const gms_gemm_args *gemm, const gms_view *view,
+                                   int64_t rows, int32_t tile_rows, int32_t sharers, int64_t readers,
+                                   gms_tensor_map *map, gms_wgmma_operand *operand)
 {
     const gms_tma_order order = operand_order(gemm, view, rows);
     const uint32_t tile_k = GMS_WGMMA_LINE_BYTES * 8U / view->bits;
@@ -111,8 +117,8 @@ static gms_status describe_operand(gms_device *device, const gms_gemm_args *gemm
 }
 
 /* A box of C or D is `columns` of a chunk: 64 rows, or along m as many as fill a line. */
-static gms_status describe_result(gms_device *device, const gms_gemm_args *gemm, const gms_view *view, uint32_t columns,
-                                  gms_tensor_map *map)
+static gms_status describe_result(gms_device *device, const gms_gemm_args *gemm, const gms_view *view,
+                                  uint32_t columns, gms_tensor_map *map)
 {
     gms_tensor tensor = gms_tensor_of(view, gemm->m, gemm->n, gemm->batch, result_order(gemm));
     const bool along_n = gms_runs_along_n(gemm);
@@ -132,7 +138,8 @@ static gms_status describe_results(gms_device *device, const gms_job *job, gms_w
     args->c_batched = gemm->out.c.batch_stride != 0;
     if (tail != 0)
         GMS_TRY(describe_result(device, gemm, &gemm->out.d, tail, &args->d_tail_map));
-    return job->task->may_read_c ? describe_result(device, gemm, &gemm->out.c, columns, &args->c_map) : GMS_OK;
+    return job->task->may_read_c ? describe_result(device, gemm, &gemm->out.c, columns, &args->c_map)
+                                 : GMS_OK;
 }
 
 static gms_status launch(gms_context *gms, const gms_job *job, uint64_t workspace, void *stream)
@@ -150,10 +157,10 @@ static gms_status launch(gms_context *gms, const gms_job *job, uint64_t workspac
                            .m = gemm->m,
                            .n = gemm->n,
                            .out = gemm->out};
-    GMS_TRY(describe_operand(gms->device, gemm, &gemm->a, gemm->m, info->tile[0], info->cluster[1], deal.tiles_n,
-                             &args.a_map, &args.a));
-    GMS_TRY(describe_operand(gms->device, gemm, &gemm->b, gemm->n, info->tile[1], info->cluster[0], deal.tiles_m,
-                             &args.b_map, &args.b));
+    GMS_TRY(describe_operand(gms->device, gemm, &gemm->a, gemm->m, info->tile[0], info->cluster[1],
+                             deal.tiles_n, &args.a_map, &args.a));
+    GMS_TRY(describe_operand(gms->device, gemm, &gemm->b, gemm->n, info->tile[1], info->cluster[0],
+                             deal.tiles_m, &args.b_map, &args.b));
     if (args.tma_stores)
         GMS_TRY(describe_results(gms->device, job, &args));
     const gms_grid grid = {.blocks = (uint32_t)(deal.workers * cluster_blocks(job)),
@@ -170,7 +177,8 @@ const gms_loop gms_wgmma_loop = {
     .list_options = gms_wgmma_list_options,
     .predict = gms_wgmma_predict,
     .guess_costs = gms_wgmma_guess_costs,
-    .cost_names = {"start", "block", "crowded_block", "tile", "general_tile", "megabyte", "cluster_chunk", "reduce", "slot_megabyte"},
+    .cost_names = {"start", "block", "crowded_block", "tile", "general_tile", "megabyte", "cluster_chunk",
+                   "reduce", "slot_megabyte"},
     .needs = needs,
     .launch = launch,
 };

@@ -16,7 +16,8 @@ int gms_wgmma_list_options(const gms_job *job, bool likely, gms_options options[
         return count;
     if (gms_wgmma_may_split_k(job->kernel))
         for (int32_t parts = 2; parts <= GMS_MAX_CLUSTER; parts++)
-            if (deal.tiles * parts <= tiling.workers || (parts == 2 && deal.tiles < 2 * (int64_t)tiling.workers))
+            if (deal.tiles * parts <= tiling.workers ||
+                (parts == 2 && deal.tiles < 2 * (int64_t)tiling.workers))
                 options[count++] = (gms_options){.split = GMS_SPLIT_CLUSTER, .parts = parts};
     const int64_t cut_tiles = deal.tiles % tiling.workers;
     const int64_t parts = cut_tiles ? gms_min(tiling.workers / cut_tiles, deal.k_blocks / 2) : 0;
@@ -70,9 +71,11 @@ float gms_wgmma_predict(const gms_job *job, const float costs[GMS_COST_CONSTANTS
     if (deal.shares > 0) {
         const float cut = (float)(deal.tiles - deal.whole_tiles);
         compute += cut * (float)deal.k_blocks / (float)deal.shares * block;
-        after = costs[REDUCE] + costs[SLOT_MEGABYTE] * ((float)deal.shares + cut) * (float)(tiling.tile_m * tiling.tile_n) * 4e-6F;
+        after = costs[REDUCE] + costs[SLOT_MEGABYTE] * ((float)deal.shares + cut) *
+                                    (float)(tiling.tile_m * tiling.tile_n) * 4e-6F;
     }
     const float m = (float)gemm->m, n = (float)gemm->n, k = (float)gemm->k;
-    const float memory = costs[MEGABYTE] * 1e-6F * (float)gemm->batch * (2 * k * (m + n) + m * n * (float)gemm->out.d.bits / 8);
+    const float memory = costs[MEGABYTE] * 1e-6F * (float)gemm->batch *
+                         (2 * k * (m + n) + m * n * (float)gemm->out.d.bits / 8);
     return costs[START] + fmaxf(compute, memory) + 0.03F * fminf(compute, memory) + after;
 }

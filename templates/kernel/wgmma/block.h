@@ -46,9 +46,18 @@ DEVICE void ring_skip(ring *r, uint32_t stages)
     r->stage = (r->stage + stages) % STAGES;
 }
 
-DEVICE uint32_t stage_address(uint32_t stage) { return shared_base() + stage * STAGE_BYTES; }
-DEVICE uint32_t full_barrier(uint32_t stage) { return shared_base() + FULL_BARRIERS + 8 * stage; }
-DEVICE uint32_t empty_barrier(uint32_t stage) { return shared_base() + EMPTY_BARRIERS + 8 * stage; }
+DEVICE uint32_t stage_address(uint32_t stage)
+{
+    return shared_base() + stage * STAGE_BYTES;
+}
+DEVICE uint32_t full_barrier(uint32_t stage)
+{
+    return shared_base() + FULL_BARRIERS + 8 * stage;
+}
+DEVICE uint32_t empty_barrier(uint32_t stage)
+{
+    return shared_base() + EMPTY_BARRIERS + 8 * stage;
+}
 
 DEVICE uint32_t staging_address(uint32_t consumer, uint32_t buffer)
 {
@@ -61,9 +70,18 @@ DEVICE uint32_t staging_barrier(uint32_t consumer, uint32_t buffer)
 }
 
 /* A cluster either shares loads among neighbouring tiles, or splits the k of one tile. */
-DEVICE bool splits_k(const gms_wgmma_args *args) { return MAY_SPLIT_K && args->k_parts.value > 1; }
-DEVICE uint32_t rank_m(void) { return CLUSTER_M > 1 ? cluster_rank() % CLUSTER_M : 0; }
-DEVICE uint32_t rank_n(void) { return CLUSTER_N > 1 ? cluster_rank() / CLUSTER_M : 0; }
+DEVICE bool splits_k(const gms_wgmma_args *args)
+{
+    return MAY_SPLIT_K && args->k_parts.value > 1;
+}
+DEVICE uint32_t rank_m(void)
+{
+    return CLUSTER_M > 1 ? cluster_rank() % CLUSTER_M : 0;
+}
+DEVICE uint32_t rank_n(void)
+{
+    return CLUSTER_N > 1 ? cluster_rank() / CLUSTER_M : 0;
+}
 
 DEVICE work_cursor first_block_work(const gms_wgmma_args *args)
 {

@@ -41,7 +41,10 @@ DEVICE void store_elements(const stager *s, uint32_t buffer, tile_position at, e
 }
 
 /* A chunk's runs of four sums, numbered along its lines. */
-enum { CHUNK_COLUMNS = TILE_N < SUM_COLUMNS ? (int)TILE_N : (int)SUM_COLUMNS, CHUNK_RUNS = SLAB * CHUNK_COLUMNS / RUN };
+enum {
+    CHUNK_COLUMNS = TILE_N < SUM_COLUMNS ? (int)TILE_N : (int)SUM_COLUMNS,
+    CHUNK_RUNS = SLAB * CHUNK_COLUMNS / RUN
+};
 
 typedef struct run_place {
     int row, col;
@@ -57,7 +60,10 @@ DEVICE run_place place_of_run(const stager *s, uint32_t index)
     return place;
 }
 
-DEVICE uint32_t thread_in_consumer(const stager *s) { return WARP_LANES * s->warp + s->lane; }
+DEVICE uint32_t thread_in_consumer(const stager *s)
+{
+    return WARP_LANES * s->warp + s->lane;
+}
 
 DEVICE void store_to_slot(const stager *s, uint32_t buffer, tile_position at, extent inside, uint32_t slot)
 {
@@ -77,7 +83,8 @@ DEVICE void add_across_cluster(const stager *s, tile_position at, extent inside,
 {
     const gms_divisor parts = s->args->k_parts;
     const uint32_t own = staging_address(s->consumer, 0), inbox = staging_address(s->consumer, 1);
-    const uint32_t inbox_full = staging_barrier(s->consumer, 0), inboxes_free = staging_barrier(s->consumer, 1);
+    const uint32_t inbox_full = staging_barrier(s->consumer, 0),
+                   inboxes_free = staging_barrier(s->consumer, 1);
     const uint32_t rank = cluster_rank(), phase = s->chunks_done % 2;
     const uint32_t stretch = gms_divide(CHUNK_RUNS + parts.value - 1, parts), first = rank * stretch;
     const uint32_t count = CHUNK_RUNS - first < stretch ? CHUNK_RUNS - first : stretch;
@@ -90,7 +97,8 @@ DEVICE void add_across_cluster(const stager *s, tile_position at, extent inside,
         const uint32_t owner = index / stretch;
         const uint32_t place = (rank - (rank > owner)) * stretch + index - owner * stretch;
         if (owner != rank)
-            peer_send_b128(inbox + 16 * place, shared_load_b128(own + place_of_run(s, index).offset), inbox_full, owner);
+            peer_send_b128(inbox + 16 * place, shared_load_b128(own + place_of_run(s, index).offset),
+                           inbox_full, owner);
     }
     const destination to = destination_of(&s->args->out, &s->f, at.batch);
     barrier_wait(inbox_full, phase);
@@ -102,7 +110,8 @@ DEVICE void add_across_cluster(const stager *s, tile_position at, extent inside,
         run sum = run_zero();
         ROLLED
         for (uint32_t part = 0; part < parts.value; part++) {
-            const uint32_t from = part == rank ? own + place.offset : inbox + 16 * ((part - (part > rank)) * stretch + i);
+            const uint32_t from =
+                part == rank ? own + place.offset : inbox + 16 * ((part - (part > rank)) * stretch + i);
             sum = run_add(sum, run_from_bits(shared_load_b128(from)));
         }
         store_run(&s->args->out, &s->f, to, (int64_t)at.m + place.row, (int64_t)at.n + place.col, s->along_n,

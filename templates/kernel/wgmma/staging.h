@@ -9,6 +9,7 @@
 
 enum {
     HALF_COLUMNS = 64, /* of a chunk of 16-bit results */
+    CHUNK_SLICES = HALF_COLUMNS / 16,
     SLAB_HALF_CHUNKS = (TILE_N + HALF_COLUMNS - 1) / HALF_COLUMNS,
     HALF_CHUNKS = SLABS * SLAB_HALF_CHUNKS,
     SUM_COLUMNS = 32, /* of a chunk of f32 */
@@ -26,10 +27,19 @@ typedef struct stager {
     uint32_t chunks_done; /* picks the buffer, and the phase of its barrier */
 } stager;
 
-DEVICE void staging_sync(const stager *s) { named_sync(STAGING_SYNC + s->consumer, WARPGROUP); }
-DEVICE bool leads(const stager *s) { return s->warp == 0 && s->lane == 0; }
+DEVICE void staging_sync(const stager *s)
+{
+    named_sync(STAGING_SYNC + s->consumer, WARPGROUP);
+}
+DEVICE bool leads(const stager *s)
+{
+    return s->warp == 0 && elect_one();
+}
 
-DEVICE uint32_t swizzled(uint32_t line, uint32_t byte) { return line * LINE_BYTES + (byte ^ line % 8 * 16); }
+DEVICE uint32_t swizzled(uint32_t line, uint32_t byte)
+{
+    return line * LINE_BYTES + (byte ^ line % 8 * 16);
+}
 
 /* Where a consumer's chunk starts in D, given where its first one does. */
 DEVICE tile_position chunk_origin(tile_position origin, uint32_t chunk, uint32_t columns)
@@ -46,19 +56,32 @@ DEVICE uint32_t sum_offset(bool along_n, uint32_t row, uint32_t col)
     return along_n ? swizzled(row, 4 * col) : swizzled(row / 32 * 32 + col, row % 32 * 4);
 }
 
-/* Copies one chunk's accumulators. The search keeps register indices constant under a rolled loop. */
+/* Rolled loops find a chunk's registers by trying each constant index in turn. Given a plain ==, the
+ * compiler would index by the variable instead, and move the registers to memory. */
+DEVICE bool is_chunk(uint32_t chunk, int constant)
+{
+    return opaque(chunk) == (uint32_t)constant;
+}
+
 DEVICE void pick_sums(float sums[SLABS][SLAB_SUMS], uint32_t chunk, float picked[CHUNK_WORDS])
 {
     UNROLL
     for (int c = 0; c < SUM_CHUNKS; c++) {
-        if (c > 0 && chunk != (uint32_t)c)
+        if (c > 0 && !is_chunk(chunk, c))
             continue;
         UNROLL
         for (int i = 0; i < CHUNK_WORDS; i++) {
             const int index = c % SLAB_SUM_CHUNKS * CHUNK_WORDS + i;
             picked[i] = index < SLAB_SUMS ? sums[c / SLAB_SUM_CHUNKS][index] : 0.0F;
         }
+        pin_register(picked); /* keeps this a branch, where 16 selects would be slower */
     }
+}
+
+/* The plain epilogue runs only if alpha is not zero. */
+DEVICE float times_alpha(const stager *s, float sum)
+{
+    return number_multiply(s->f.alpha, sum);
 }
 
 /* Writes a chunk of f32. If `onto_c`, the buffer holds C, and beta times it is added. */
@@ -83,7 +106,8 @@ DEVICE void stage_sums(const stager *s, const float sums[CHUNK_WORDS], uint32_t 
         const uint32_t first = buffer + sum_offset(false, row, col);
         UNROLL
         for (int i = 0; i < WORDS; i++) {
-            const uint32_t address = (first ^ (i % 2 * (LINE_BYTES + 16) + i / 2 % 2 * 32)) + i / 4 * 8 * LINE_BYTES;
+            const uint32_t address =
+                (first ^ (i % 2 * (LINE_BYTES + 16) + i / 2 % 2 * 32)) + i / 4 * 8 * LINE_BYTES;
             const float x = onto_c ? add_c(&s->f, sums[i], f32_from_bits(shared_load_b32(address))) : sums[i];
             shared_store_b32(address, f32_bits(x));
         }
@@ -99,30 +123,30 @@ DEVICE uint32_t slice_address(const stager *s, uint32_t buffer, int slice)
            slice * 16 * LINE_BYTES;
 }
 
-DEVICE int slices_in_chunk(int chunk)
+DEVICE bool has_slice(int chunk, int slice)
 {
-    const int columns = TILE_N - chunk % SLAB_HALF_CHUNKS * HALF_COLUMNS;
-    return (columns < HALF_COLUMNS ? columns : (int)HALF_COLUMNS) / 16;
+    return chunk % SLAB_HALF_CHUNKS * CHUNK_SLICES + slice < TILE_N / 16;
 }
 
-DEVICE float *sums_of_half_chunk(float sums[SLABS][SLAB_SUMS], int chunk)
+DEVICE const float *sums_of_slice(float sums[SLABS][SLAB_SUMS], int chunk, int slice)
 {
-    return &sums[chunk / SLAB_HALF_CHUNKS][chunk % SLAB_HALF_CHUNKS * 2 * CHUNK_WORDS];
+    return &sums[chunk / SLAB_HALF_CHUNKS][8 * (chunk % SLAB_HALF_CHUNKS * CHUNK_SLICES + slice)];
 }
 
-DEVICE b128 round_slice(const float sums[8])
+/* Finishes a slice. If `onto_c`, its C lies at `address`. */
+DEVICE b128 round_slice(const stager *s, const float sums[8], bool onto_c, uint32_t address)
 {
-    b128 halves;
+    b128 halves = {{0, 0, 0, 0}};
+    if (onto_c)
+        halves = load_matrices(address, !s->along_n);
     UNROLL
-    for (int i = 0; i < 4; i++)
-        halves.word[i] = half_pair(sums[2 * i], sums[2 * i + 1]);
+    for (int i = 0; i < 4; i++) {
+        float low = times_alpha(s, sums[2 * i]), high = times_alpha(s, sums[2 * i + 1]);
+        if (onto_c) {
+            low = add_c(&s->f, low, f32_from_half((uint16_t)halves.word[i]));
+            high = add_c(&s->f, high, f32_from_half((uint16_t)(halves.word[i] >> 16)));
+        }
+        halves.word[i] = half_pair(low, high);
+    }
     return halves;
-}
-
-DEVICE void add_c_to_slice(const stager *s, float sums[8], uint32_t address)
-{
-    const b128 c = load_matrices(address, !s->along_n);
-    UNROLL
-    for (int i = 0; i < 8; i++)
-        sums[i] = add_c(&s->f, sums[i], f32_from_half((uint16_t)(c.word[i / 2] >> i % 2 * 16)));
 }

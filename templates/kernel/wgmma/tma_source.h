@@ -47,7 +47,8 @@ DEVICE void fetch_block(const source *s, uint32_t row, uint32_t k_block, uint32_
         const int width = GMS_WGMMA_BOX_WIDTH(s->rows), first_k = s->slice * (TILE_K / s->sharers);
         UNROLL
         for (int x = 0; x < s->rows; x += width)
-            fetch_box(s, to + 2 * (x * TILE_K + first_k * width), (int)row + x, k + first_k, z, barrier, load);
+            fetch_box(s, to + 2 * (x * TILE_K + first_k * width), (int)row + x, k + first_k, z, barrier,
+                      load);
     } else {
         const int first_row = s->slice * (s->rows / s->sharers);
         fetch_box(s, to + first_row * LINE_BYTES, k, (int)row + first_row, z, barrier, load);
