@@ -41,10 +41,7 @@ DEVICE void store_elements(const stager *s, uint32_t buffer, tile_position at, e
 }
 
 /* A chunk's runs of four sums, numbered along its lines. */
-enum {
-    CHUNK_COLUMNS = TILE_N < SUM_COLUMNS ? (int)TILE_N : (int)SUM_COLUMNS,
-    CHUNK_RUNS = SLAB * CHUNK_COLUMNS / RUN
-};
+enum { CHUNK_RUNS = SLAB * CHUNK_COLUMNS / RUN };
 
 typedef struct run_place {
     int row, col;

@@ -12,7 +12,8 @@ enum {
     CHUNK_SLICES = HALF_COLUMNS / 16,
     SLAB_HALF_CHUNKS = (TILE_N + HALF_COLUMNS - 1) / HALF_COLUMNS,
     HALF_CHUNKS = SLABS * SLAB_HALF_CHUNKS,
-    SUM_COLUMNS = 32, /* of a chunk of f32 */
+    SUM_COLUMNS = 32,                                                      /* of a chunk of f32 */
+    CHUNK_COLUMNS = (int)TILE_N < SUM_COLUMNS ? (int)TILE_N : SUM_COLUMNS, /* that a narrow tile fills */
     SLAB_SUM_CHUNKS = (TILE_N + SUM_COLUMNS - 1) / SUM_COLUMNS,
     SUM_CHUNKS = SLABS * SLAB_SUM_CHUNKS,
     CHUNK_WORDS = 16 /* of one thread */
@@ -87,12 +88,11 @@ DEVICE float times_alpha(const stager *s, float sum)
 /* Writes a chunk of f32. If `onto_c`, the buffer holds C, and beta times it is added. */
 DEVICE void stage_sums(const stager *s, const float sums[CHUNK_WORDS], uint32_t buffer, bool onto_c)
 {
-    enum { WORDS = SLAB_SUMS < CHUNK_WORDS ? (int)SLAB_SUMS : (int)CHUNK_WORDS };
     const uint32_t row = 16 * s->warp + s->lane / 4, col = s->lane % 4 * 2;
     if (s->along_n) {
         const uint32_t first = buffer + sum_offset(true, row, col);
         UNROLL
-        for (int i = 0; i < WORDS; i += 2) {
+        for (int i = 0; i < CHUNK_COLUMNS / 2; i += 2) {
             const uint32_t address = (first ^ i / 4 * 32) + i / 2 % 2 * 8 * LINE_BYTES;
             float low = sums[i], high = sums[i + 1];
             if (onto_c) {
@@ -105,7 +105,7 @@ DEVICE void stage_sums(const stager *s, const float sums[CHUNK_WORDS], uint32_t 
     } else {
         const uint32_t first = buffer + sum_offset(false, row, col);
         UNROLL
-        for (int i = 0; i < WORDS; i++) {
+        for (int i = 0; i < CHUNK_COLUMNS / 2; i++) {
             const uint32_t address =
                 (first ^ (i % 2 * (LINE_BYTES + 16) + i / 2 % 2 * 32)) + i / 4 * 8 * LINE_BYTES;
             const float x = onto_c ? add_c(&s->f, sums[i], f32_from_bits(shared_load_b32(address))) : sums[i];
