@@ -1,0 +1,175 @@
+/* The profiler's own kernels. They are plain on purpose, and share nothing with those that they check. */
+#include "checks.h"
+
+#define CHECK_KERNEL(name, args_type)                                                                        \
+    extern "C" __global__ void __launch_bounds__(CHECK_THREADS) name(const __grid_constant__ args_type args)
+
+#define FOR_MY_SHARE(index, count)                                                                           \
+    for (int64_t index = (int64_t)blockIdx.x * CHECK_THREADS + threadIdx.x; index < (count);                 \
+         index += (int64_t)gridDim.x * CHECK_THREADS)
+
+CHECK_KERNEL(check_fill, fill_args)
+{
+    const int64_t units = units_in(&args.target);
+    FOR_MY_SHARE(i, args.copies * units)
+    fill_unit(&args, i / units, i % units);
+}
+
+CHECK_KERNEL(check_compare, compare_args)
+{
+    tally found = {0, 0, UINT64_MAX, 0};
+    FOR_MY_SHARE(scalar, args.d.scalars)
+    compare_scalar(&args, scalar, &found);
+    for (int distance = 16; distance > 0; distance /= 2)
+        found.checksum += __shfl_down_sync(~0U, found.checksum, distance);
+    if (threadIdx.x % 32 == 0)
+        atomicAdd((unsigned long long *)&args.tally->checksum, found.checksum);
+    if (found.wrong || found.stray) {
+        atomicAdd((unsigned long long *)&args.tally->wrong, found.wrong);
+        atomicAdd((unsigned long long *)&args.tally->stray, found.stray);
+        atomicMin((unsigned long long *)&args.tally->first, found.first);
+    }
+}
+
+CHECK_KERNEL(check_gather, gather_args)
+{
+    const int parts = args.from.parts;
+    FOR_MY_SHARE(i, args.count * parts)
+    {
+        const int64_t row = args.row + (args.along_row ? 0 : i / parts);
+        const int64_t col = args.col + (args.along_row ? i / parts : 0);
+        store_code(args.to, args.from.format.bits, i, code_at(&args.from, args.matrix, row, col, i % parts));
+    }
+}
+
+/* Keeps the stream busy for `args` clock cycles, while the host queues what is to be timed. */
+CHECK_KERNEL(check_hold, int64_t)
+{
+    const int64_t start = clock64();
+    while (clock64() - start < args) {
+    }
+}
+
+/* ---- The reference product: 16 x 16 threads take 4 x 4 scalars each of a 64 x 64 tile. ---- */
+
+enum { SIDE = 16, EACH = PRODUCT_TILE / SIDE, DEPTH = 16 };
+
+typedef struct staged {
+    double value[DEPTH][PRODUCT_TILE + 1];
+    float size[DEPTH][PRODUCT_TILE + 1];
+} staged;
+
+typedef struct tile_place {
+    int64_t matrix, row, col;
+    int part;
+} tile_place;
+
+/* Stages A, or B, for DEPTH steps from `first_step`, with zeros beyond the edges. Each part of a complex
+ * product is a real one of twice the depth: a step is one part of one k. */
+static __device__ void stage(staged *to, const region *from, bool is_b, tile_place tile, int64_t first_step)
+{
+    const bool k_contiguous = from->row_major != is_b;
+    for (int i = threadIdx.x; i < DEPTH * PRODUCT_TILE; i += CHECK_THREADS) {
+        const int step = k_contiguous ? i % DEPTH : i / PRODUCT_TILE;
+        const int line = k_contiguous ? i / DEPTH : i % PRODUCT_TILE;
+        const int64_t k = from->parts == 2 ? (first_step + step) / 2 : first_step + step;
+        const int64_t row = is_b ? k : tile.row + line, col = is_b ? tile.col + line : k;
+        const int a_part = from->parts == 2 ? step % 2 : 0, part = is_b ? a_part ^ tile.part : a_part;
+        double value = 0, size = 0;
+        if (row < from->rows && col < from->cols) {
+            value = value_at(from, tile.matrix, row, col, part);
+            size = fabs(value);
+            if (is_b && from->parts == 2)
+                size += fabs(value_at(from, tile.matrix, row, col, 1 - part));
+        }
+        to->value[step][line] = is_b && a_part && part ? -value : value;
+        to->size[step][line] = (float)size;
+    }
+}
+
+static __device__ uint32_t wrapped(double integer)
+{
+    return (uint32_t)(int64_t)integer;
+}
+
+/* Stores the sum and |A||B| of each scalar of a tile. */
+static __device__ void multiply_tile(const product_args *args, tile_place tile)
+{
+    __shared__ staged a, b;
+    const int x = threadIdx.x % SIDE, y = threadIdx.x / SIDE;
+    double sum[EACH][EACH] = {};
+    float size[EACH][EACH] = {};
+    for (int64_t first_step = 0; first_step < args->a.cols * args->a.parts; first_step += DEPTH) {
+        stage(&a, &args->a, false, tile, first_step);
+        stage(&b, &args->b, true, tile, first_step);
+        __syncthreads();
+#pragma unroll 4
+        for (int step = 0; step < DEPTH; step++)
+            for (int i = 0; i < EACH; i++)
+                for (int j = 0; j < EACH; j++) {
+                    sum[i][j] += a.value[step][x + SIDE * i] * b.value[step][y + SIDE * j];
+                    size[i][j] += a.size[step][x + SIDE * i] * b.size[step][y + SIDE * j];
+                }
+        __syncthreads();
+    }
+    for (int i = 0; i < EACH; i++)
+        for (int j = 0; j < EACH; j++) {
+            const place at = {tile.matrix, tile.row + x + SIDE * i, tile.col + y + SIDE * j, tile.part, true};
+            const expectation sums = {sum[i][j], size[i][j]};
+            if (at.row < args->d.rows && at.col < args->d.cols)
+                args->expected[rank_of(&args->d, at)] = sums;
+        }
+}
+
+CHECK_KERNEL(check_multiply, product_args)
+{
+    const region *d = &args.d;
+    const int64_t down = (d->rows + PRODUCT_TILE - 1) / PRODUCT_TILE;
+    const int64_t across = (d->cols + PRODUCT_TILE - 1) / PRODUCT_TILE;
+    for (int64_t i = blockIdx.x; i < down * across * d->matrices * d->parts; i += gridDim.x) {
+        const int64_t layer = i / (down * across);
+        const tile_place tile = {layer / d->parts, i % down * PRODUCT_TILE, i / down % across * PRODUCT_TILE,
+                                 (int)(layer % d->parts)};
+        multiply_tile(&args, tile);
+    }
+}
+
+static __device__ double size_of(const double parts[2])
+{
+    return fabs(parts[0]) + fabs(parts[1]);
+}
+
+/* Turns one element's sums into its expected value and bound. */
+static __device__ void finish_element(const product_args *args, place at)
+{
+    expectation *expected = &args->expected[rank_of(&args->d, at)];
+    const int parts = args->d.parts;
+    const double *alpha = args->alpha, *beta = args->beta;
+    const double sum[2] = {expected[0].value, parts == 2 ? expected[1].value : 0};
+    double c[2] = {0, 0};
+    if (size_of(beta) != 0) {
+        c[0] = value_at(&args->c, at.matrix, at.row, at.col, 0);
+        c[1] = parts == 2 ? value_at(&args->c, at.matrix, at.row, at.col, 1) : 0;
+    }
+
+    double value[2] = {alpha[0] * sum[0] - alpha[1] * sum[1] + (beta[0] * c[0] - beta[1] * c[1]),
+                       alpha[0] * sum[1] + alpha[1] * sum[0] + (beta[0] * c[1] + beta[1] * c[0])};
+    if (args->a.format.exponent_bits == 0)
+        value[0] = (int32_t)(wrapped(alpha[0]) * wrapped(sum[0]) + wrapped(beta[0]) * wrapped(c[0]));
+    const double magnitude = size_of(alpha) * expected[0].bound + size_of(beta) * size_of(c);
+    const double bound = args->per_magnitude * magnitude + args->per_value * size_of(value) + args->absolute;
+    for (int part = 0; part < parts; part++) {
+        expected[part].value = part ? value[1] : value[0];
+        expected[part].bound = bound;
+    }
+}
+
+CHECK_KERNEL(check_finish, product_args)
+{
+    FOR_MY_SHARE(scalar, args.d.scalars)
+    {
+        const place at = place_of(&args.d, scalar);
+        if (at.inside && at.part == 0)
+            finish_element(&args, at);
+    }
+}

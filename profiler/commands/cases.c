@@ -1,0 +1,245 @@
+#include "cases.h"
+
+#include "task.h"
+
+enum {
+    TMA_BITS = 128, /* TMA addresses lines in units of 16 bytes */
+    LAYOUTS = 8,    /* of A, B and D */
+    MOST_SMS = 8,   /* so few that every GPU offers the same variants */
+    MOST_MIXES = 64,
+    WORKSPACE_BYTES = 32 << 20,
+    SMALL_BATCH_ELEMENTS = 30000
+};
+
+/* How much of the last tile, or block of k, a size uses. */
+typedef enum edge {
+    WHOLE,
+    FRIENDLY, /* a part, in multiples of 16 bytes */
+    RAGGED,   /* an odd part */
+    SLIVER    /* one to three elements */
+} edge;
+
+typedef enum trait {
+    PADDED = 1 << 0,   /* lines and matrices have gaps, and start at multiples of 16 bytes */
+    SKEWED = 1 << 1,   /* they have gaps of any length, and the addresses are shifted */
+    ONE_ONLY = 1 << 2, /* just one operand is skewed; the others are padded */
+    POINTERS = 1 << 3,
+    SHARED = 1 << 4, /* A or B is the same for the whole batch */
+    SCALED = 1 << 5, /* alpha is not 1 */
+    IN_PLACE = 1 << 6,
+    APART = 1 << 7, /* both read C */
+    NORMAL = 1 << 8,
+    WRAPS = 1 << 9,       /* k goes twice round the ring of stages, beyond the recipe's blocks */
+    ONE_WORKER = 1 << 10, /* SMs for one cluster, or two, so that each takes many tiles */
+    TWO_WORKERS = 1 << 11
+} trait;
+
+typedef struct recipe {
+    const char *purpose;
+    int tiles_m, tiles_n, k_blocks, batch;
+    edge edge;
+    int traits, variants;
+} recipe;
+
+static const recipe recipes[] = {
+    {"one whole tile", 1, 1, 1, 1, WHOLE, 0, 1},
+    {"k below a block", 1, 1, 1, 1, FRIENDLY, SCALED, 1},
+    {"k above a block", 2, 1, 2, 1, FRIENDLY, PADDED | IN_PLACE, 2},
+    {"the stages wrap", 1, 1, 1, 1, FRIENDLY, WRAPS, 1},
+    {"whole tiles", 2, 2, 2, 1, WHOLE, APART | SCALED, 1},
+    {"many tiles for one worker", 3, 2, 3, 1, FRIENDLY, ONE_WORKER | PADDED, 1},
+    {"many tiles for two workers", 3, 3, 1, 1, FRIENDLY, TWO_WORKERS, 1},
+    {"a partial wave", 3, 1, 9, 1, FRIENDLY, TWO_WORKERS, 2},
+    {"long k", 1, 1, 17, 1, FRIENDLY, 0, 3},
+    {"long k, ragged", 1, 1, 13, 1, RAGGED, PADDED | SCALED | IN_PLACE, 2},
+    {"long k, batched", 1, 1, 8, 2, RAGGED, SKEWED | APART, 2},
+    {"ragged and packed", 2, 1, 2, 1, RAGGED, 0, 1},
+    {"ragged with aligned lines", 2, 2, 2, 1, RAGGED, PADDED, 1},
+    {"odd leading dimensions", 1, 2, 2, 1, RAGGED, SKEWED | SCALED | IN_PLACE, 1},
+    {"one shifted operand", 2, 1, 2, 1, FRIENDLY, SKEWED | ONE_ONLY, 1},
+    {"tiny sizes", 1, 1, 1, 1, SLIVER, 0, 2},
+    {"just past a tile", 2, 2, 2, 1, SLIVER, PADDED, 1},
+    {"a packed batch", 1, 1, 2, 5, FRIENDLY, TWO_WORKERS, 1},
+    {"a ragged batch", 1, 1, 1, 3, RAGGED, IN_PLACE, 1},
+    {"a padded batch", 2, 1, 1, 3, FRIENDLY, PADDED | APART, 1},
+    {"pointer arrays", 1, 1, 2, 3, FRIENDLY, POINTERS | IN_PLACE, 1},
+    {"a shared operand", 1, 1, 2, 3, FRIENDLY, SHARED, 1},
+    {"normal data", 1, 1, 6, 1, FRIENDLY, NORMAL, 2},
+    {"normal data, ragged", 1, 1, 3, 2, RAGGED, NORMAL | SKEWED | SCALED | APART, 1},
+};
+
+int cases_per_round(void)
+{
+    return COUNT_OF(recipes);
+}
+
+uint64_t hash_name(const char *name)
+{
+    uint64_t hash = 0;
+    for (; *name; name++)
+        hash = scramble(hash + (unsigned char)*name);
+    return hash;
+}
+
+/* From 0 to count - 1. */
+static int64_t draw(uint64_t *state, int64_t count)
+{
+    return (int64_t)(scramble(++*state) % count);
+}
+
+/* ---- Types and layouts ---- */
+
+typedef struct mix {
+    gms_type a, b, d;
+} mix;
+
+static int list_mixes(const gms_kernel_info *kernel, mix mixes[MOST_MIXES])
+{
+    int count = 0;
+    for (gms_type a = GMS_F16; gms_type_name(a); a++)
+        for (gms_type b = GMS_F16; gms_type_name(b); b++) {
+            if (kernel->type && (a != (gms_type)kernel->type || b != a))
+                continue;
+            for (gms_type d = GMS_F16; gms_type_name(d) && count < MOST_MIXES; d++)
+                if (gms_accumulator_of(a, b, d) == (gms_type)kernel->accumulator)
+                    mixes[count++] = (mix){a, b, d};
+        }
+    return count;
+}
+
+int case_forms(const gms_kernel_info *kernel)
+{
+    mix mixes[MOST_MIXES];
+    return list_mixes(kernel, mixes) * LAYOUTS;
+}
+
+/* Consecutive cases step through the mixes, and through the layouts at another pace. */
+static void set_form(const gms_kernel_info *kernel, int index, int form, spec *to)
+{
+    mix mixes[MOST_MIXES];
+    const int count = list_mixes(kernel, mixes), round = index / cases_per_round();
+    const mix mix = mixes[(index + round / 2 + form / LAYOUTS) % count];
+    const uint64_t layout = scramble(hash_name(kernel->name) + index) ^ form;
+    to->operands[ROLE_A] = (operand_spec){.type = mix.a, .row_major = layout & 1};
+    to->operands[ROLE_B] = (operand_spec){.type = mix.b, .row_major = layout & 2};
+    to->operands[ROLE_D] = (operand_spec){.type = mix.d, .row_major = layout & 4};
+}
+
+/* ---- Sizes ---- */
+
+static int64_t granule_of(gms_type type)
+{
+    return TMA_BITS / gms_type_bits(type);
+}
+
+static int64_t draw_size(uint64_t *state, int64_t tile, int64_t tiles, edge edge, int64_t granule)
+{
+    int64_t part = tile;
+    if (edge == FRIENDLY && tile > granule)
+        part = granule * (1 + draw(state, (tile - 1) / granule));
+    else if (edge == RAGGED && tile > 1)
+        part = 1 + 2 * draw(state, tile / 2);
+    else if (edge == SLIVER)
+        part = 1 + draw(state, tile < 3 ? tile : 3);
+    return (tiles - 1) * tile + part;
+}
+
+static void set_sizes(const gms_kernel_info *kernel, const recipe *recipe, uint64_t *state, spec *to)
+{
+    const int64_t granule = granule_of(to->operands[ROLE_A].type);
+    const int64_t k_blocks = recipe->k_blocks + (recipe->traits & WRAPS ? 2 * kernel->stages : 0);
+    const int64_t tiles[3] = {recipe->tiles_m, recipe->tiles_n, k_blocks};
+    int64_t *sizes[3] = {&to->m, &to->n, &to->k};
+    /* The small loop's tile is the largest product that it takes, and it takes many at a time. */
+    const bool small = strcmp(kernel->loop, "small") == 0;
+    const int shrink = small && recipe->edge != WHOLE ? (int)draw(state, 3) : 0;
+    for (int i = 0; i < 3; i++) {
+        const int64_t tile = ((kernel->tile[i] - 1) >> shrink) + 1;
+        *sizes[i] = draw_size(state, tile, small ? 1 : tiles[i], recipe->edge, granule);
+    }
+    const int64_t elements = to->m * to->k + to->k * to->n + to->m * to->n;
+    to->batch = recipe->batch;
+    if (small)
+        to->batch +=
+            draw(state, 1 + tiles[0] * tiles[1] * recipe->batch * SMALL_BATCH_ELEMENTS / (elements + 16));
+}
+
+/* ---- Storage and scalars ---- */
+
+static void set_spacing(int traits, uint64_t *state, role role, spec *to)
+{
+    operand_spec *operand = &to->operands[role];
+    const int64_t rows = spec_rows(to, role), cols = spec_cols(to, role), granule = granule_of(operand->type);
+    const int64_t length = operand->row_major ? cols : rows, lines = operand->row_major ? rows : cols;
+    if (traits & SKEWED) {
+        operand->ld = length + 1 + draw(state, 4);
+        operand->stride = lines * operand->ld + draw(state, 4);
+        operand->offset = 1 + draw(state, 7);
+    } else if (traits & PADDED) {
+        operand->ld = (length / granule + 1 + draw(state, 2)) * granule;
+        operand->stride = lines * operand->ld + draw(state, 3) * granule;
+        operand->offset = draw(state, 3) * granule;
+    }
+    if (to->batch == 1)
+        operand->stride = 0;
+}
+
+static void set_storage(int traits, uint64_t *state, spec *to)
+{
+    if (traits & APART)
+        to->operands[ROLE_C] = (operand_spec){.type = to->operands[ROLE_D].type, .row_major = draw(state, 2)};
+    const role chosen = (role[]){ROLE_A, ROLE_B, ROLE_D}[draw(state, 3)];
+    for (role role = 0; role < ROLES; role++) {
+        operand_spec *operand = &to->operands[role];
+        if (!operand->type)
+            continue;
+        set_spacing(traits & ONE_ONLY && role != chosen ? PADDED : traits, state, role, to);
+        operand->batching = traits & POINTERS ? BATCH_POINTERS : BATCH_STRIDED;
+        operand->conjugate = role < ROLE_C && is_complex(operand->type) && draw(state, 3) == 0;
+    }
+    if (traits & SHARED)
+        to->operands[draw(state, 2)].batching = BATCH_SHARED;
+}
+
+/* A small integer, which keeps integer data exact. */
+static void draw_scalar(uint64_t *state, bool complex, double scalar[2])
+{
+    scalar[0] = (double[]){-2, -1, 2, 3}[draw(state, 4)];
+    scalar[1] = complex ? (double)draw(state, 3) - 1 : 0;
+}
+
+static int64_t sms_for(const gms_kernel_info *kernel, int traits)
+{
+    const int64_t cluster =
+        kernel->cluster[0] * kernel->cluster[1] > 1 ? kernel->cluster[0] * kernel->cluster[1] : 1;
+    const int64_t sms = traits & ONE_WORKER ? cluster : traits & TWO_WORKERS ? 2 * cluster : MOST_SMS;
+    return sms < MOST_SMS ? sms : MOST_SMS;
+}
+
+test_case draw_case(const gms_kernel_info *kernel, int index, int form)
+{
+    const recipe *recipe = &recipes[index % cases_per_round()];
+    uint64_t state = scramble(hash_name(kernel->name) - index);
+    test_case drawn = {.purpose = recipe->purpose,
+                       .spec = default_spec(),
+                       .swapped = (index + index / cases_per_round()) % 2,
+                       .variants = recipe->variants};
+    spec *spec = &drawn.spec;
+    set_form(kernel, index, form, spec);
+    set_sizes(kernel, recipe, &state, spec);
+    if (drawn.swapped) {
+        const int64_t m = spec->m;
+        spec->m = spec->n;
+        spec->n = m;
+    }
+    set_storage(recipe->traits, &state, spec);
+    const bool complex = is_complex(spec->operands[ROLE_D].type);
+    if (recipe->traits & SCALED)
+        draw_scalar(&state, complex, spec->alpha);
+    if (recipe->traits & (IN_PLACE | APART))
+        draw_scalar(&state, complex, spec->beta);
+    spec->max_sms = sms_for(kernel, recipe->traits);
+    spec->workspace_bytes = WORKSPACE_BYTES;
+    spec->data = recipe->traits & NORMAL ? CONTENT_NORMAL : CONTENT_INTEGERS;
+    return drawn;
+}

@@ -1,0 +1,312 @@
+#include "spec.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+bool parse_real(const char *string, double *real)
+{
+    char *end = NULL;
+    *real = strtod(string, &end);
+    return end != string && !*end && isfinite(*real);
+}
+
+/* By way of a double, because spreadsheets write 4096.0 and 1E+06. But 4.000 may mean four thousand. */
+bool parse_count(const char *string, int64_t *count)
+{
+    const char *point = strchr(string, '.');
+    const bool ambiguous = point && point - string <= 3 && strcmp(point, ".000") == 0;
+    double real = 0;
+    if (ambiguous || !parse_real(string, &real) || real < 0 || real > 0x1p48 || real != floor(real))
+        return false;
+    *count = (int64_t)real;
+    return true;
+}
+
+bool is_complex(gms_type type)
+{
+    return type == GMS_CF16 || type == GMS_CF32 || type == GMS_CF64;
+}
+
+static void *member_of(const field *field, const spec *spec)
+{
+    return (char *)spec + field->where;
+}
+
+/* ---- Numbers ---- */
+
+static const char *parse_number(const field *field, const char *string, spec *to)
+{
+    return parse_count(string, member_of(field, to)) ? NULL : "expected a whole number from 0 to 2^48";
+}
+
+static const char *parse_size(const field *field, const char *string, spec *to)
+{
+    int64_t *size = member_of(field, to);
+    return parse_count(string, size) && *size > 0 ? NULL : "expected a whole number from 1 to 2^48";
+}
+
+static const char *parse_offsets(const field *field, const char *string, spec *to)
+{
+    const char *rule = parse_number(field, string, to);
+    for (role role = 0; role < ROLES; role++)
+        to->operands[role].offset = *(int64_t *)member_of(field, to);
+    return rule;
+}
+
+static text print_number(const field *field, const spec *from)
+{
+    return format_text("%" PRId64, *(int64_t *)member_of(field, from));
+}
+
+static const char *parse_scalar(const field *field, const char *string, spec *to)
+{
+    double *scalar = member_of(field, to);
+    char *end = NULL;
+    scalar[0] = strtod(string, &end);
+    const bool has_real = end != string, has_imaginary = *end == '+' || *end == '-';
+    scalar[1] = has_imaginary ? strtod(end, &end) : 0;
+    const bool valid = has_real && strcmp(end, has_imaginary ? "i" : "") == 0;
+    return valid && isfinite(scalar[0] + scalar[1]) ? NULL : "expected a number such as 0.5 or 1-2i";
+}
+
+static text print_scalar(const field *field, const spec *from)
+{
+    const double *scalar = member_of(field, from);
+    return scalar[1] != 0 ? format_text("%.15g%+.15gi", scalar[0], scalar[1])
+                          : format_text("%.15g", scalar[0]);
+}
+
+/* ---- Choices. A field's `value` lists them in the order of their enum. ---- */
+
+static int index_of_choice(const char *choices, const char *string)
+{
+    words names = split_words(choices, '|');
+    const int index = find_name(&names, string);
+    free_words(&names);
+    return index;
+}
+
+static const char *parse_choice(const field *field, const char *string, spec *to)
+{
+    static text rule;
+    const int index = index_of_choice(field->value, string);
+    *(int *)member_of(field, to) = index;
+    rule = format_text("expected %s", field->value);
+    return index < 0 ? rule.chars : NULL;
+}
+
+static text print_choice(const field *field, const spec *from)
+{
+    words names = split_words(field->value, '|');
+    const text name = format_text("%s", names.at[*(int *)member_of(field, from)]);
+    free_words(&names);
+    return name;
+}
+
+/* ---- Types and layouts ---- */
+
+#define TYPE_NAMES "f16, bf16, f32, f64, e4m3, e5m2, s8, u8, s4, u4, b1, s32, cf16, cf32"
+
+static gms_type type_named(const char *name)
+{
+    for (gms_type type = GMS_F16; gms_type_name(type); type++)
+        if (same_name(gms_type_name(type), name))
+            return type;
+    return GMS_NO_TYPE;
+}
+
+static gms_type usual_output(gms_type input)
+{
+    switch (input) {
+    case GMS_E4M3:
+    case GMS_E5M2:
+        return GMS_BF16;
+    case GMS_S8:
+    case GMS_U8:
+    case GMS_S4:
+    case GMS_U4:
+    case GMS_B1:
+        return GMS_S32;
+    default:
+        return input;
+    }
+}
+
+/* The types of benchmark suites. */
+static const char *parse_types(const field *field, const char *string, spec *to)
+{
+    (void)field;
+    const bool tf32 = same_name(string, "tf32"), w4a16 = same_name(string, "w4a16");
+    const gms_type input = tf32 ? GMS_F32 : w4a16 ? GMS_F16 : type_named(string);
+    to->operands[ROLE_A].type = w4a16 ? GMS_U4 : input;
+    to->operands[ROLE_B].type = input;
+    to->operands[ROLE_D].type = usual_output(input);
+    if (tf32)
+        to->math = GMS_MATH_TF32;
+    return input ? NULL : "expected " TYPE_NAMES ", cf64, tf32 or w4a16";
+}
+
+static const char *parse_transpose(const field *field, const char *string, spec *to)
+{
+    const int index = index_of_choice(field->value, string);
+    to->operands[field->where].row_major = index > 0;
+    to->operands[field->where].conjugate = index == 2;
+    return index < 0 ? "expected N, T or C" : NULL;
+}
+
+static const char *parse_operand_words(const words *parts, operand_spec *to)
+{
+    to->type = type_named(parts->at[0]);
+    if (!to->type)
+        return "the type must be " TYPE_NAMES " or cf64";
+    to->conjugate = parts->count > 1 && same_name(parts->at[parts->count - 1], "conjugate");
+    const int layouts = parts->count - 1 - to->conjugate;
+    if (layouts == 0)
+        return NULL;
+    const int layout = index_of_choice("row|t|column|col|n", parts->at[1]);
+    to->row_major = layout < 2;
+    return layouts == 1 && layout >= 0 ? NULL : "expected TYPE:row or TYPE:column, and perhaps :conjugate";
+}
+
+static const char *parse_operand(const field *field, const char *string, spec *to)
+{
+    if (field->where == ROLE_C && same_name(string, "D")) {
+        to->operands[ROLE_C].type = GMS_NO_TYPE;
+        return NULL;
+    }
+    words parts = split_words(string, ':');
+    const char *rule = parse_operand_words(&parts, &to->operands[field->where]);
+    free_words(&parts);
+    return rule;
+}
+
+static text print_operand(const field *field, const spec *from)
+{
+    const operand_spec *operand = &from->operands[field->where];
+    if (!operand->type)
+        return format_text("D");
+    return format_text("%s:%s%s", gms_type_name(operand->type), operand->row_major ? "row" : "column",
+                       operand->conjugate ? ":conjugate" : "");
+}
+
+/* ---- The table ---- */
+
+#define SIZE parse_size, print_number
+#define NUMBER parse_number, print_number
+#define SCALAR parse_scalar, print_scalar
+#define CHOICE parse_choice, print_choice
+#define OPERAND parse_operand, print_operand
+#define AT(member) offsetof(spec, member)
+#define BATCHINGS "strided|pointers|shared"
+
+/* A field with no help shares that of the one before it. */
+const field fields[] = {
+    {"m", "N", "D is m x n, and the sums run over k (1024 each)", SIZE, AT(m)},
+    {"n", "N", NULL, SIZE, AT(n)},
+    {"k", "N", NULL, NUMBER, AT(k)},
+    {"batch", "N", "the number of products (1)", SIZE, AT(batch)},
+    {"type", "TYPE", "sets the types of A, B and D, as in a benchmark suite; also tf32", parse_types, NULL,
+     0},
+    {"transa", "N|T|C", "BLAS's names for column-major, row-major, and row-major conjugated", parse_transpose,
+     NULL, ROLE_A},
+    {"transb", "N|T|C", NULL, parse_transpose, NULL, ROLE_B},
+    {"A", "TYPE[:row|column][:conjugate]",
+     "(A bf16:row, B and D bf16:column); unless C is given, beta scales D in place", OPERAND, ROLE_A},
+    {"B", NULL, NULL, OPERAND, ROLE_B},
+    {"C", NULL, NULL, OPERAND, ROLE_C},
+    {"D", NULL, NULL, OPERAND, ROLE_D},
+    {"alpha", "X[+Yi]", "D = alpha A B + beta C (1 and 0)", SCALAR, AT(alpha)},
+    {"beta", NULL, NULL, SCALAR, AT(beta)},
+    {"lda", "N", "leading dimensions (0: packed)", NUMBER, AT(operands[ROLE_A].ld)},
+    {"ldb", NULL, NULL, NUMBER, AT(operands[ROLE_B].ld)},
+    {"ldc", NULL, NULL, NUMBER, AT(operands[ROLE_C].ld)},
+    {"ldd", NULL, NULL, NUMBER, AT(operands[ROLE_D].ld)},
+    {"offset", "N", "elements from an aligned address to every operand, or to one (0)", parse_offsets, NULL,
+     AT(operands[ROLE_A].offset)},
+    {"offset-a", NULL, NULL, NUMBER, AT(operands[ROLE_A].offset)},
+    {"offset-b", NULL, NULL, NUMBER, AT(operands[ROLE_B].offset)},
+    {"offset-c", NULL, NULL, NUMBER, AT(operands[ROLE_C].offset)},
+    {"offset-d", NULL, NULL, NUMBER, AT(operands[ROLE_D].offset)},
+    {"batch-a", BATCHINGS, "how a batch's matrices are found (strided)", CHOICE,
+     AT(operands[ROLE_A].batching)},
+    {"batch-b", BATCHINGS, NULL, CHOICE, AT(operands[ROLE_B].batching)},
+    {"batch-c", BATCHINGS, NULL, CHOICE, AT(operands[ROLE_C].batching)},
+    {"batch-d", "strided|pointers", NULL, CHOICE, AT(operands[ROLE_D].batching)},
+    {"stride-a", "N", "elements from one matrix of a batch to the next (0: packed)", NUMBER,
+     AT(operands[ROLE_A].stride)},
+    {"stride-b", NULL, NULL, NUMBER, AT(operands[ROLE_B].stride)},
+    {"stride-c", NULL, NULL, NUMBER, AT(operands[ROLE_C].stride)},
+    {"stride-d", NULL, NULL, NUMBER, AT(operands[ROLE_D].stride)},
+    {"math", "default|strict|fast|tf32", "the precision (default)", CHOICE, AT(math)},
+    {"invariant", "none|rows|columns", "the lines of D whose bits must not depend on the others (none)",
+     CHOICE, AT(invariant)},
+    {"max-sms", "N", "the most SMs to use (0: all)", NUMBER, AT(max_sms)},
+    {"workspace", "BYTES", "the size of the caller's workspace (1 GiB)", NUMBER, AT(workspace_bytes)},
+    {"data", "normal|integers", "small integers are compared exactly, but run too fast to time (normal)",
+     CHOICE, AT(data)},
+};
+const int field_count = COUNT_OF(fields);
+
+const field *field_named(const char *name)
+{
+    for (int i = 0; i < field_count; i++)
+        if (same_name(fields[i].name, name))
+            return &fields[i];
+    return NULL;
+}
+
+bool field_takes_ranges(const field *field)
+{
+    return field->print == print_number || field->parse == parse_offsets;
+}
+
+void set_field(spec *to, const field *field, const char *value, const char *origin)
+{
+    const char *rule = field->parse(field, value, to);
+    if (rule)
+        die(EXIT_USAGE, "%s%s is '%s': %s", origin, field->name, value, rule);
+}
+
+spec default_spec(void)
+{
+    return (spec){
+        .m = 1024,
+        .n = 1024,
+        .k = 1024,
+        .batch = 1,
+        .operands = {{.type = GMS_BF16, .row_major = true}, {.type = GMS_BF16}, {0}, {.type = GMS_BF16}},
+        .alpha = {1},
+        .workspace_bytes = 1 << 30,
+    };
+}
+
+text spec_as_flags(const spec *spec)
+{
+    const struct spec usual = default_spec();
+    text flags = {""};
+    for (const field *field = fields; field < fields + field_count; field++) {
+        if (!field->print)
+            continue;
+        const text value = field->print(field, spec);
+        const bool always = !field->name[1] && field->name[0] != 'C';
+        if (always || strcmp(value.chars, field->print(field, &usual).chars) != 0)
+            append_text(&flags, "%s--%s=%s", *flags.chars ? " " : "", field->name, value.chars);
+    }
+    return flags;
+}
+
+int64_t spec_rows(const spec *spec, role role)
+{
+    return role == ROLE_B ? spec->k : spec->m;
+}
+
+int64_t spec_cols(const spec *spec, role role)
+{
+    return role == ROLE_A ? spec->k : spec->n;
+}
+
+double spec_operations(const spec *spec)
+{
+    const double each = is_complex(spec->operands[ROLE_A].type) ? 8 : 2;
+    return each * (double)spec->m * (double)spec->n * (double)spec->k * (double)spec->batch;
+}

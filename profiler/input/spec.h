@@ -1,0 +1,61 @@
+/* A problem as the user describes it, with no addresses yet. Each field is both a flag and a CSV column. */
+#pragma once
+
+#include "checks/checks.h"
+#include "cli.h"
+
+typedef enum role { ROLE_A, ROLE_B, ROLE_C, ROLE_D, ROLES } role;
+
+typedef enum batching { BATCH_STRIDED, BATCH_POINTERS, BATCH_SHARED } batching;
+
+typedef struct operand_spec {
+    gms_type type; /* of C: none if D serves as C */
+    bool row_major, conjugate;
+    int64_t ld, stride; /* in elements; zero packs the lines, or the matrices */
+    int64_t offset;     /* in elements, from an aligned address */
+    batching batching;
+} operand_spec;
+
+typedef struct spec {
+    int64_t m, n, k, batch;
+    operand_spec operands[ROLES];
+    double alpha[2], beta[2];
+    gms_math math;
+    gms_invariant invariant;
+    int64_t max_sms, workspace_bytes;
+    content data;
+} spec;
+
+typedef struct field {
+    const char *name, *value, *help;
+    /* Returns NULL, or the rule that `string` breaks. */
+    const char *(*parse)(const struct field *field, const char *string, spec *to);
+    /* NULL for a shorthand, which sets other fields. */
+    text (*print)(const struct field *field, const spec *from);
+    size_t where; /* a member's offset, or a role */
+} field;
+
+/* Shorthands come before the fields that they set, so applying fields in this order lets the latter win. */
+extern const field fields[];
+extern const int field_count;
+
+const field *field_named(const char *name);
+bool field_takes_ranges(const field *field);
+/* Dies, naming `origin`, if the value is bad. */
+void set_field(spec *to, const field *field, const char *value, const char *origin);
+
+/* A 1024-cube of bf16 with a row-major A, and a column-major B and D. */
+spec default_spec(void);
+
+/* The flags that give `spec`: its sizes and types, and whatever else is not the default. */
+text spec_as_flags(const spec *spec);
+
+int64_t spec_rows(const spec *spec, role role);
+int64_t spec_cols(const spec *spec, role role);
+/* Real multiplications and additions, counting 8 for a complex multiply-add. */
+double spec_operations(const spec *spec);
+bool is_complex(gms_type type);
+
+/* Both accept the whole string or nothing. */
+bool parse_count(const char *string, int64_t *count);
+bool parse_real(const char *string, double *real);

@@ -1,0 +1,179 @@
+/* The expected result of a trial: from the host's reference, or on a GPU from a plain kernel, with some of
+ * its elements taken from the host's reference instead. */
+#include "error.h"
+#include "gpu.h"
+#include "reference.h"
+#include "trial.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+enum { HOST_SAMPLES = 6 };
+
+static expectation *expected_on_device(const trial *trial)
+{
+    return (expectation *)trial->rig->buffers[BUFFER_EXPECTED].address;
+}
+
+static bool is_exact(const trial *trial)
+{
+    return trial->spec.data == CONTENT_INTEGERS;
+}
+
+static void split_into_parts(const trial *trial, gms_expected element, expectation *parts)
+{
+    for (int part = 0; part < trial->regions[ROLE_D].parts; part++)
+        parts[part] = (expectation){part ? element.imag : element.real, is_exact(trial) ? 0 : element.bound};
+}
+
+/* ---- On the host ---- */
+
+typedef struct collector {
+    const trial *trial;
+    expectation *expected;
+} collector;
+
+static void collect(void *user, int64_t batch, int64_t row, int64_t col, gms_expected element)
+{
+    const collector *to = user;
+    const int64_t rank = rank_of(&to->trial->regions[ROLE_D], (place){batch, row, col, 0, true});
+    split_into_parts(to->trial, element, &to->expected[rank]);
+}
+
+/* Copies an operand to host memory, and returns a pointer array for it if it needs one. */
+static char **copy_to_host(const trial *trial, role role, region *copy)
+{
+    *copy = trial->regions[role];
+    char *data = allocate(region_bytes(copy), 1);
+    download(trial->rig, data, (void *)copy->address, region_bytes(copy));
+    copy->address = (uint64_t)data;
+    if (!copy->reversed)
+        return NULL;
+    char **pointers = (char **)allocate(copy->matrices, sizeof *pointers);
+    for (int64_t i = 0; i < copy->matrices; i++)
+        pointers[i] = data + GUARD_BYTES + bytes_of(copy, start_of(copy, i) - copy->offset);
+    return pointers;
+}
+
+static void expect_on_host(const trial *trial, int64_t count)
+{
+    region copies[ROLES];
+    char *pointers[ROLES];
+    for (role role = 0; role < ROLES; role++)
+        pointers[role] = (char *)copy_to_host(trial, role, &copies[role]);
+    const gms_problem problem = problem_on(&trial->spec, copies, pointers);
+    collector to = {trial, allocate(count, sizeof(expectation))};
+    gms_reference_visit(&problem, collect, &to);
+    must(gms_upload(trial->rig->gms, expected_on_device(trial), to.expected, count * sizeof(expectation)));
+    free(to.expected);
+    for (role role = 0; role < ROLES; role++) {
+        free((void *)copies[role].address);
+        free(pointers[role]);
+    }
+}
+
+/* ---- On a GPU ---- */
+
+static void multiply_on_gpu(const trial *trial)
+{
+    const gms_problem problem = trial_problem(trial, 0);
+    const gms_tolerance tolerance = is_exact(trial) ? (gms_tolerance){0} : gms_reference_tolerance(&problem);
+    const region *regions = trial->regions;
+    product_args args = {.a = regions[ROLE_A],
+                         .b = regions[ROLE_B],
+                         .c = regions[ROLE_C],
+                         .d = regions[ROLE_D],
+                         .per_magnitude = tolerance.per_magnitude,
+                         .per_value = tolerance.per_value,
+                         .absolute = tolerance.absolute,
+                         .expected = expected_on_device(trial)};
+    for (int part = 0; part < 2; part++) {
+        const bool single = args.d.format.exponent_bits && args.d.format.bits < 64;
+        args.alpha[part] = single ? (float)trial->spec.alpha[part] : trial->spec.alpha[part];
+        args.beta[part] = single ? (float)trial->spec.beta[part] : trial->spec.beta[part];
+    }
+    launch_check(trial->rig->gpu, CHECK_MULTIPLY, INT64_MAX, &args, sizeof args);
+    launch_check(trial->rig->gpu, CHECK_FINISH, args.d.scalars, &args, sizeof args);
+}
+
+/* Gathers a line of an operand into the scratch buffer, `start` bytes in, and describes the line as it will
+ * be in `host`. */
+static gms_matrix gather_line(const trial *trial, role role, place at, int64_t start, const char *host)
+{
+    const gather_args args = {.from = trial->regions[role],
+                              .matrix = at.matrix,
+                              .row = role == ROLE_B ? 0 : at.row,
+                              .col = role == ROLE_A ? 0 : at.col,
+                              .count = role < ROLE_C ? trial->spec.k : 1,
+                              .along_row = role == ROLE_A,
+                              .to = (uint64_t)trial->rig->buffers[BUFFER_SCRATCH].address + start};
+    launch_check(trial->rig->gpu, CHECK_GATHER, args.count, &args, sizeof args);
+    const gms_type type = trial->spec.operands[role < ROLE_C ? role : ROLE_D].type;
+    const int64_t step = args.from.format.bits < 8 ? 8 / args.from.format.bits : 1;
+    gms_matrix line = gms_row_major(host + start, type, args.count, 1, step);
+    line.conjugate = args.from.conjugate;
+    return role == ROLE_A ? gms_transposed(line) : line;
+}
+
+static gms_expected dot_product_on_host(const trial *trial, place at)
+{
+    const int64_t line_bytes =
+        (trial->spec.k * gms_type_bits(trial->spec.operands[ROLE_A].type) / 8 + trial->spec.k + GUARD_BYTES) /
+        GUARD_BYTES * GUARD_BYTES;
+    const int64_t bytes = 2 * line_bytes + GUARD_BYTES;
+    must(reserve(trial->rig, BUFFER_SCRATCH, bytes));
+    char *host = allocate(bytes, 1);
+    gms_problem problem = trial_problem(trial, 0);
+    problem.a = gather_line(trial, ROLE_A, at, 0, host);
+    problem.b = gather_line(trial, ROLE_B, at, line_bytes, host);
+    problem.c = problem.d = gather_line(trial, ROLE_C, at, 2 * line_bytes, host);
+    problem.batch = 1;
+    download(trial->rig, host, trial->rig->buffers[BUFFER_SCRATCH].address, bytes);
+    const gms_expected element = gms_reference_element(&problem, 0, 0, 0);
+    free(host);
+    return element;
+}
+
+/* Holds the GPU's expectation of an element to the host's, then replaces it, so that every contender is
+ * checked against the host's dot product there. */
+static void sample_on_host(const trial *trial, place at)
+{
+    const region *d = &trial->regions[ROLE_D];
+    expectation host[2], gpu[2], *slot = expected_on_device(trial) + rank_of(d, at);
+    split_into_parts(trial, dot_product_on_host(trial, at), host);
+    download(trial->rig, gpu, slot, d->parts * sizeof *slot);
+    for (int part = 0; part < d->parts; part++) {
+        const bool agree = fabs(gpu[part].value - host[part].value) <= host[part].bound &&
+                           fabs(gpu[part].bound - host[part].bound) <= host[part].bound / 2;
+        if (!agree)
+            die(EXIT_FAILED,
+                "the references disagree on D(%" PRId64 ", %" PRId64 ") of %s: %.17g within %g on the GPU, "
+                "%.17g within %g on the host",
+                at.row, at.col, spec_as_flags(&trial->spec).chars, gpu[part].value, gpu[part].bound,
+                host[part].value, host[part].bound);
+    }
+    must(gms_upload(trial->rig->gms, slot, host, d->parts * sizeof *slot));
+}
+
+static void expect_on_gpu(const trial *trial)
+{
+    const region *d = &trial->regions[ROLE_D];
+    multiply_on_gpu(trial);
+    sample_on_host(trial, (place){d->matrices - 1, d->rows - 1, d->cols - 1, 0, true});
+    for (uint64_t i = 1; i < HOST_SAMPLES; i++)
+        sample_on_host(trial, (place){(int64_t)(scramble(3 * i) % d->matrices),
+                                      (int64_t)(scramble(3 * i + 1) % d->rows),
+                                      (int64_t)(scramble(3 * i + 2) % d->cols), 0, true});
+}
+
+gms_status compute_expected(const trial *trial)
+{
+    const region *d = &trial->regions[ROLE_D];
+    const int64_t count = d->matrices * d->rows * d->cols * d->parts;
+    GMS_TRY(reserve(trial->rig, BUFFER_EXPECTED, count * (int64_t)sizeof(expectation)));
+    if (trial->rig->gpu)
+        expect_on_gpu(trial);
+    else
+        expect_on_host(trial, count);
+    return GMS_OK;
+}

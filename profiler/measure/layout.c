@@ -1,0 +1,196 @@
+#include "layout.h"
+
+#include "error.h"
+
+#include <float.h>
+#include <inttypes.h>
+#include <stdlib.h>
+
+enum { LOG_LARGEST_OPERAND = 42, USUAL_VARIANTS = 1024 };
+
+static number_format format_of(gms_type type)
+{
+    static const number_format formats[] = {
+        [GMS_F16] = {16, 5, true, 65504},     [GMS_BF16] = {16, 8, true, 0x1.FEp127},
+        [GMS_F32] = {32, 8, true, FLT_MAX},   [GMS_F64] = {64, 11, true, DBL_MAX},
+        [GMS_E4M3] = {8, 4, true, 448},       [GMS_E5M2] = {8, 5, true, 57344},
+        [GMS_S8] = {8, 0, true, INT8_MAX},    [GMS_U8] = {8, 0, false, UINT8_MAX},
+        [GMS_S4] = {4, 0, true, 7},           [GMS_U4] = {4, 0, false, 15},
+        [GMS_B1] = {1, 0, false, 1},          [GMS_S32] = {32, 0, true, INT32_MAX},
+        [GMS_CF16] = {16, 5, true, 65504},    [GMS_CF32] = {32, 8, true, FLT_MAX},
+        [GMS_CF64] = {64, 11, true, DBL_MAX},
+    };
+    return formats[type];
+}
+
+static int64_t element_bits(const region *region)
+{
+    return (int64_t)region->parts * region->format.bits;
+}
+
+int64_t bytes_of(const region *region, int64_t elements)
+{
+    return (elements * element_bits(region) + 7) / 8;
+}
+
+int64_t region_bytes(const region *region)
+{
+    return bytes_of(region, region->scalars / region->parts);
+}
+
+static int64_t line_count(const region *region)
+{
+    return region->row_major ? region->rows : region->cols;
+}
+
+static int64_t line_length(const region *region)
+{
+    return region->row_major ? region->cols : region->rows;
+}
+
+static int64_t matrix_span(const region *region)
+{
+    return region->rows && region->cols ? (line_count(region) - 1) * region->ld + line_length(region) : 0;
+}
+
+int64_t region_span(const region *region)
+{
+    return (region->matrices - 1) * region->stride + matrix_span(region);
+}
+
+static int64_t at_least_one(int64_t count)
+{
+    return count > 0 ? count : 1;
+}
+
+static gms_status set_strides(const operand_spec *operand, char letter, region *to)
+{
+    to->ld = operand->ld ? operand->ld : at_least_one(line_length(to));
+    if (to->ld < line_length(to))
+        return gms_fail(GMS_ERROR_INVALID, "ld%c is %" PRId64 ", but a %s has %" PRId64 " elements", letter,
+                        to->ld, to->row_major ? "row" : "column", line_length(to));
+    const double one = fmax((double)line_count(to) * (double)to->ld, (double)operand->stride);
+    if ((one * (double)to->matrices + (double)operand->offset) * (double)element_bits(to) / 8 >
+        ldexp(1, LOG_LARGEST_OPERAND))
+        return gms_fail(GMS_ERROR_INVALID, "operand %c would take over 2^%d bytes", letter,
+                        LOG_LARGEST_OPERAND);
+
+    to->stride = operand->stride ? operand->stride : at_least_one(line_count(to) * to->ld);
+    if (to->stride < matrix_span(to))
+        return gms_fail(GMS_ERROR_INVALID,
+                        "stride-%c is %" PRId64 ", but a matrix spans %" PRId64 " elements", letter,
+                        to->stride, matrix_span(to));
+    /* A pointer cannot point inside a byte. */
+    while (operand->batching == BATCH_POINTERS && to->stride * element_bits(to) % 8)
+        to->stride++;
+    return GMS_OK;
+}
+
+static gms_status lay_out_operand(const spec *spec, role role, bool exact, region *to)
+{
+    const operand_spec *operand = &spec->operands[role];
+    *to = (region){.format = format_of(operand->type),
+                   .parts = is_complex(operand->type) ? 2 : 1,
+                   .rows = spec_rows(spec, role),
+                   .cols = spec_cols(spec, role),
+                   .matrices = operand->batching == BATCH_SHARED ? 1 : spec->batch,
+                   .row_major = operand->row_major,
+                   .conjugate = operand->conjugate,
+                   .reversed = operand->batching == BATCH_POINTERS};
+    GMS_TRY(set_strides(operand, (char)('a' + role), to));
+    const int64_t guard = (int64_t)GUARD_BYTES * 8 / element_bits(to);
+    to->offset = guard + operand->offset;
+    const int64_t elements = to->offset + region_span(to) + (exact && role != ROLE_D ? 0 : guard);
+    to->scalars = bytes_of(to, elements) * 8 / to->format.bits;
+    return GMS_OK;
+}
+
+gms_status lay_out(const spec *spec, bool exact, region regions[ROLES])
+{
+    for (role role = 0; role < ROLES; role++)
+        if (spec->operands[role].type)
+            GMS_TRY(lay_out_operand(spec, role, exact, &regions[role]));
+    if (!spec->operands[ROLE_C].type)
+        regions[ROLE_C] = regions[ROLE_D];
+    return GMS_OK;
+}
+
+static gms_matrix matrix_on(const operand_spec *operand, const region *region, const char *pointers)
+{
+    gms_matrix matrix = (region->row_major ? gms_row_major : gms_col_major)(
+        (char *)region->address + GUARD_BYTES, operand->type, region->rows, region->cols, region->ld);
+    matrix.offset = operand->offset;
+    matrix.conjugate = operand->conjugate;
+    if (pointers)
+        return gms_pointer_array(matrix, pointers);
+    return gms_batched(matrix, region->matrices > 1 ? region->stride : 0);
+}
+
+gms_problem problem_on(const spec *spec, const region regions[ROLES], char *const pointers[ROLES])
+{
+    gms_matrix matrices[ROLES] = {0};
+    for (role role = 0; role < ROLES; role++)
+        if (spec->operands[role].type)
+            matrices[role] = matrix_on(&spec->operands[role], &regions[role], pointers[role]);
+    gms_problem problem = gms_product(matrices[ROLE_A], matrices[ROLE_B], matrices[ROLE_D]);
+    problem.c = matrices[ROLE_C];
+    problem.alpha = gms_complex(spec->alpha[0], spec->alpha[1]);
+    problem.beta = gms_complex(spec->beta[0], spec->beta[1]);
+    problem.batch = spec->batch;
+    problem.math = spec->math;
+    problem.invariant = spec->invariant;
+    problem.max_sms = spec->max_sms;
+    problem.workspace_bytes = spec->workspace_bytes;
+    return problem;
+}
+
+gms_status placeholder_problem(const spec *spec, gms_problem *problem)
+{
+    region regions[ROLES];
+    char *pointers[ROLES] = {0};
+    GMS_TRY(lay_out(spec, true, regions));
+    for (role role = 0; role < ROLES; role++) {
+        regions[role].address = (role + 1ULL) << (LOG_LARGEST_OPERAND + 1);
+        if (spec->operands[role].batching == BATCH_POINTERS)
+            pointers[role] = (char *)regions[role].address;
+    }
+    *problem = problem_on(spec, regions, pointers);
+    return GMS_OK;
+}
+
+/* A kernel's name stands for all its variants. */
+static bool variant_passes(const char *filter, const char *name)
+{
+    return passes_filter(filter, name) ||
+           passes_filter(filter, format_text("%.*s", (int)strcspn(name, ":"), name).chars);
+}
+
+gms_status list_variants(gms_context *gms, const spec *spec, const char *kernel, const char *filter,
+                         variant_list *list)
+{
+    *list = (variant_list){0};
+    gms_problem problem;
+    GMS_TRY(placeholder_problem(spec, &problem));
+    problem.kernel = kernel;
+    int64_t count = USUAL_VARIANTS;
+    for (int64_t capacity = 0; capacity < count;) {
+        capacity = count;
+        list->at = reallocate(list->at, capacity, sizeof *list->at);
+        GMS_TRY(gms_list_variants(gms, &problem, list->at, capacity, &count));
+    }
+    for (int64_t i = 0; i < count; i++)
+        if (variant_passes(filter, list->at[i].name))
+            list->at[list->count++] = list->at[i];
+    return GMS_OK;
+}
+
+gms_status library_pick(gms_context *gms, const spec *spec, gms_variant_info *pick)
+{
+    gms_problem problem;
+    gms_plan *plan = NULL;
+    GMS_TRY(placeholder_problem(spec, &problem));
+    GMS_TRY(gms_plan_create(gms, &problem, &plan));
+    const gms_status status = gms_plan_describe(plan, pick);
+    gms_plan_destroy(plan);
+    return status;
+}

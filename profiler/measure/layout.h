@@ -1,0 +1,35 @@
+/* Where a problem's operands lie in memory. */
+#pragma once
+
+#include "input/spec.h"
+
+/* Padding before every operand and after D, in bytes; also the alignment of each copy of an operand. */
+enum { GUARD_BYTES = 1024 };
+
+/* Lays out each operand from address zero, or says why the spec cannot be. Nothing follows an input's last
+ * element if `exact`. Where D serves as C, C gets D's layout. */
+gms_status lay_out(const spec *spec, bool exact, region regions[ROLES]);
+
+int64_t bytes_of(const region *region, int64_t elements);
+int64_t region_bytes(const region *region);
+/* Elements from the first of a region's matrices to the end of the last. */
+int64_t region_span(const region *region);
+
+/* The problem on these regions, with no workspace yet. An operand whose entry in `pointers` is set is found
+ * through that array. */
+gms_problem problem_on(const spec *spec, const region regions[ROLES], char *const pointers[ROLES]);
+
+/* The problem at made-up addresses that are aligned like a trial's: good for everything but running it. */
+gms_status placeholder_problem(const spec *spec, gms_problem *problem);
+
+typedef struct variant_list {
+    gms_variant_info *at; /* best prediction first; the caller frees it */
+    int count;
+} variant_list;
+
+/* The variants of `kernel` (NULL: of every kernel) that can run the problem and pass the filter. */
+gms_status list_variants(gms_context *gms, const spec *spec, const char *kernel, const char *filter,
+                         variant_list *list);
+
+/* The variant that the library chooses by itself. */
+gms_status library_pick(gms_context *gms, const spec *spec, gms_variant_info *pick);

@@ -1,0 +1,154 @@
+#include "trial.h"
+
+#include "error.h"
+#include "gpu.h"
+
+#include <stdlib.h>
+
+enum {
+    COLD_BYTES = 200000000,
+    MOST_SETS = 200,
+    /* A simulator poisons what it allocates, so a larger workspace is left to the pool, which takes only
+     * what a call needs. */
+    LARGEST_SIMULATED_WORKSPACE = 64 << 20
+};
+
+static int64_t bytes_apart(const region *region)
+{
+    return (region_bytes(region) + GUARD_BYTES - 1) / GUARD_BYTES * GUARD_BYTES;
+}
+
+static bool has_operand(const trial *trial, role role)
+{
+    return trial->spec.operands[role].type != GMS_NO_TYPE;
+}
+
+static bool reads_c(const trial *trial)
+{
+    return trial->spec.beta[0] != 0 || trial->spec.beta[1] != 0;
+}
+
+static void fill(const rig *rig, fill_args args)
+{
+    const int64_t units = units_in(&args.target);
+    if (rig->gpu) {
+        launch_check(rig->gpu, CHECK_FILL, units * args.copies, &args, sizeof args);
+        return;
+    }
+    char *device = (char *)args.target.address, *host = allocate(region_bytes(&args.target), 1);
+    args.target.address = (uint64_t)host;
+    for (int64_t unit = 0; unit < units; unit++)
+        fill_unit(&args, 0, unit);
+    must(gms_upload(rig->gms, device, host, region_bytes(&args.target)));
+    free(host);
+}
+
+void fill_operand(const trial *trial, role role, int sets)
+{
+    const bool is_c = role == (has_operand(trial, ROLE_C) ? ROLE_C : ROLE_D);
+    const bool is_read = role == ROLE_A || role == ROLE_B || (is_c && reads_c(trial));
+    const region *region = &trial->regions[role];
+    fill(trial->rig, (fill_args){.target = *region,
+                                 .copies = sets,
+                                 .bytes_apart = bytes_apart(region),
+                                 .seed = scramble(role),
+                                 .content = is_read ? trial->spec.data : CONTENT_POISON});
+}
+
+void poison_workspace(const trial *trial, int64_t bytes)
+{
+    const region words = {.address = (uint64_t)trial->workspace,
+                          .scalars = bytes / (int64_t)sizeof(float),
+                          .format = {.bits = 32, .exponent_bits = 8},
+                          .parts = 1};
+    if (trial->workspace && words.scalars > 0)
+        fill(trial->rig, (fill_args){.target = words, .copies = 1, .content = CONTENT_POISON});
+}
+
+static int sets_to_stay_cold(const trial *trial)
+{
+    int64_t bytes = 0;
+    for (role role = 0; role < ROLES; role++) {
+        const region *region = &trial->regions[role];
+        if (has_operand(trial, role) && (role != ROLE_C || reads_c(trial)))
+            bytes += bytes_of(region, region->rows * region->cols * region->matrices);
+    }
+    return (int)fmin(MOST_SETS, ceil((double)COLD_BYTES / (double)bytes));
+}
+
+static gms_status upload_pointers(const trial *trial, role role)
+{
+    const region *region = &trial->regions[role];
+    const int64_t count = trial->sets * region->matrices, bytes = count * (int64_t)sizeof(uint64_t);
+    GMS_TRY(reserve(trial->rig, BUFFER_POINTERS + role, bytes));
+    uint64_t *pointers = allocate(count, sizeof *pointers);
+    for (int64_t i = 0; i < count; i++) {
+        const int64_t start = start_of(region, i % region->matrices) - trial->spec.operands[role].offset;
+        pointers[i] = region->address + i / region->matrices * bytes_apart(region) + bytes_of(region, start);
+    }
+    must(gms_upload(trial->rig->gms, trial->rig->buffers[BUFFER_POINTERS + role].address, pointers, bytes));
+    free(pointers);
+    return GMS_OK;
+}
+
+static gms_status set_up_operand(trial *trial, role role)
+{
+    region *region = &trial->regions[role];
+    GMS_TRY(reserve(trial->rig, role, (trial->sets - 1) * bytes_apart(region) + region_bytes(region)));
+    region->address = (uint64_t)trial->rig->buffers[role].address;
+    fill_operand(trial, role, trial->sets);
+    return trial->spec.operands[role].batching == BATCH_POINTERS ? upload_pointers(trial, role) : GMS_OK;
+}
+
+gms_status set_up_trial(rig *rig, const spec *spec, bool timed, trial *trial)
+{
+    *trial = (struct trial){.rig = rig, .spec = *spec, .sets = 1};
+    GMS_TRY(lay_out(spec, rig->exact_buffers, trial->regions));
+    if (timed && rig->gpu)
+        trial->sets = sets_to_stay_cold(trial);
+    for (role role = 0; role < ROLES; role++)
+        if (has_operand(trial, role))
+            GMS_TRY(set_up_operand(trial, role));
+    if (!has_operand(trial, ROLE_C))
+        trial->regions[ROLE_C] = trial->regions[ROLE_D];
+    if (spec->workspace_bytes > 0 && (rig->gpu || spec->workspace_bytes <= LARGEST_SIMULATED_WORKSPACE)) {
+        GMS_TRY(reserve(rig, BUFFER_WORKSPACE, spec->workspace_bytes));
+        trial->workspace = rig->buffers[BUFFER_WORKSPACE].address;
+    }
+    return compute_expected(trial);
+}
+
+gms_problem trial_problem(const trial *trial, int set)
+{
+    region regions[ROLES];
+    char *pointers[ROLES] = {0};
+    for (role role = 0; role < ROLES; role++) {
+        regions[role] = trial->regions[role];
+        regions[role].address += set * bytes_apart(&regions[role]);
+        if (has_operand(trial, role) && trial->spec.operands[role].batching == BATCH_POINTERS)
+            pointers[role] = trial->rig->buffers[BUFFER_POINTERS + role].address +
+                             set * trial->spec.batch * sizeof(void *);
+    }
+    gms_problem problem = problem_on(&trial->spec, regions, pointers);
+    problem.workspace = trial->workspace;
+    return problem;
+}
+
+static gms_status call_library(const contender *contender, const trial *trial, int set)
+{
+    gms_problem problem = trial_problem(trial, set);
+    problem.kernel = contender->variant;
+    return gms_gemm(trial->rig->gms, &problem, trial->rig->stream);
+}
+
+contender unpinned_contender(const gms_variant_info *pick)
+{
+    return (contender){.call = call_library, .workspace_bytes = pick->workspace_bytes};
+}
+
+contender pinned_contender(const gms_variant_info *variant)
+{
+    contender pinned = unpinned_contender(variant);
+    pinned.variant = variant->name;
+    return pinned;
+}
