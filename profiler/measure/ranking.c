@@ -1,6 +1,6 @@
 #include "ranking.h"
 
-#include "error.h"
+#include "context.h"
 
 #include <stdlib.h>
 
@@ -54,9 +54,10 @@ static void screen_all(trial *trial, const ranking_options *options, ranking *ra
     for (int i = 0; i < ranking->variants.count; i++) {
         const gms_variant_info *variant = &ranking->variants.at[i];
         entry *entry = &ranking->entries[i];
-        *entry = (struct entry){.variant = variant,
-                                .contender = pinned_contender(variant),
-                                .is_pick = strcmp(variant->name, ranking->pick.name) == 0};
+        *entry = (struct entry){
+            .variant = variant,
+            .contender = (trial->rig->gms->is_host ? unpinned_contender : pinned_contender)(variant),
+            .is_pick = strcmp(variant->name, ranking->pick.name) == 0};
         show_progress("%svariant %d of %d", options->progress, i + 1, ranking->variants.count);
         screen(trial, entry, options, best_us);
         if (entry->timing > TIMING_PREDICTED)
@@ -92,10 +93,12 @@ gms_status rank_variants(rig *rig, const spec *spec, const ranking_options *opti
     *ranking = (struct ranking){0};
     GMS_TRY(library_pick(rig->gms, spec, &ranking->pick));
     GMS_TRY(list_variants(rig->gms, spec, NULL, options->filter, &ranking->variants));
+    /* The host has no variants, only its plan. */
+    if (rig->gms->is_host)
+        ranking->variants.at[ranking->variants.count++] = ranking->pick;
     if (ranking->variants.count == 0)
         return gms_fail(GMS_ERROR_UNSUPPORTED,
-                        "no variant of --kernels=%s applies; `gemmsmith explain` says why",
-                        options->filter ? options->filter : "*");
+                        "no variant of --kernels=%s applies; `gemmsmith explain` says why", options->filter);
     trial trial;
     GMS_TRY(set_up_trial(rig, spec, true, &trial));
     ranking->entries = allocate(ranking->variants.count, sizeof(entry));
