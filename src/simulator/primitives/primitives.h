@@ -63,6 +63,16 @@ uint32_t shared_base(void) __attribute__((pure));
 FOR_EACH_WIDTH(MEMORY_ACCESS, global, uint64_t)
 FOR_EACH_WIDTH(MEMORY_ACCESS, shared, uint32_t)
 
+DEVICE void shared_load_two_f64(uint32_t address, double *first, double *second)
+{
+    const union {
+        b128 bits;
+        double values[2];
+    } loaded = {shared_load_b128(address)};
+    *first = loaded.values[0];
+    *second = loaded.values[1];
+}
+
 DEVICE void prefetch_l2(uint64_t address)
 {
     (void)address;

@@ -62,3 +62,5 @@ DEVICE void number_store(uint64_t address, int type, number x)
     else
         global_store_b32(address, f16_pair(x.real, x.imag));
 }
+
+#include "kernel/numbers/words.h"

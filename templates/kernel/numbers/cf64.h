@@ -29,7 +29,13 @@ DEVICE void number_into_vector(b128 *v, int index, number x)
 
 DEVICE number number_from_shared(uint32_t address)
 {
-    return number_in_vector(shared_load_b128(address), 0);
+    number x;
+    shared_load_two_f64(address, &x.real, &x.imag);
+    return x;
+}
+DEVICE void numbers_from_shared(uint32_t address, number *x)
+{
+    x[0] = number_from_shared(address);
 }
 DEVICE void number_to_shared(uint32_t address, number x)
 {

@@ -28,6 +28,10 @@ DEVICE number number_from_shared(uint32_t address)
 {
     return f64_from_bits(shared_load_b64(address));
 }
+DEVICE void numbers_from_shared(uint32_t address, number *x)
+{
+    shared_load_two_f64(address, &x[0], &x[1]);
+}
 DEVICE void number_to_shared(uint32_t address, number x)
 {
     shared_store_b64(address, f64_bits(x));

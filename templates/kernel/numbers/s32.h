@@ -54,3 +54,4 @@ DEVICE void number_store(uint64_t address, int type, number x)
 }
 
 #include "kernel/numbers/real.h"
+#include "kernel/numbers/words.h"

@@ -112,6 +112,12 @@ DEVICE uint32_t shared_base(void)
 MEMORY_ACCESS(global, uint64_t, "l")
 MEMORY_ACCESS(shared, uint32_t, "r")
 
+/* One aligned access. Doubles put together from a b128's words would each cost two moves. */
+DEVICE void shared_load_two_f64(uint32_t address, double *first, double *second)
+{
+    asm volatile("ld.shared.v2.f64 {%0, %1}, [%2];" : "=d"(*first), "=d"(*second) : "r"(address) : "memory");
+}
+
 /* Asks for the line that holds `address`. Allowed before wait_for_predecessor. */
 DEVICE void prefetch_l2(uint64_t address)
 {

@@ -1,0 +1,58 @@
+/* One operand of one tile, on its way to shared memory a k block at a time. There it lies k by k, each a
+ * line of numbers. Whatever is outside the matrix is left as it was: the loop stops at the last k, and
+ * sums of missing rows are never stored. */
+#pragma once
+
+#include "kernel/simt/walk.h"
+#include "kernel/views.h"
+
+/* The padding spreads the stores of neighbouring k over the banks. */
+#define LINE_BYTES(numbers) (((numbers) + VECTOR) * NUMBER_BYTES)
+
+typedef struct operand {
+    const gms_view *view;
+    tile_shape block; /* a constant */
+    int order;
+    int rows; /* that are inside the matrix */
+    walk walk;
+    uint64_t matrix;
+    uint64_t index; /* from `matrix` to this thread's first element of the next block */
+} operand;
+
+DEVICE operand open_operand(const gms_view *view, int order, int tile_rows, int64_t matrix_rows,
+                            uint32_t tile, uint32_t batch, uint32_t k_block)
+{
+    const int64_t first_row = (int64_t)tile * tile_rows;
+    operand x;
+    x.view = view;
+    x.block = shape_of(tile_rows, TILE_K);
+    x.order = order;
+    x.rows = clip_shape(x.block, matrix_rows - first_row, 0).rows;
+    x.walk = walk_of(x.block, order);
+    x.matrix = matrix_address(view, batch);
+    x.index = (uint64_t)(first_row + x.walk.row) * view->row_stride +
+              ((uint64_t)k_block * TILE_K + x.walk.col) * view->col_stride;
+    if (view->bits < 8) /* matrix_address counts whole bytes only */
+        x.index += view->offset + batch * view->batch_stride;
+    return x;
+}
+
+DEVICE uint32_t first_place(const operand *x, uint32_t shared)
+{
+    return shared + x->walk.col * LINE_BYTES(x->block.rows) + x->walk.row * NUMBER_BYTES;
+}
+
+DEVICE uint32_t place_stride(const operand *x, int order)
+{
+    return (uint32_t)piece_stride(x->block, order, NUMBER_BYTES, LINE_BYTES(x->block.rows));
+}
+
+DEVICE uint64_t index_stride(const operand *x, int order)
+{
+    return piece_stride(x->block, order, x->view->row_stride, x->view->col_stride);
+}
+
+DEVICE void next_block(operand *x)
+{
+    x->index += (uint64_t)TILE_K * x->view->col_stride;
+}
