@@ -1,6 +1,7 @@
 """Runs a compile command, and fails it if ptxas reports code that would run slowly."""
 
 import re
+import resource
 import subprocess
 import sys
 from pathlib import Path
@@ -10,10 +11,22 @@ FAULTS = {
     r"[1-9]\d* bytes stack frame": "it keeps an array in local memory",
     r"\(C75\d\d\)": "ptxas serialised its wgmma or ignored its register counts",
 }
+CPU_SECONDS = 60  # a kernel takes a few, but nvcc can loop for ever
+
+
+def limit_time() -> None:
+    resource.setrlimit(resource.RLIMIT_CPU, (CPU_SECONDS, resource.getrlimit(resource.RLIMIT_CPU)[1]))
 
 
 def main(output: str, *command: str) -> int:
-    run = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=False)
+    run = subprocess.run(
+        command,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        check=False,
+        preexec_fn=limit_time,
+    )
     faults = [cause for pattern, cause in FAULTS.items() if re.search(pattern, run.stdout)]
     if run.returncode == 0 and not faults:
         return 0

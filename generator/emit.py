@@ -41,7 +41,18 @@ def cost_lines(arch: Arch) -> list[str]:
     return path.read_text(encoding="utf-8-sig").splitlines() if path.exists() else []
 
 
+def remove_dropped_sources(kernels: list[Kernel], out: Path) -> None:
+    """Removes only what an earlier run wrote: such a source is named in the manifest."""
+    manifest = out / "manifest.json"
+    listed = manifest.read_text(encoding="utf-8") if manifest.exists() else ""
+    names = {kernel.name for kernel in kernels}
+    for source in out.glob("*.cu"):
+        if source.stem not in names and f'"{source.name}"' in listed:
+            source.unlink()
+
+
 def emit(archs: list[Arch], kernels: list[Kernel], out: Path) -> None:
+    remove_dropped_sources(kernels, out)
     environment = template_environment()
     for kernel in kernels:
         source = environment.get_template(f"{kernel.loop}.cu.j2").render(kernel=kernel, **kernel.derived)

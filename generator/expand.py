@@ -37,4 +37,6 @@ def expand_arch(arch: Arch) -> list[Kernel]:
                 if kernel.name in kernels:
                     raise SpecError(f"{own.where}: {kernel.name} is listed twice")
                 kernels[kernel.name] = kernel
+    if not any(kernel.is_gemm for kernel in kernels.values()):
+        raise SpecError(f"{arch.loops.where}: lists no GEMM kernel")
     return list(kernels.values())

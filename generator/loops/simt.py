@@ -55,5 +55,9 @@ def expand(fields: Fields, arch: Arch, type_name: str) -> Kernel:
         threads=threads,
         blocks_per_sm=fields.count("blocks_per_sm", 1),
         shared_bytes=max(stages * stage_numbers, sum_numbers) * number_bytes,
-        derived={"copies": copies, "unrolled_k": unroll, "narrower_outputs": type_name in ("anyf32", "anycf32")},
+        derived={
+            "copies": copies,
+            "unrolled_k": unroll,
+            "narrower_outputs": type_name in ("anyf32", "anycf32"),
+        },
     )
