@@ -35,7 +35,7 @@ class Arch:
 
 
 def find_arch(name_or_file: str) -> Path:
-    if name_or_file.endswith(".toml"):
+    if name_or_file.lower().endswith(".toml"):
         return Path(name_or_file).resolve()
     known = [path.stem for path in BUILT_IN.glob("*.toml")]
     if name_or_file not in known:
