@@ -31,7 +31,7 @@ gms_status gms_packed_bytes(const gms_matrix *matrix, int64_t batch, int64_t *by
     static _Alignas(16) const char anywhere;
     gms_matrix placed = *matrix;
     placed.data = &anywhere;
-    gms_packing packing;
+    gms_packing packing = {0};
     GMS_TRY(check_packing(&placed, batch, &packing));
     *bytes = packing.bytes;
     return GMS_OK;
