@@ -68,6 +68,8 @@ void gms_close(gms_context *gms)
     gms_status status = GMS_OK;
     if (gms->loaded)
         GMS_ENTERED(gms, status, unload_kernels(gms));
+    if (status != GMS_OK) /* the caller cannot try again, so one failure must not leak the kernels */
+        GMS_ENTERED(gms, status, unload_kernels(gms));
     if (status != GMS_OK) /* as when the driver has shut down, and taken the kernels with it */
         gms_log(GMS_LOG_INFO, "closing without the driver: %s", gms_last_error());
     if (gms->device)
