@@ -64,7 +64,7 @@ static uint64_t descriptor(const planted_args *args, uint32_t tile, bool mn_majo
     const uint64_t leading = exchanged ? 8 * width : box_bytes;
     const uint64_t stride = exchanged ? box_bytes : 8 * width;
     const uint64_t mode = width == 128 ? 1 : width == 64 ? 2 : width == 32 ? 3 : 0;
-    return (mode + (args->fault == WRONG_SWIZZLE)) << 62 | stride >> 4 << 32 | leading >> 4 << 16 |
+    return (mode + (args->fault == WRONG_SWIZZLE)) << 62 | (stride / 16) * (1ULL << 32) | leading / 16 << 16 |
            ((tile + start) & 0x3FFFF) >> 4;
 }
 
