@@ -161,11 +161,11 @@ static void guess_costs(const gms_kernel *kernel, float costs[GMS_COST_CONSTANTS
     const float schedulers_used = fminf((float)info->threads / 128, 1);
 
     costs[FIXED_US] = 2;
-    costs[FMA_NS] = 1.1F * fma_ns + 0.03F * operand_elements;
+    costs[FMA_NS] = 1.1F * fma_ns + (info->type == GMS_NO_TYPE ? 0.1F : 0.03F) * operand_elements;
     costs[LATENCY_NS] = fmaxf(1.2F * costs[FMA_NS] / schedulers_used, 600.0F / (float)(info->stages - 1));
-    costs[TRANSPOSE_NS] = 0.01F * operand_elements;
-    costs[TILE_NS] = 100 + 0.1F * elements;
-    costs[TILE_WAIT_NS] = 1000 + 0.15F * elements;
+    costs[TRANSPOSE_NS] = 0.025F * operand_elements;
+    costs[TILE_NS] = 150 + 0.2F * elements;
+    costs[TILE_WAIT_NS] = 1000 + 0.25F * elements;
     costs[MEMORY_NS_KB] = 0.37F;
     costs[SECTOR_NS_KB] = 0.2F;
     costs[REDUCE_US] = 2.5F;
