@@ -41,7 +41,7 @@ Test(oracle, batches_by_stride_and_by_pointer)
 {
     const float a[] = {1, 2, 3, 4};
     const float b[] = {10, 1};
-    float d[2];
+    float d[2] = {0};
     void *reversed[] = {&d[1], &d[0]};
     gms_problem p =
         gms_product(gms_batched(ROWS(a, GMS_F32, 1, 2), 2), gms_batched(ROWS(b, GMS_F32, 2, 1), 0),
@@ -82,7 +82,7 @@ Test(oracle, conjugates_each_operand)
     static const float results[8][2] = {{90, 195},  {102, 211},  {98, 211},  {110, 195},
                                         {90, -205}, {102, -189}, {98, -189}, {110, -205}};
     for (int flags = 0; flags < 8; flags++) {
-        float d[2];
+        float d[2] = {0};
         gms_problem p =
             gms_product(ROWS(a, GMS_CF32, 1, 1), ROWS(b, GMS_CF32, 1, 1), ROWS(d, GMS_CF32, 1, 1));
         p.c = ROWS(c, GMS_CF32, 1, 1);

@@ -1,0 +1,180 @@
+/* Random problems on random variants. $GEMMSMITH_TEST_SEED is the first case's seed, and
+ * $GEMMSMITH_TEST_CASES how many follow it; a case depends on nothing but its seed. */
+#include "support/trial.h"
+
+#include "formats.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { VARIANTS_PER_CASE = 4, MIXES_OF_16_BITS = 4 };
+
+static int64_t number_from_environment(const char *name, int64_t fallback)
+{
+    const char *text = getenv(name);
+    if (!text || !*text)
+        return fallback;
+    char *end = NULL;
+    const int64_t value = strtoll(text, &end, 10);
+    cr_assert(*end == '\0' && value >= 0, "%s is \"%s\"; it must be a whole number", name, text);
+    return value;
+}
+
+/* Often a power of two or next to one, where tiles end. */
+static int64_t random_size(uint64_t *random, int most_bits)
+{
+    const int64_t power = INT64_C(1) << random_below(random, most_bits + 1);
+    switch (random_below(random, 4)) {
+    case 0:
+        return power;
+    case 1:
+        return power + (power > 1 && random_one_in(random, 2) ? -1 : 1);
+    case 2:
+        return 8 * (1 + random_below(random, (power + 7) / 8));
+    default:
+        return power + random_below(random, power);
+    }
+}
+
+static void choose_shape(recipe *r, uint64_t *random)
+{
+    static const struct {
+        int m, n, k, batch;
+    } families[] = {{9, 9, 9, 0}, {8, 8, 8, 2}, {10, 5, 11, 0}, {5, 10, 11, 0}, {7, 7, 13, 0}, {6, 6, 6, 7}};
+    const int64_t family = random_below(random, COUNT(families));
+    do {
+        r->m = random_size(random, families[family].m);
+        r->n = random_size(random, families[family].n);
+        r->k = random_size(random, families[family].k);
+        r->batch = families[family].batch ? random_size(random, families[family].batch) : 1;
+    } while ((r->m + 16) * (r->n + 16) * (r->k + 64) * r->batch > 1 << 24);
+
+    int64_t *sizes[] = {&r->m, &r->n, &r->k, &r->k, &r->batch};
+    if (random_one_in(random, 30))
+        *RANDOM_ITEM(random, sizes) = 0;
+}
+
+static layout random_layout(gms_type type, bool is_output, bool tidy, uint64_t *random)
+{
+    layout shape = {.type = type};
+    shape.row_major = random_one_in(random, 2);
+    shape.conjugate = !is_output && random_one_in(random, 2);
+    shape.aligned = tidy || random_one_in(random, 3);
+    shape.guarded = random_one_in(random, 2);
+    shape.wild_strides = random_one_in(random, 2);
+    shape.uses_offset = random_one_in(random, 2);
+    if (random_one_in(random, 2))
+        shape.batching = (batching)random_below(random, is_output ? BATCH_SHARED : BATCH_SHARED + 1);
+
+    const int64_t unit = tidy ? 128 / gms_type_bits(type) : 1;
+    int64_t *distances[] = {&shape.pad, &shape.batch_pad, &shape.shift};
+    for (int i = 0; i < COUNT(distances); i++)
+        *distances[i] = random_one_in(random, 3) ? unit * random_below(random, 9) : 0;
+    if (!tidy && random_one_in(random, 8))
+        shape.gap = !is_output && random_one_in(random, 3) ? -1 : 1 + random_below(random, 3);
+    shape.repeats_line = !is_output && random_one_in(random, 20);
+    return shape;
+}
+
+/* Integer types get whole factors, and small integers ones that keep the result exact. */
+static gms_scalar random_factor(const recipe *r, int zero_one_in, uint64_t *random)
+{
+    static const double factors[] = {1, 1, 1, -1, 2, -3};
+    const gms_format *output = gms_format_of(r->d.type);
+    double parts[2] = {0, 0};
+    if (random_one_in(random, zero_one_in))
+        return gms_real(0);
+    for (int i = 0; i < output->parts; i++)
+        parts[i] = r->content == NORMAL_DATA && !gms_is_integer(output) && random_one_in(random, 2)
+                       ? random_normal(random)
+                       : RANDOM_ITEM(random, factors);
+    return gms_complex(parts[0], parts[1]);
+}
+
+static gms_type random_c_type(type_mix types, uint64_t *random)
+{
+    for (;;) {
+        const type_mix other = RANDOM_ITEM(random, type_mixes);
+        if (other.a == types.a && other.b == types.b)
+            return other.d;
+    }
+}
+
+static void choose_settings(recipe *r, uint64_t *random)
+{
+    if (random_one_in(random, 8))
+        r->math = (gms_math)random_below(random, GMS_MATH_TF32 + 1);
+    if (random_one_in(random, 8))
+        r->invariant = random_one_in(random, 2) ? GMS_INVARIANT_ROWS : GMS_INVARIANT_COLUMNS;
+    if (random_one_in(random, 3))
+        r->max_sms = random_size(random, 5);
+    if (random_one_in(random, 3)) {
+        r->workspace_bytes = random_one_in(random, 4) ? 0 : 1000 * random_size(random, 10);
+        r->own_workspace = random_one_in(random, 2);
+    }
+}
+
+/* The 16-bit types have the most kernels, so they get the most cases. */
+static recipe random_recipe(uint64_t *random)
+{
+    const type_mix types =
+        type_mixes[random_below(random, random_one_in(random, 3) ? TYPE_MIX_COUNT : MIXES_OF_16_BITS)];
+    const bool tidy = random_one_in(random, 3);
+    recipe r = recipe_of(types, "NN", 0, 0, 0);
+    choose_shape(&r, random);
+    r.a = random_layout(types.a, false, tidy, random);
+    r.b = random_layout(types.b, false, tidy, random);
+    r.d = random_layout(types.d, true, tidy, random);
+    if (random_one_in(random, 3))
+        r.c = random_layout(random_c_type(types, random), false, tidy, random);
+    r.content = random_one_in(random, 2) ? NORMAL_DATA : SMALL_INTEGERS;
+    r.seed = random_bits(random);
+    r.alpha = random_factor(&r, 15, random);
+    r.beta = random_factor(&r, 2, random);
+    r.alpha_on_device = random_one_in(random, 4);
+    r.beta_on_device = random_one_in(random, 4);
+    choose_settings(&r, random);
+    return r;
+}
+
+static void check_case(uint64_t seed)
+{
+    char replay[128];
+    (void)snprintf(replay, sizeof replay,
+                   "Replay: GEMMSMITH_TEST_SEED=%" PRIu64
+                   " GEMMSMITH_TEST_CASES=1 gemmsmith_tests --filter 'property/*'",
+                   seed);
+    uint64_t random = seed;
+    recipe r = random_recipe(&random);
+    r.footnote = replay;
+    trial *t = trial_create(r);
+    trial_run(t, NULL);
+    const variant_list kinds = variant_of_each_kind_seeded(&t->problem, &random);
+    for (int64_t left = kinds.count; left > 0 && left > kinds.count - VARIANTS_PER_CASE; left--) {
+        gms_variant_info *variant = &kinds.items[random_below(&random, left)];
+        trial_run(t, variant->name);
+        *variant = kinds.items[left - 1];
+    }
+    free(kinds.items);
+    trial_destroy(t);
+}
+
+/* Two tests share the cases, so that two cores can. */
+static void check_cases(int64_t parity)
+{
+    const int64_t first = number_from_environment("GEMMSMITH_TEST_SEED", 1);
+    const int64_t cases = number_from_environment("GEMMSMITH_TEST_CASES", sized(2000, 800));
+    for (int64_t i = parity; i < cases; i += 2)
+        check_case((uint64_t)first + (uint64_t)i);
+}
+
+Test(property, even_cases)
+{
+    check_cases(0);
+}
+
+Test(property, odd_cases)
+{
+    check_cases(1);
+}

@@ -1,0 +1,295 @@
+#include "trial.h"
+
+#include "formats.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define BOTH_SIGNS(s, u, d)                                                                                  \
+    {s, s, d}, {s, u, d}, {u, s, d},                                                                         \
+    {                                                                                                        \
+        u, u, d                                                                                              \
+    }
+
+const type_mix type_mixes[TYPE_MIX_COUNT] = {
+    {GMS_F16, GMS_F16, GMS_F16},
+    {GMS_F16, GMS_F16, GMS_F32},
+    {GMS_BF16, GMS_BF16, GMS_BF16},
+    {GMS_BF16, GMS_BF16, GMS_F32},
+    {GMS_F32, GMS_F32, GMS_F32},
+    {GMS_F64, GMS_F64, GMS_F64},
+    BOTH_SIGNS(GMS_E4M3, GMS_E5M2, GMS_F16),
+    BOTH_SIGNS(GMS_E4M3, GMS_E5M2, GMS_BF16),
+    BOTH_SIGNS(GMS_E4M3, GMS_E5M2, GMS_F32),
+    BOTH_SIGNS(GMS_S8, GMS_U8, GMS_S32),
+    BOTH_SIGNS(GMS_S4, GMS_U4, GMS_S32),
+    {GMS_B1, GMS_B1, GMS_S32},
+    {GMS_CF16, GMS_CF16, GMS_CF16},
+    {GMS_CF16, GMS_CF16, GMS_CF32},
+    {GMS_CF32, GMS_CF32, GMS_CF32},
+    {GMS_CF64, GMS_CF64, GMS_CF64},
+};
+
+const char *const blas_layouts[4] = {"NN", "TN", "NT", "TT"};
+
+enum { SCALAR_BYTES = 16, TEXT_BYTES = 512 };
+
+recipe recipe_of(type_mix types, const char *transposes, int64_t m, int64_t n, int64_t k)
+{
+    /* The simulator sees a read past an allocation; a GPU needs NaN there to show it. */
+    return (recipe){.m = m,
+                    .n = n,
+                    .k = k,
+                    .batch = 1,
+                    .a = {.type = types.a, .row_major = transposes[0] == 'T', .guarded = on_gpu()},
+                    .b = {.type = types.b, .row_major = transposes[1] == 'T', .guarded = on_gpu()},
+                    .c = {.guarded = on_gpu()},
+                    .d = {.type = types.d, .guarded = true},
+                    .alpha = gms_real(1),
+                    .seed = (uint64_t)((m * 1009 + n) * 1009 + k),
+                    .workspace_bytes = GMS_DEFAULT_WORKSPACE,
+                    .footnote = ""};
+}
+
+recipe aligned_recipe(recipe r)
+{
+    r.a.aligned = r.b.aligned = r.c.aligned = r.d.aligned = true;
+    return r;
+}
+
+/* ---- Setting up ---- */
+
+static bool is_zero(gms_scalar scalar)
+{
+    return scalar.real == 0 && scalar.imag == 0;
+}
+
+static operand make_operand(const recipe *r, layout shape, int64_t rows, int64_t cols, int filler,
+                            bool is_read, uint64_t *random)
+{
+    operand x = operand_create(shape, rows, cols, r->batch, filler);
+    if (is_read || gms_is_integer(gms_format_of(shape.type)))
+        operand_randomize(&x, r->content, random);
+    else
+        operand_fill(&x, NAN);
+    return x;
+}
+
+static gms_problem problem_of(const recipe *r, gms_matrix a, gms_matrix b, gms_matrix c, gms_matrix d)
+{
+    gms_problem p = gms_product(a, b, d);
+    p.c = c;
+    p.alpha = r->alpha;
+    p.beta = r->beta;
+    p.batch = r->batch;
+    p.math = r->math;
+    p.invariant = r->invariant;
+    p.workspace_bytes = r->workspace_bytes;
+    p.max_sms = r->max_sms;
+    return p;
+}
+
+static void place_scalars(trial *t)
+{
+    const recipe *r = &t->recipe;
+    const gms_type type = gms_format_of(r->d.type)->accumulator;
+    unsigned char both[2 * SCALAR_BYTES] = {0};
+    gms_write_element(both, type, 0, (double[]){r->alpha.real, r->alpha.imag});
+    gms_write_element(both + SCALAR_BYTES, type, 0, (double[]){r->beta.real, r->beta.imag});
+    t->scalars = device_copy_of(both, sizeof both);
+    if (r->alpha_on_device)
+        t->problem.alpha = gms_on_device(t->scalars);
+    if (r->beta_on_device)
+        t->problem.beta = gms_on_device(t->scalars + SCALAR_BYTES);
+}
+
+trial *trial_create(recipe r)
+{
+    trial *t = host_memory(sizeof *t);
+    uint64_t random = r.seed;
+    t->recipe = r;
+    t->exact = r.content == SMALL_INTEGERS;
+    t->a = make_operand(&r, r.a, r.m, r.k, INPUT_FILLER, !is_zero(r.alpha), &random);
+    t->b = make_operand(&r, r.b, r.k, r.n, INPUT_FILLER, !is_zero(r.alpha), &random);
+    if (r.c.type)
+        t->c = make_operand(&r, r.c, r.m, r.n, INPUT_FILLER, !is_zero(r.beta), &random);
+    t->d = make_operand(&r, r.d, r.m, r.n, OUTPUT_FILLER, !is_zero(r.beta) && !r.c.type, &random);
+    t->result = host_memory(t->d.bytes);
+
+    t->on_host = problem_of(&r, t->a.on_host, t->b.on_host, t->c.on_host, t->d.on_host);
+    t->problem = problem_of(&r, t->a.on_device, t->b.on_device, t->c.on_device, t->d.on_device);
+    if (r.alpha_on_device || r.beta_on_device)
+        place_scalars(t);
+    if (r.own_workspace)
+        t->problem.workspace = device_memory(r.workspace_bytes + GUARD_BYTES);
+    return t;
+}
+
+static gms_expected *expected_at(const trial *t, int64_t batch, int64_t row, int64_t col)
+{
+    return &t->expected[(batch * t->recipe.n + col) * t->recipe.m + row];
+}
+
+static void record_expected(void *user, int64_t batch, int64_t row, int64_t col, gms_expected expected)
+{
+    const trial *t = user;
+    if (t->exact) {
+        double value[2] = {expected.real, expected.imag};
+        double stored[2];
+        gms_write_element(stored, t->recipe.d.type, 0, value);
+        gms_read_element(stored, t->recipe.d.type, 0, value);
+        expected = (gms_expected){value[0], value[1], 0};
+    }
+    *expected_at(t, batch, row, col) = expected;
+}
+
+void trial_reset(trial *t)
+{
+    const recipe *r = &t->recipe;
+    if (!t->expected) {
+        t->expected = host_memory(r->m * r->n * r->batch * (int64_t)sizeof *t->expected);
+        gms_reference_visit(&t->on_host, record_expected, t);
+        operand_upload(&t->a);
+        operand_upload(&t->b);
+        if (r->c.type)
+            operand_upload(&t->c);
+    }
+    operand_upload(&t->d);
+    if (r->own_workspace)
+        device_fill(t->problem.workspace, INPUT_FILLER, r->workspace_bytes + GUARD_BYTES);
+}
+
+/* ---- Checking ---- */
+
+static void describe_matrix(FILE *text, const char *name, const gms_matrix *x)
+{
+    if (x->type)
+        (void)fprintf(text,
+                      "\n  %s: %s%s %s %p + %" PRId64 ", strides: row %" PRId64 ", column %" PRId64
+                      ", batch %" PRId64,
+                      name, x->conjugate ? "conjugated " : "", gms_type_name(x->type),
+                      x->storage == GMS_POINTER_ARRAY ? "pointers at" : "at", x->data, x->offset,
+                      x->row_stride, x->col_stride, x->batch_stride);
+}
+
+static void fail_trial(const trial *t, const char *label, const char *fault)
+{
+    const recipe *r = &t->recipe;
+    char message[4 * TEXT_BYTES] = "";
+    FILE *text = fmemopen(message, sizeof message - 1, "w");
+    cr_assert_not_null(text);
+    (void)fprintf(text, "%s: %s\n  %" PRId64 "x%" PRId64 "x%" PRId64 ", batch %" PRId64, label, fault, r->m,
+                  r->n, r->k, r->batch);
+    (void)fprintf(text, ", alpha %g%+gi%s, beta %g%+gi%s", r->alpha.real, r->alpha.imag,
+                  r->alpha_on_device ? " on the device" : "", r->beta.real, r->beta.imag,
+                  r->beta_on_device ? " on the device" : "");
+    (void)fprintf(text, ", math %d, invariant %d, workspace_bytes %" PRId64 ", max_sms %" PRId64, r->math,
+                  r->invariant, t->problem.workspace_bytes, t->problem.max_sms);
+    describe_matrix(text, "a", &t->problem.a);
+    describe_matrix(text, "b", &t->problem.b);
+    describe_matrix(text, "c", &t->problem.c);
+    describe_matrix(text, "d", &t->problem.d);
+    (void)fclose(text);
+    cr_assert_fail("%s\n%s", message, r->footnote);
+}
+
+static void check_elements(const trial *t, const char *label)
+{
+    char fault[TEXT_BYTES];
+    FOR_EACH_ELEMENT (&t->d, batch, row, col) {
+        const gms_expected expected = *expected_at(t, batch, row, col);
+        double value[2];
+        gms_read_element(t->result, t->recipe.d.type, operand_index(&t->d, batch, row, col), value);
+        if (gms_reference_accepts(expected, t->recipe.d.type, value))
+            continue;
+        (void)snprintf(fault, sizeof fault,
+                       "D(%" PRId64 ", %" PRId64 ") of matrix %" PRId64
+                       " is %.10g%+.10gi, not within %.3g of %.10g%+.10gi",
+                       row, col, batch, value[0], value[1], expected.bound, expected.real, expected.imag);
+        fail_trial(t, label, fault);
+    }
+}
+
+static void check_surroundings(const trial *t, const char *label)
+{
+    const int64_t size = gms_type_bits(t->recipe.d.type) / 8;
+    unsigned char *rest = memcpy(host_memory(t->d.bytes), t->result, (size_t)t->d.bytes);
+    FOR_EACH_ELEMENT (&t->d, batch, row, col)
+        memset(rest + operand_index(&t->d, batch, row, col) * size, OUTPUT_FILLER, (size_t)size);
+    int64_t at = 0;
+    while (at < t->d.bytes && rest[at] == OUTPUT_FILLER)
+        at++;
+    free(rest);
+    if (at < t->d.bytes) {
+        char fault[TEXT_BYTES];
+        (void)snprintf(fault, sizeof fault, "wrote to %p, which is not in D", (void *)(t->d.device + at));
+        fail_trial(t, label, fault);
+    }
+}
+
+static void check_workspace_guard(const trial *t, const char *label)
+{
+    unsigned char guard[GUARD_BYTES];
+    memset(guard, INPUT_FILLER, sizeof guard);
+    if (!device_holds((char *)t->problem.workspace + t->recipe.workspace_bytes, guard, sizeof guard))
+        fail_trial(t, label, "wrote past the workspace");
+}
+
+void trial_check(trial *t, const char *label)
+{
+    unsigned char *previous = t->result;
+    t->result = host_memory(t->d.bytes);
+    if (gms_download(test_context(), t->result, t->d.device, (size_t)t->d.bytes) != GMS_OK)
+        fail_trial(t, label, gms_last_error());
+    if (!t->result_is_right || memcmp(previous, t->result, (size_t)t->d.bytes) != 0) {
+        check_elements(t, label);
+        check_surroundings(t, label);
+        t->result_is_right = true;
+    }
+    free(previous);
+    if (t->recipe.own_workspace)
+        check_workspace_guard(t, label);
+}
+
+/* ---- Running ---- */
+
+void trial_run(trial *t, const char *variant)
+{
+    const char *label = variant ? variant : "the library's pick";
+    const gms_problem problem = pinned_to(t->problem, variant);
+    trial_reset(t);
+    if (gms_gemm(test_context(), &problem, NULL) != GMS_OK)
+        fail_trial(t, label, gms_last_error());
+    trial_check(t, label);
+}
+
+void trial_finish(trial *t)
+{
+    trial_run(t, NULL);
+    const variant_list kinds = variant_of_each_kind(&t->problem);
+    FOR_EACH_VARIANT (variant, kinds)
+        trial_run(t, variant->name);
+    free(kinds.items);
+    trial_destroy(t);
+}
+
+void trial_destroy(trial *t)
+{
+    operand *inputs[] = {&t->a, &t->b, &t->c};
+    for (int i = 0; i < COUNT(inputs); i++) {
+        if (t->expected && inputs[i]->device &&
+            !device_holds(inputs[i]->device, inputs[i]->host, inputs[i]->bytes))
+            fail_trial(t, "some call", "changed an input");
+        operand_destroy(inputs[i]);
+    }
+    operand_destroy(&t->d);
+    MUST(gms_free(test_context(), t->scalars));
+    if (t->recipe.own_workspace)
+        MUST(gms_free(test_context(), t->problem.workspace));
+    free(t->expected);
+    free(t->result);
+    free(t);
+}
