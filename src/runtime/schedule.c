@@ -41,7 +41,8 @@ gms_deal gms_deal_tiles(const gms_job *job, gms_tiling tiling)
 const char *gms_refuse_deal(const gms_job *job, const gms_deal *deal)
 {
     const int64_t cut_tiles = deal->tiles - deal->whole_tiles;
-    if (deal->tiles + deal->workers > INT32_MAX || deal->k_blocks > INT32_MAX / (cut_tiles + GMS_MAX_CLUSTER))
+    if (deal->tiles + deal->workers > INT32_MAX ||
+        deal->k_blocks > INT32_MAX / (cut_tiles + gms_max(job->options.parts, 1)))
         return "it has more tiles or k blocks than the scheduler counts";
     if (job->options.parts > 1 && job->options.parts > deal->k_blocks)
         return "k has fewer blocks than the split has parts";
