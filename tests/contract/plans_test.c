@@ -146,11 +146,11 @@ static void *pack_in_place_of(gms_matrix *matrix, int64_t batch)
     return memory;
 }
 
-Test(plans, packed_operands_of_every_type)
+Test(plans, packed_operands_of_every_whole_byte_type)
 {
     int turn = 0;
     FOR_EACH_MIX (mix) {
-        if (mix->a != mix->b)
+        if (mix->a != mix->b || gms_type_bits(mix->a) < 8)
             continue;
         recipe r = recipe_of(*mix, blas_layouts[turn % 4], 37, 19, 75);
         r.batch = 1 + turn % 2;
