@@ -1,0 +1,4 @@
+add_executable(gemmsmith_planted_fault planted/fault.c)
+target_link_libraries(gemmsmith_planted_fault PRIVATE gemmsmith_profiler)
+add_dependencies(gemmsmith_tests gemmsmith_cli gemmsmith_planted_fault)
+target_compile_definitions(gemmsmith_tests PRIVATE PLANTED_FAULT="$<TARGET_FILE:gemmsmith_planted_fault>")
