@@ -12,7 +12,7 @@ from generator.kernel import Kernel
 def check_limits(kernel: Kernel, arch: Arch, fields: Fields) -> None:
     threads = arch.limits.threads_per_block
     fields.require(kernel.threads <= threads, "tile", f"needs {kernel.threads} threads; the limit is {threads}")
-    available = arch.shared_bytes_for(kernel.blocks_per_sm)
+    available = arch.shared_bytes_for(1 if kernel.sized_at_launch else kernel.blocks_per_sm)
     fields.require(
         kernel.shared_bytes <= available,
         "stages" if "stages" in fields.values else "tile",

@@ -25,6 +25,7 @@ class Kernel:
     threads: int
     shared_bytes: int = 0  # the most that a launch asks for
     blocks_per_sm: int = 1
+    sized_at_launch: bool = False  # a launch may take more than its share, and so lower `blocks_per_sm`
     is_gemm: bool = True
     type: str | None = None  # of A and B; None if it takes every type with this accumulator
     accumulator: str | None = None

@@ -64,8 +64,3 @@ void wgmma_wait(uint32_t pending);
 /* What the wrappers of wgmma.h.j2 call: a 64 x n x 16 product of f16 or bf16. */
 void simulate_wgmma(float *d, gms_type type, uint32_t n, uint64_t a, uint64_t b, bool accumulate, bool a_by_m,
                     bool b_by_n);
-
-DEVICE uint32_t opaque(uint32_t value)
-{
-    return value;
-}

@@ -138,3 +138,8 @@ DEVICE uint32_t funnel_shift_right(uint32_t low, uint32_t high, uint32_t bits)
 }
 
 uint32_t permute_bytes(uint32_t low, uint32_t high, uint32_t selector) __attribute__((const));
+
+DEVICE uint32_t opaque(uint32_t value)
+{
+    return value;
+}

@@ -208,10 +208,3 @@ DEVICE void pin_register(float *value)
 {
     asm volatile("" : "+f"(*value)::"memory");
 }
-
-/* The same value, of which the optimiser knows nothing. */
-DEVICE uint32_t opaque(uint32_t value)
-{
-    asm volatile("" : "+r"(value));
-    return value;
-}

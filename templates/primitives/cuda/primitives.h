@@ -236,3 +236,10 @@ DEVICE uint32_t permute_bytes(uint32_t low, uint32_t high, uint32_t selector)
 {
     return __byte_perm(low, high, selector);
 }
+
+/* The same value, of which the optimiser knows nothing. */
+DEVICE uint32_t opaque(uint32_t value)
+{
+    asm volatile("" : "+r"(value));
+    return value;
+}

@@ -1,0 +1,276 @@
+/* Moves groups of matrices between global and shared memory. The includer defines THREADS, and
+ * ELEMENT_BYTES, the size of the narrowest element. */
+#pragma once
+
+#include "args/small.h"
+#include "kernel/views.h"
+
+/* Consecutive matrices of the batch. */
+typedef struct group {
+    int64_t first;
+    uint32_t count;
+} group;
+
+DEVICE uint32_t smaller(uint32_t a, uint32_t b)
+{
+    return a < b ? a : b;
+}
+
+/* ---- One run, at any global address, by a team of threads ---- */
+
+typedef struct byte_run {
+    uint64_t global;
+    uint32_t shared, bytes;
+} byte_run;
+
+typedef struct team {
+    uint32_t member, size;
+} team;
+
+DEVICE bool is_aligned(byte_run r, uint32_t width)
+{
+    return width <= ELEMENT_BYTES || (r.shared | (uint32_t)r.global) % width == 0;
+}
+
+/* A last copy that passes the run's end fills what is left of its width with zeros. */
+#define LOAD_IN_WIDTH(r, t, width)                                                                           \
+    ROLLED                                                                                                   \
+    for (uint32_t at = (t).member * (width); at < (r).bytes; at += (t).size * (width))                       \
+    copy_async((r).shared + at, (r).global + at, width, smaller((r).bytes - at, width))
+
+/* No asynchronous copy is this narrow, so each thread waits for several loads at once. */
+DEVICE void load_halves(byte_run r, team t)
+{
+    enum { AT_ONCE = 8 };
+    const uint32_t step = 2 * t.size;
+    ROLLED
+    for (uint32_t at = 2 * t.member; at < r.bytes; at += AT_ONCE * step) {
+        uint16_t halves[AT_ONCE];
+        UNROLL
+        for (int i = 0; i < AT_ONCE; i++)
+            halves[i] = at + i * step < r.bytes ? global_load_b16(r.global + (at + i * step)) : 0;
+        UNROLL
+        for (int i = 0; i < AT_ONCE; i++)
+            if (at + i * step < r.bytes)
+                shared_store_b16(r.shared + at + i * step, halves[i]);
+    }
+}
+
+DEVICE void load_bytes(byte_run r, team t)
+{
+    if (is_aligned(r, 16)) {
+        LOAD_IN_WIDTH(r, t, 16);
+    } else if (is_aligned(r, 8)) {
+        LOAD_IN_WIDTH(r, t, 8);
+    } else if (is_aligned(r, 4)) {
+        LOAD_IN_WIDTH(r, t, 4);
+    } else {
+        load_halves(r, t);
+    }
+}
+
+/* Stores the run's whole multiples of `width`, a constant, and leaves the rest of it in `r`. */
+DEVICE void store_in_width(byte_run *r, team t, uint32_t width)
+{
+    const uint32_t whole = r->bytes / width * width;
+    if (width < ELEMENT_BYTES || whole == 0 || !is_aligned(*r, width))
+        return;
+    ROLLED
+    for (uint32_t at = t.member * width; at < whole; at += t.size * width) {
+        if (width == 16)
+            global_store_b128(r->global + at, shared_load_b128(r->shared + at));
+        else if (width == 8)
+            global_store_b64(r->global + at, shared_load_b64(r->shared + at));
+        else if (width == 4)
+            global_store_b32(r->global + at, shared_load_b32(r->shared + at));
+        else
+            global_store_b16(r->global + at, shared_load_b16(r->shared + at));
+    }
+    r->global += whole;
+    r->shared += whole;
+    r->bytes -= whole;
+}
+
+DEVICE void store_bytes(byte_run r, team t)
+{
+    store_in_width(&r, t, 16);
+    if (r.bytes == 0)
+        return;
+    store_in_width(&r, t, 8);
+    store_in_width(&r, t, 4);
+    store_in_width(&r, t, 2);
+}
+
+/* ---- Where a group is ---- */
+
+/* The global address of a group, or of its pointers. */
+DEVICE uint64_t group_address(const gms_view *view, const gms_small_operand *operand, group matrices)
+{
+    return view->address + matrices.first * operand->matrix_stride;
+}
+
+/* The shared address of a group's first matrix. */
+DEVICE uint32_t group_in_shared(const gms_view *view, const gms_small_operand *operand, group matrices)
+{
+    const uint32_t shift = (uint32_t)group_address(view, operand, matrices) % GMS_SMALL_LINE;
+    return shared_base() + operand->buffer + (operand->copy == GMS_SMALL_ONE_RUN ? shift : 0);
+}
+
+/* ---- A group that is one run ---- */
+
+/* The bytes from `begin` to `end`, counted from the start of a cache line. */
+typedef struct span {
+    uint64_t global;
+    uint32_t shared, begin, end;
+} span;
+
+DEVICE span span_of(const gms_view *view, const gms_small_operand *operand, group matrices)
+{
+    const uint64_t address = group_address(view, operand, matrices);
+    span s;
+    s.begin = (uint32_t)address % GMS_SMALL_LINE;
+    s.end = s.begin + (matrices.count - 1) * operand->matrix_pitch + operand->run_bytes;
+    s.global = address - s.begin;
+    s.shared = shared_base() + operand->buffer;
+    return s;
+}
+
+DEVICE uint32_t chunk_floor(uint32_t offset)
+{
+    return offset / GMS_SMALL_CHUNK * GMS_SMALL_CHUNK;
+}
+
+/* This thread's first chunk that is not before `body`. Each warp keeps to whole cache lines. */
+DEVICE uint32_t first_chunk_from(uint32_t body)
+{
+    const uint32_t at = thread_index() * GMS_SMALL_CHUNK;
+    return at < body ? at + THREADS * GMS_SMALL_CHUNK : at;
+}
+
+/* The part of a chunk at one end of a span, for one thread. */
+DEVICE byte_run span_end(span s, uint32_t from, uint32_t to)
+{
+    const byte_run r = {s.global + from, s.shared + from, to - from};
+    return r;
+}
+
+DEVICE void load_span(const gms_view *view, span s)
+{
+    const team alone = {0, 1};
+    /* A first chunk may take in the end of the group before, but nothing before the operand. */
+    uint32_t body = chunk_floor(s.begin);
+    if (s.global + body < view->address) {
+        body += GMS_SMALL_CHUNK;
+        if (thread_index() == 0)
+            load_bytes(span_end(s, s.begin, smaller(body, s.end)), alone);
+    }
+    ROLLED
+    for (uint32_t at = first_chunk_from(body); at < s.end; at += THREADS * GMS_SMALL_CHUNK)
+        copy_async(s.shared + at, s.global + at, 16, smaller(s.end - at, GMS_SMALL_CHUNK));
+}
+
+DEVICE void store_span(span s)
+{
+    const team alone = {0, 1};
+    const uint32_t body = smaller(chunk_floor(s.begin + GMS_SMALL_CHUNK - 1), s.end);
+    const uint32_t tail = body + chunk_floor(s.end - body);
+    ROLLED
+    for (uint32_t at = first_chunk_from(body); at < tail; at += THREADS * GMS_SMALL_CHUNK)
+        global_store_b128(s.global + at, shared_load_b128(s.shared + at));
+    if (thread_index() < 2 && (s.begin | s.end) % GMS_SMALL_CHUNK)
+        store_bytes(thread_index() == 0 ? span_end(s, s.begin, body) : span_end(s, tail, s.end), alone);
+}
+
+/* ---- A group of many runs ---- */
+
+DEVICE uint32_t distinct_matrices(const gms_small_operand *operand, group matrices)
+{
+    return operand->matrix_pitch ? matrices.count : 1;
+}
+
+/* How far chunk `index` of aligned runs lies from the first, if runs and matrices are this far apart. */
+DEVICE uint32_t chunk_offset(const gms_small_operand *operand, uint32_t index, uint32_t run_step,
+                             uint32_t matrix_step)
+{
+    const uint32_t run_gap = run_step - operand->run_bytes;
+    const uint32_t matrix_gap = matrix_step - operand->runs * run_step;
+    return index * GMS_SMALL_CHUNK + gms_divide(index, operand->run_chunks) * run_gap +
+           gms_divide(index, operand->matrix_chunks) * matrix_gap;
+}
+
+DEVICE void copy_aligned_runs(const gms_view *view, const gms_small_operand *operand, group matrices,
+                              bool stores)
+{
+    const uint64_t start = group_address(view, operand, matrices);
+    const uint32_t buffer = shared_base() + operand->buffer;
+    const uint32_t chunks = distinct_matrices(operand, matrices) * operand->matrix_chunks.value;
+    ROLLED
+    for (uint32_t index = thread_index(); index < chunks; index += THREADS) {
+        const uint32_t shared =
+            buffer + chunk_offset(operand, index, operand->run_pitch, operand->matrix_pitch);
+        const uint64_t global =
+            start + chunk_offset(operand, index, operand->run_stride, (uint32_t)operand->matrix_stride);
+        if (stores)
+            global_store_b128(global, shared_load_b128(shared));
+        else
+            copy_async(shared, global, 16, 16);
+    }
+}
+
+DEVICE void copy_any_runs(const gms_view *view, const gms_small_operand *operand, group matrices, bool stores)
+{
+    const uint32_t shift = operand->team_shift;
+    const team t = {thread_index() & ((1U << shift) - 1), 1U << shift};
+    const uint32_t runs = distinct_matrices(operand, matrices) * operand->runs;
+    ROLLED
+    for (uint32_t index = thread_index() >> shift; index < runs; index += THREADS >> shift) {
+        const uint32_t matrix = gms_divide(index, operand->matrix_runs);
+        const uint32_t in_matrix = index - matrix * operand->runs;
+        const uint64_t place = group_address(view, operand, matrices) + matrix * operand->matrix_stride;
+        byte_run r;
+        r.global = view->indirect ? global_load_b64(place) + view->offset * (view->bits / 8) : place;
+        r.global += in_matrix * operand->run_stride;
+        r.shared =
+            shared_base() + operand->buffer + matrix * operand->matrix_pitch + in_matrix * operand->run_pitch;
+        r.bytes = operand->run_bytes;
+        if (stores)
+            store_bytes(r, t);
+        else
+            load_bytes(r, t);
+    }
+}
+
+/* ---- Any group ---- */
+
+/* Asks L2 for a group that has no wide gaps, or for its pointers. */
+DEVICE void prefetch_group(const gms_view *view, const gms_small_operand *operand, group matrices)
+{
+    if (operand->prefetch_bytes == 0)
+        return;
+    const uint64_t start = group_address(view, operand, matrices);
+    const uint32_t bytes = (matrices.count - 1) * (uint32_t)operand->matrix_stride + operand->prefetch_bytes;
+    ROLLED
+    for (uint32_t at = thread_index() * GMS_SMALL_LINE; at < bytes; at += THREADS * GMS_SMALL_LINE)
+        prefetch_l2(start + at);
+}
+
+/* Starts the loads; the caller commits them and waits. */
+DEVICE void load_group(const gms_view *view, const gms_small_operand *operand, group matrices)
+{
+    if (operand->copy == GMS_SMALL_ONE_RUN)
+        load_span(view, span_of(view, operand, matrices));
+    else if (operand->copy == GMS_SMALL_ALIGNED_RUNS)
+        copy_aligned_runs(view, operand, matrices, false);
+    else
+        copy_any_runs(view, operand, matrices, false);
+}
+
+DEVICE void store_group(const gms_view *view, const gms_small_operand *operand, group matrices)
+{
+    if (operand->copy == GMS_SMALL_ONE_RUN)
+        store_span(span_of(view, operand, matrices));
+    else if (operand->copy == GMS_SMALL_ALIGNED_RUNS)
+        copy_aligned_runs(view, operand, matrices, true);
+    else
+        copy_any_runs(view, operand, matrices, true);
+}

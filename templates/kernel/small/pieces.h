@@ -1,0 +1,89 @@
+/* What the small loop's two ways to multiply share: which piece is whose, and its way into D's buffer.
+ * The includer defines the sums that a thread holds, THREAD_ROWS by THREAD_COLS, and element_from_shared
+ * and element_to_shared for the type of A and B. */
+#pragma once
+
+#include "kernel/epilogue.h"
+#include "kernel/small/copies.h"
+
+/* The shared addresses of a group's first matrices. */
+typedef struct buffers {
+    uint32_t a, b, c, d;
+} buffers;
+
+/* The same, `matrices` further on. */
+DEVICE buffers buffers_after(const gms_small_args *args, const buffers *in, uint32_t matrices)
+{
+    const buffers later = {
+        opaque(in->a + matrices * args->a.matrix_pitch),
+        opaque(in->b + matrices * args->b.matrix_pitch),
+        opaque(in->c + matrices * args->c.matrix_pitch),
+        opaque(in->d + matrices * args->d.matrix_pitch),
+    };
+    return later;
+}
+
+typedef struct piece {
+    uint32_t matrix, down, across;
+} piece;
+
+DEVICE piece piece_at(const gms_small_args *args, uint32_t index)
+{
+    piece t;
+    t.matrix = gms_divide(index, args->matrix_pieces);
+    const uint32_t in_matrix = index - t.matrix * args->matrix_pieces.value;
+    t.across = gms_divide(in_matrix, args->pieces_down);
+    t.down = in_matrix - t.across * args->pieces_down.value;
+    return t;
+}
+
+/* One thread's elements of D. A row or column past the edge repeats the last one. It then gets the same
+ * sums and stores them in the same place, so no access needs a test and no padding is ever read. */
+typedef struct patch {
+    uint32_t matrix, rows[THREAD_ROWS], cols[THREAD_COLS];
+} patch;
+
+DEVICE uint32_t offset_in(const gms_small_operand *operand, uint32_t matrix, uint32_t row, uint32_t col)
+{
+    return matrix * operand->matrix_pitch + row * operand->row_pitch + col * operand->col_pitch;
+}
+
+DEVICE uint32_t patch_address(uint32_t buffer, const gms_small_operand *operand, const patch *p, int i, int j)
+{
+    return buffer + (offset_in(operand, p->matrix, p->rows[i], 0) + p->cols[j] * operand->col_pitch);
+}
+
+#define FOR_EACH_PAIR(i, i_count, j, j_count)                                                                \
+    UNROLL                                                                                                   \
+    for (int i = 0; i < (i_count); i++)                                                                      \
+        UNROLL                                                                                               \
+    for (int j = 0; j < (j_count); j++)
+#define FOR_EACH_IN_PATCH(i, j) FOR_EACH_PAIR (j, THREAD_COLS, i, THREAD_ROWS)
+
+/* C and D have the type of A and B, or else the accumulator's. */
+DEVICE bool has_element_type(const gms_view *view)
+{
+    return ELEMENT_BYTES == NUMBER_BYTES || view->type != NUMBER_TYPE;
+}
+
+DEVICE void finish_patch(const gms_small_args *args, const factors *f, const buffers *in, const patch *p,
+                         number sums[THREAD_ROWS][THREAD_COLS])
+{
+    const gms_epilogue_args *out = &args->gemm.out;
+    FOR_EACH_IN_PATCH (i, j)
+        sums[i][j] = scale_sum(f, sums[i][j]);
+    if (f->uses_c) {
+        FOR_EACH_IN_PATCH (i, j) {
+            const uint32_t at = patch_address(in->c, &args->c, p, i, j);
+            const number c = has_element_type(&out->c) ? element_from_shared(at) : number_from_shared(at);
+            sums[i][j] = add_c(f, sums[i][j], out->c.conjugate ? number_conjugate(c) : c);
+        }
+    }
+    if (has_element_type(&out->d)) {
+        FOR_EACH_IN_PATCH (i, j)
+            element_to_shared(patch_address(in->d, &args->d, p, i, j), sums[i][j]);
+    } else {
+        FOR_EACH_IN_PATCH (i, j)
+            number_to_shared(patch_address(in->d, &args->d, p, i, j), sums[i][j]);
+    }
+}
