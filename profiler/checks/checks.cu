@@ -53,6 +53,8 @@ CHECK_KERNEL(check_hold, int64_t)
 /* ---- The reference product: 16 x 16 threads take 4 x 4 scalars each of a 64 x 64 tile. ---- */
 
 enum { SIDE = 16, EACH = PRODUCT_TILE / SIDE, DEPTH = 16 };
+/* Blocks share out a long k in runs of this many steps. */
+enum { RUN = 4096 };
 
 typedef struct staged {
     double value[DEPTH][PRODUCT_TILE + 1];
@@ -60,7 +62,7 @@ typedef struct staged {
 } staged;
 
 typedef struct tile_place {
-    int64_t matrix, row, col;
+    int64_t matrix, row, col, run;
     int part;
 } tile_place;
 
@@ -92,14 +94,15 @@ static __device__ uint32_t wrapped(double integer)
     return (uint32_t)(int64_t)integer;
 }
 
-/* Stores the sum and |A||B| of each scalar of a tile. */
+/* Adds a run's share of the sum, and of |A||B|, to each scalar of a tile. */
 static __device__ void multiply_tile(const product_args *args, tile_place tile)
 {
     __shared__ staged a, b;
     const int x = threadIdx.x % SIDE, y = threadIdx.x / SIDE;
     double sum[EACH][EACH] = {};
     float size[EACH][EACH] = {};
-    for (int64_t first_step = 0; first_step < args->a.cols * args->a.parts; first_step += DEPTH) {
+    const int64_t end = min(args->a.cols * args->a.parts, (tile.run + 1) * RUN);
+    for (int64_t first_step = tile.run * RUN; first_step < end; first_step += DEPTH) {
         stage(&a, &args->a, false, tile, first_step);
         stage(&b, &args->b, true, tile, first_step);
         __syncthreads();
@@ -115,9 +118,11 @@ static __device__ void multiply_tile(const product_args *args, tile_place tile)
     for (int i = 0; i < EACH; i++)
         for (int j = 0; j < EACH; j++) {
             const place at = {tile.matrix, tile.row + x + SIDE * i, tile.col + y + SIDE * j, tile.part, true};
-            const expectation sums = {sum[i][j], size[i][j]};
-            if (at.row < args->d.rows && at.col < args->d.cols)
-                args->expected[rank_of(&args->d, at)] = sums;
+            if (at.row < args->d.rows && at.col < args->d.cols) {
+                expectation *sums = &args->expected[rank_of(&args->d, at)];
+                atomicAdd(&sums->value, sum[i][j]);
+                atomicAdd(&sums->bound, size[i][j]);
+            }
         }
 }
 
@@ -126,10 +131,12 @@ CHECK_KERNEL(check_multiply, product_args)
     const region *d = &args.d;
     const int64_t down = (d->rows + PRODUCT_TILE - 1) / PRODUCT_TILE;
     const int64_t across = (d->cols + PRODUCT_TILE - 1) / PRODUCT_TILE;
-    for (int64_t i = blockIdx.x; i < down * across * d->matrices * d->parts; i += gridDim.x) {
+    const int64_t runs = (args.a.cols * args.a.parts + RUN - 1) / RUN;
+    for (int64_t i = blockIdx.x; i < down * across * runs * d->parts * d->matrices; i += gridDim.x) {
         const int64_t layer = i / (down * across);
-        const tile_place tile = {layer / d->parts, i % down * PRODUCT_TILE, i / down % across * PRODUCT_TILE,
-                                 (int)(layer % d->parts)};
+        const tile_place tile = {layer / runs / d->parts, i % down * PRODUCT_TILE,
+                                 i / down % across * PRODUCT_TILE, layer % runs,
+                                 (int)(layer / runs % d->parts)};
         multiply_tile(&args, tile);
     }
 }

@@ -73,7 +73,8 @@ ANYWHERE int64_t rank_of(const region *in, place at)
 typedef enum content {
     CONTENT_NORMAL,   /* normal floats, or random bits for integer types */
     CONTENT_INTEGERS, /* so small that every sum is exact */
-    CONTENT_POISON
+    CONTENT_POISON,
+    CONTENT_ZEROS
 } content;
 
 /* Fills copies of a region, each with other numbers, and poisons their padding. */
@@ -87,6 +88,8 @@ typedef struct fill_args {
 ANYWHERE uint64_t code_to_fill(const fill_args *args, int64_t copy, int64_t scalar)
 {
     const number_format format = args->target.format;
+    if (args->content == CONTENT_ZEROS)
+        return 0;
     if (args->content == CONTENT_POISON)
         return poison_code(format);
     const place at = place_of(&args->target, scalar);
@@ -164,7 +167,7 @@ typedef struct product_args {
     region a, b, c, d;
     double alpha[2], beta[2];
     double per_magnitude, per_value, absolute;
-    expectation *expected;
+    expectation *expected; /* starts as zeros */
 } product_args;
 
 /* Copies `count` elements, from (row, col) along the row or down the column, each into a byte or more. */

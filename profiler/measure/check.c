@@ -88,7 +88,7 @@ static gms_status run_once(const trial *trial, contender *contender)
 verdict check_contender(const trial *trial, contender *contender)
 {
     fill_operand(trial, ROLE_D, 1);
-    poison_workspace(trial, contender->workspace_bytes);
+    fill_memory(trial->rig, trial->workspace, contender->workspace_bytes, CONTENT_POISON);
     const gms_status status = run_once(trial, contender);
     if (status == GMS_OK)
         return judge_output(trial);

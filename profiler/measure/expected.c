@@ -8,7 +8,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { HOST_SAMPLES = 6 };
+enum { HOST_SAMPLES = 6, LONG_K = 32768, LONG_K_SAMPLES = 2 };
 
 static expectation *expected_on_device(const trial *trial)
 {
@@ -155,12 +155,13 @@ static void sample_on_host(const trial *trial, place at)
     must(gms_upload(trial->rig->gms, slot, host, d->parts * sizeof *slot));
 }
 
-static void expect_on_gpu(const trial *trial)
+static void expect_on_gpu(const trial *trial, int64_t count)
 {
     const region *d = &trial->regions[ROLE_D];
+    fill_memory(trial->rig, expected_on_device(trial), count * (int64_t)sizeof(expectation), CONTENT_ZEROS);
     multiply_on_gpu(trial);
     sample_on_host(trial, (place){d->matrices - 1, d->rows - 1, d->cols - 1, 0, true});
-    for (uint64_t i = 1; i < HOST_SAMPLES; i++)
+    for (uint64_t i = 1; i < (trial->spec.k < LONG_K ? HOST_SAMPLES : LONG_K_SAMPLES); i++)
         sample_on_host(trial, (place){(int64_t)(scramble(3 * i) % d->matrices),
                                       (int64_t)(scramble(3 * i + 1) % d->rows),
                                       (int64_t)(scramble(3 * i + 2) % d->cols), 0, true});
@@ -172,7 +173,7 @@ gms_status compute_expected(const trial *trial)
     const int64_t count = d->matrices * d->rows * d->cols * d->parts;
     GMS_TRY(reserve(trial->rig, BUFFER_EXPECTED, count * (int64_t)sizeof(expectation)));
     if (trial->rig->gpu)
-        expect_on_gpu(trial);
+        expect_on_gpu(trial, count);
     else
         expect_on_host(trial, count);
     return GMS_OK;

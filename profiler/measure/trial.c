@@ -55,14 +55,14 @@ void fill_operand(const trial *trial, role role, int sets)
                                  .content = is_read ? trial->spec.data : CONTENT_POISON});
 }
 
-void poison_workspace(const trial *trial, int64_t bytes)
+void fill_memory(const rig *rig, void *address, int64_t bytes, content content)
 {
-    const region words = {.address = (uint64_t)trial->workspace,
-                          .scalars = bytes / (int64_t)sizeof(float),
-                          .format = {.bits = 32, .exponent_bits = 8},
+    const region words = {.address = (uint64_t)address,
+                          .scalars = bytes / (int64_t)sizeof(double),
+                          .format = {.bits = 64, .exponent_bits = 11},
                           .parts = 1};
-    if (trial->workspace && words.scalars > 0)
-        fill(trial->rig, (fill_args){.target = words, .copies = 1, .content = CONTENT_POISON});
+    if (address && words.scalars > 0)
+        fill(rig, (fill_args){.target = words, .copies = 1, .content = content});
 }
 
 static int sets_to_stay_cold(const trial *trial)

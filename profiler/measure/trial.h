@@ -23,7 +23,8 @@ gms_problem trial_problem(const trial *trial, int set);
 
 /* Gives the first `sets` copies of an operand their first contents: for D, poison unless it serves as C. */
 void fill_operand(const trial *trial, role role, int sets);
-void poison_workspace(const trial *trial, int64_t bytes);
+/* With poison or zeros; does nothing if `address` is NULL. */
+void fill_memory(const rig *rig, void *address, int64_t bytes, content content);
 
 /* One way to compute the trial's product. */
 typedef struct contender {
