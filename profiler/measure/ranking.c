@@ -4,10 +4,9 @@
 
 #include <stdlib.h>
 
-/* A variant is skipped if it is predicted to take this many times the best time so far, and this long. */
-enum { HOPELESS_RATIO = 8, HOPELESS_US = 400 };
-/* A variant is not screened if its check took this many times the best time, plus a lone call's overhead. */
-enum { SLOW_RATIO = 3, LONE_CALL_US = 15 };
+/* A variant is given up on only if it takes this long, and so many times the best time so far: by its
+ * prediction, before it is run; or by its check, before it is screened. */
+enum { COSTLY_US = 400, HOPELESS_RATIO = 8, SLOW_RATIO = 3 };
 
 const char *timing_name(timing timing)
 {
@@ -30,17 +29,24 @@ static int better_first(const void *a, const void *b)
     return first->variant < second->variant ? -1 : 1;
 }
 
+/* A hiccup can spoil one call's time, so the model must agree that the variant is no winner. */
+static bool proved_slow(const entry *entry, double best_us)
+{
+    return entry->contender.us > fmax(SLOW_RATIO * best_us, COSTLY_US) &&
+           entry->variant->predicted_us > 1.5 * best_us;
+}
+
 static void screen(trial *trial, entry *entry, const ranking_options *options, double best_us)
 {
     const bool may_give_up = !options->exhaustive && !entry->is_pick;
-    if (may_give_up && entry->variant->predicted_us > fmax(HOPELESS_RATIO * best_us, HOPELESS_US))
+    if (may_give_up && entry->variant->predicted_us > fmax(HOPELESS_RATIO * best_us, COSTLY_US))
         return;
     entry->verdict = check_contender(trial, &entry->contender);
     if (entry->verdict.outcome != OUTCOME_RIGHT)
         return;
     if (!trial->rig->gpu) {
         entry->timing = TIMING_PREDICTED;
-    } else if (may_give_up && entry->contender.us > SLOW_RATIO * best_us + LONE_CALL_US) {
+    } else if (may_give_up && proved_slow(entry, best_us)) {
         entry->timing = TIMING_ONCE;
     } else {
         time_briefly(trial, &entry->contender);

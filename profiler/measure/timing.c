@@ -24,15 +24,28 @@ static void *graph_of_calls(trial *trial, const contender *contender, int calls)
     return end_graph(trial->rig->gpu);
 }
 
-void time_briefly(trial *trial, contender *contender)
+static int brief_calls(const contender *contender)
 {
-    const int calls = (int)fmin(MOST_BRIEF_CALLS, ceil(BRIEF_US / contender->us));
+    return (int)fmin(MOST_BRIEF_CALLS, ceil(BRIEF_US / contender->us));
+}
+
+static void take_brief_sample(trial *trial, contender *contender, int calls)
+{
     /* A check has just warmed set 0, so never start there. */
     if (trial->next_set == trial->sets - 1)
         trial->next_set = 0;
     void *graph = graph_of_calls(trial, contender, calls);
     contender->us = time_graph(trial->rig->gpu, graph) / calls;
     destroy_graph(trial->rig->gpu, graph);
+}
+
+void time_briefly(trial *trial, contender *contender)
+{
+    const int calls = brief_calls(contender);
+    take_brief_sample(trial, contender, calls);
+    /* A lone call can be far slower than one in a chain, and then the sample was too short. */
+    if (brief_calls(contender) >= 2 * calls)
+        take_brief_sample(trial, contender, brief_calls(contender));
 }
 
 /* Under sustained load a GPU throttles, which would punish whoever runs last. */

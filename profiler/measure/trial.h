@@ -64,7 +64,7 @@ verdict check_contender(const trial *trial, contender *contender);
 
 /* ---- Timing, on a GPU, of contenders that have a `us` to start from ---- */
 
-/* One sample of about 0.2 ms. */
+/* One sample of about 0.2 ms. The start of its graph adds a few percent. */
 void time_briefly(trial *trial, contender *contender);
 
 /* The benchmark's method: the median of interleaved samples of 2 ms or more, with rests between. */
