@@ -110,7 +110,10 @@ static void choose_settings(recipe *r, uint64_t *random)
     if (random_one_in(random, 3))
         r->max_sms = random_size(random, 5);
     if (random_one_in(random, 3)) {
-        r->workspace_bytes = random_one_in(random, 4) ? 0 : 1000 * random_size(random, 10);
+        /* Mostly a share of what the operands' copies take, which forces panels. */
+        const int64_t copies = (r->m + r->n) * r->k * r->batch * gms_type_bits(r->a.type) / 8;
+        const int64_t limits[] = {0, 1000 * random_size(random, 10), copies / 3, copies * 2 / 3, copies};
+        r->workspace_bytes = RANDOM_ITEM(random, limits);
         r->own_workspace = random_one_in(random, 2);
     }
 }
