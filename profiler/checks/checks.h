@@ -8,10 +8,10 @@ typedef struct region {
     uint64_t address;
     int64_t scalars; /* padding included */
     number_format format;
-    int32_t parts; /* 2 if complex */
     int64_t rows, cols, matrices;
     int64_t offset, ld, stride; /* in elements: to the first matrix, the next line and the next matrix */
     int64_t plane;              /* if not zero, imaginary parts lie this many scalars after the real ones */
+    int32_t parts;              /* 2 if complex */
     bool row_major, conjugate;
     bool reversed; /* the batch is stored last matrix first, so that a pointer array must be followed */
 } region;

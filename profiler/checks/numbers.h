@@ -25,7 +25,7 @@ typedef struct number_format {
 
 ANYWHERE uint64_t low_bits(uint64_t value, int count)
 {
-    return count == 64 ? value : value & ((1ULL << count) - 1);
+    return (unsigned)count < 64 ? value & ((1ULL << count) - 1) : value;
 }
 
 ANYWHERE double double_of_bits(uint64_t bits)
@@ -54,7 +54,7 @@ ANYWHERE int fraction_bits(number_format format)
 
 ANYWHERE int exponent_bias(number_format format)
 {
-    return (1 << (format.exponent_bits - 1)) - 1;
+    return (int)low_bits(~0ULL, format.exponent_bits) / 2;
 }
 
 /* Infinities come out as NaN: no checked result should hold either. */
@@ -67,7 +67,8 @@ ANYWHERE double decode(number_format format, uint64_t code)
         return (double)code - (negative ? power_of_two(format.bits) : 0);
     const int fraction = fraction_bits(format);
     const int exponent = (int)low_bits(code >> fraction, format.exponent_bits);
-    const uint32_t significand = (uint32_t)low_bits(code, fraction) + (exponent ? 1U << fraction : 0);
+    const uint32_t significand =
+        (uint32_t)low_bits(code, fraction) + (exponent ? (uint32_t)low_bits(~0ULL, fraction) + 1 : 0);
     const double size =
         significand * power_of_two((exponent ? exponent : 1) - exponent_bias(format) - fraction);
     if (size > format.largest)

@@ -118,6 +118,8 @@ static void set_form(const gms_kernel_info *kernel, int index, int form, spec *t
 {
     mix mixes[MOST_MIXES];
     const int count = list_mixes(kernel, mixes), round = index / cases_per_round();
+    if (count == 0)
+        die(EXIT_FAILED, "the library supports none of the types of %s", kernel->name);
     const mix mix = mixes[(index + round / 2 + form / LAYOUTS) % count];
     const uint64_t layout = scramble(hash_name(kernel->name) + index) ^ form;
     to->operands[ROLE_A] = (operand_spec){.type = mix.a, .row_major = layout & 1};

@@ -98,10 +98,10 @@ static gms_status lay_out_operand(const spec *spec, role role, bool exact, regio
                    .conjugate = operand->conjugate,
                    .reversed = operand->batching == BATCH_POINTERS};
     GMS_TRY(set_strides(operand, (char)('a' + role), to));
-    const int64_t guard = (int64_t)GUARD_BYTES * 8 / element_bits(to);
+    const int64_t guard = (int64_t)GUARD_BYTES * 8 / gms_type_bits(operand->type);
     to->offset = guard + operand->offset;
     const int64_t elements = to->offset + region_span(to) + (exact && role != ROLE_D ? 0 : guard);
-    to->scalars = bytes_of(to, elements) * 8 / to->format.bits;
+    to->scalars = bytes_of(to, elements) * 8 * to->parts / gms_type_bits(operand->type);
     return GMS_OK;
 }
 

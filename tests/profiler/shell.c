@@ -9,7 +9,8 @@
 void enter_shell_folder(void)
 {
     char folder[] = "shell-XXXXXX";
-    cr_assert(chdir(getenv("GEMMSMITH_TEST_SCRATCH")) == 0 && mkdtemp(folder) && chdir(folder) == 0);
+    const char *scratch = getenv("GEMMSMITH_TEST_SCRATCH");
+    cr_assert(scratch && chdir(scratch) == 0 && mkdtemp(folder) && chdir(folder) == 0);
 }
 
 const char *shell(int status, const char *format, ...)

@@ -54,8 +54,7 @@ Test(profiler_suite, files_as_people_save_them_give_the_same_problems)
         "m,n,k,type\r8,16,24,f16\r5,3,7,f32",
         "My shapes, March\n\n M ; N ; K ; Type\n8; 16; 24; F16\n;;;\n# later\n5;3;7;f32;;\n\n",
         "type\tk\tn\tm\tnote\nf16\t24\t16\t8\nf32\t7\t3\t5\tsmall, odd\n",
-        "\"m\",\"n\",\"k\",\"type\",\"note\"\n\"8\",16.0,2.4E+01,f16,\"two\nlines, "
-        "\"\"quoted\"\"\"\n5,3,7,f32,\n",
+        "\"m\",\"n\",k,type,note\n\"8\",16.0,2.4E+01,f16,\"two\nlines, \"\"quoted\"\"\"\n5,3,7,f32,\n",
     };
     for (size_t i = 0; i < sizeof files / sizeof *files; i++) {
         save_file("in.csv", files[i]);
