@@ -11,7 +11,9 @@ from generator.kernel import Kernel
 
 def check_limits(kernel: Kernel, arch: Arch, fields: Fields) -> None:
     threads = arch.limits.threads_per_block
-    fields.require(kernel.threads <= threads, "tile", f"needs {kernel.threads} threads; the limit is {threads}")
+    fields.require(
+        kernel.threads <= threads, "tile", f"needs {kernel.threads} threads; the limit is {threads}"
+    )
     available = arch.shared_bytes_for(1 if kernel.sized_at_launch else kernel.blocks_per_sm)
     fields.require(
         kernel.shared_bytes <= available,

@@ -22,8 +22,7 @@ static void require_same_bits(trial *t, const unsigned char *expected)
     unsigned char *first = host_memory(t->d.bytes);
     const variant_list variants = all_variants(&t->problem);
     int runs = 0;
-    FOR_EACH_VARIANT(variant, variants)
-    {
+    FOR_EACH_VARIANT (variant, variants) {
         if (fnmatch("*_simt_*", variant->name, 0) != 0)
             continue;
         trial_run(t, variant->name);
@@ -44,8 +43,7 @@ static float element_of(const operand *x, int64_t row, int64_t col)
 static unsigned char *fma_chains(const trial *t)
 {
     float *d = memcpy(host_memory(t->d.bytes), t->d.host, t->d.bytes);
-    FOR_EACH_ELEMENT(&t->d, batch, row, col)
-    {
+    FOR_EACH_ELEMENT (&t->d, batch, row, col) {
         float sum = 0;
         for (int64_t k = 0; k < t->recipe.k; k++)
             sum = fmaf(element_of(&t->a, row, k), element_of(&t->b, k, col), sum);
