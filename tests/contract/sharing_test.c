@@ -50,7 +50,7 @@ Test(sharing, a_call_keeps_to_its_sm_cap, .init = watch_launches)
         FOR_EACH_VARIANT (variant, kinds) {
             memset(&seen, 0, sizeof seen);
             trial_run(t, variant->name);
-            cr_expect_leq(seen.most_blocks, caps[i], "%s has %d blocks", variant->name,
+            cr_assert_leq(seen.most_blocks, caps[i], "%s has %d blocks", variant->name,
                           (int)seen.most_blocks);
             cr_expect_eq(seen.launches, variant->launches, "%s launched %d kernels", variant->name,
                          seen.launches);

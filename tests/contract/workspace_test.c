@@ -79,7 +79,7 @@ static int check_panels(trial *t, const gms_variant_info *variant)
         }
         const gms_variant_info plan = planned_variant(&problem);
         cr_assert_leq(plan.workspace_bytes, problem.workspace_bytes, "%s", variant->name);
-        cr_expect(device_holds(t->d.device, t->result, t->d.bytes), "%s: other bits in %" PRId64 " bytes",
+        cr_assert(device_holds(t->d.device, t->result, t->d.bytes), "%s: other bits in %" PRId64 " bytes",
                   variant->name, problem.workspace_bytes);
         panelled += plan.launches > variant->launches;
         if (problem.workspace_bytes == 0)
