@@ -12,15 +12,20 @@ static gms_panel whole_panel(const gms_task *task)
     return (gms_panel){task->gemm.m, task->gemm.n, task->gemm.batch};
 }
 
-static void advance(gms_view *view, int64_t row, int64_t col, int64_t batch)
+/* Narrows a view to `size`, from `at` on; m counts its rows and n its columns. It stays in normal form. */
+static void narrow(gms_view *view, gms_panel at, gms_panel size)
 {
-    const int64_t elements = row * view->row_stride + col * view->col_stride + batch * view->batch_stride;
+    const int64_t elements =
+        at.m * view->row_stride + at.n * view->col_stride + at.batch * view->batch_stride;
     if (view->indirect)
-        view->address += (uint64_t)batch * sizeof(uint64_t);
+        view->address += (uint64_t)at.batch * sizeof(uint64_t);
     if (view->indirect || view->bits < 8)
         view->offset += elements;
     else
         view->address += (uint64_t)elements * (view->bits / 8U);
+    view->row_stride = size.m > 1 ? view->row_stride : 0;
+    view->col_stride = size.n > 1 ? view->col_stride : 0;
+    view->batch_stride = size.batch > 1 ? view->batch_stride : 0;
 }
 
 /* Narrows the task to the panel that starts `at`, and puts its packed operands at the workspace's start. */
@@ -31,10 +36,10 @@ static void stage(const gms_task *task, gms_panel at, gms_panel size, uint64_t w
     gemm->m = gms_min(size.m, gemm->m - at.m);
     gemm->n = gms_min(size.n, gemm->n - at.n);
     gemm->batch = gms_min(size.batch, gemm->batch - at.batch);
-    advance(&gemm->a, at.m, 0, at.batch);
-    advance(&gemm->b, at.n, 0, at.batch);
-    advance(&gemm->out.c, at.m, at.n, at.batch);
-    advance(&gemm->out.d, at.m, at.n, at.batch);
+    narrow(&gemm->a, (gms_panel){at.m, 0, at.batch}, (gms_panel){gemm->m, gemm->k, gemm->batch});
+    narrow(&gemm->b, (gms_panel){at.n, 0, at.batch}, (gms_panel){gemm->n, gemm->k, gemm->batch});
+    narrow(&gemm->out.c, at, whole_panel(&staged->task));
+    narrow(&gemm->out.d, at, whole_panel(&staged->task));
 
     staged->pack_bytes = 0;
     for (int i = 0; i < 2; i++) {
@@ -47,9 +52,10 @@ static void stage(const gms_task *task, gms_panel at, gms_panel size, uint64_t w
         *view = packing->to;
         /* A short panel keeps the place of a full one, so that the other operand need not move. */
         const bool full = gemm->m == size.m && gemm->n == size.n && gemm->batch == size.batch;
+        const gms_view *source = i == 0 ? &task->gemm.a : &task->gemm.b;
         const int64_t bytes =
             full ? packing->bytes
-                 : gms_lay_out_packing(&packing->from, i == 0 ? size.m : size.n, gemm->k, size.batch).bytes;
+                 : gms_lay_out_packing(source, i == 0 ? size.m : size.n, gemm->k, size.batch).bytes;
         staged->pack_bytes += gms_round_up(bytes, GMS_WORKSPACE_ALIGNMENT);
     }
 }

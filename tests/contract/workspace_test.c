@@ -102,6 +102,22 @@ Test(workspace, panels_change_no_bits)
     }
 }
 
+/* The limit holds 64 rows of each operand, so the last panel has one row, one column and one matrix. */
+Test(workspace, a_last_panel_of_one_line)
+{
+    for (int i = 0; i < 8; i++) {
+        recipe r = recipe_of(type_mixes[i % 4], blas_layouts[i / 2], 65, 129, i % 3 ? 23 : 1);
+        r.batch = 1 + i % 2;
+        r.a.shift = r.b.shift = 1;
+        r.d.row_major = r.d.aligned = i % 3 == 1;
+        r.beta = gms_real(1);
+        r.workspace_bytes = r.k == 1 ? 512 : 2 * 64 * 24 * 2;
+        trial *t = trial_create(r);
+        cr_assert_geq(variant_matching(&t->problem, "*wgmma*").launches, 6);
+        trial_finish(t);
+    }
+}
+
 /* Lends one buffer. That is safe because every call here is on the default stream. */
 typedef struct lender {
     void *memory;
