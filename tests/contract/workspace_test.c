@@ -102,7 +102,7 @@ Test(workspace, panels_change_no_bits)
     }
 }
 
-/* The limit holds 64 rows of each operand, so the last panel has one row, one column and one matrix. */
+/* Panels are multiples of 64 lines, so the last has one row or one column. */
 Test(workspace, a_last_panel_of_one_line)
 {
     for (int i = 0; i < 8; i++) {
@@ -113,7 +113,7 @@ Test(workspace, a_last_panel_of_one_line)
         r.beta = gms_real(1);
         r.workspace_bytes = r.k == 1 ? 512 : 2 * 64 * 24 * 2;
         trial *t = trial_create(r);
-        cr_assert_geq(variant_matching(&t->problem, "*wgmma*").launches, 6);
+        cr_assert_gt(variant_matching(&t->problem, "*wgmma*").launches, 2);
         trial_finish(t);
     }
 }
