@@ -48,7 +48,7 @@ Test(graphs, any_call_can_be_captured_even_the_first)
         r.beta = gms_real(1);
         r.beta_on_device = true;
         r.own_workspace = i == 1;
-        r.workspace_bytes = 1 << 20;
+        r.workspace_bytes = r.own_workspace ? 8 << 20 : GMS_DEFAULT_WORKSPACE;
         trial *t = trial_create(r);
         if (i == 0)
             check_replays(t, variant_matching(&t->problem, "*wgmma*:split_k=*").name, streams);

@@ -31,6 +31,7 @@ Test(results, every_loop_and_option_is_on_offer)
     static const char *const patterns[] = {"*wgmma*:plain", "*wgmma*:swap*", "*wgmma*:split_k=*",
                                            "*wgmma*:stream_k*", "*wgmma*:cluster_k=*"};
     trial *few_tokens = trial_create(recipe_of(SAME_TYPES(GMS_BF16), "TN", 130, 16, 2049));
+    few_tokens->problem.max_sms = 8; /* stream-K is listed only where tiles are not far fewer than SMs */
     for (int i = 0; i < COUNT(patterns); i++)
         trial_run(few_tokens, variant_matching(&few_tokens->problem, patterns[i]).name);
 

@@ -149,13 +149,13 @@ Test(sharing, held_sms_slow_a_call_and_never_hang_it, .init = require_gpu)
     }
 }
 
-static void expect_no_wait(bool preload)
+/* Once its kernels are loaded: the driver makes a load wait for the kernels that are running. */
+Test(sharing, a_call_never_waits_for_the_device, .init = require_gpu)
 {
     const holder h = new_holder();
     trial *t = trial_create(recipe_of(SAME_TYPES(GMS_BF16), "TN", 301, 41, 2051));
     const variant_list kinds = variant_of_each_kind(&t->problem);
-    if (preload)
-        MUST(gms_preload(test_context(), NULL));
+    MUST(gms_preload(test_context(), NULL));
     trial_reset(t);
     hold(&h, 1, LONG_HOLD_MS);
     FOR_EACH_VARIANT (variant, kinds) {
@@ -167,16 +167,6 @@ static void expect_no_wait(bool preload)
     trial_check(t, "the last call");
     free(kinds.items);
     trial_destroy(t);
-}
-
-Test(sharing, a_call_never_waits_for_the_device, .init = require_gpu)
-{
-    expect_no_wait(true);
-}
-
-Test(sharing, nor_does_a_call_that_loads_its_kernels, .init = require_gpu)
-{
-    expect_no_wait(false);
 }
 
 /* ---- Closing and exiting ---- */

@@ -75,10 +75,3 @@ static inline void check_recipe(recipe r)
 {
     trial_finish(trial_create(r));
 }
-
-/* The problem with a variant pinned. */
-static inline gms_problem pinned_to(gms_problem problem, const char *variant)
-{
-    problem.kernel = variant;
-    return problem;
-}

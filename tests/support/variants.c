@@ -8,6 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { UNLISTED_TRIES = 10 };
+
 typedef struct kind {
     char name[GMS_NAME_BYTES];
     int64_t members;
@@ -47,6 +49,31 @@ static kind kind_of(const gms_variant_info *variant)
     return result;
 }
 
+/* A caller may pin options that the library would not weigh for this problem. Adds some that apply. */
+static void add_unlisted(const gms_problem *problem, variant_list *list, uint64_t *random)
+{
+    static const char *const options[] = {"stream_k", "split_k=", "cluster_k=", "band=", "group="};
+    const int64_t listed = list->count;
+    gms_variant_info *items = realloc(list->items, (size_t)(listed + UNLISTED_TRIES) * sizeof *items);
+    cr_assert_not_null(items);
+    list->items = items;
+    for (int i = 0; listed > 0 && i < UNLISTED_TRIES; i++) {
+        const char *option = options[i % COUNT(options)];
+        const char *kernel = kernel_of_variant(items[random_below(random, listed)].name).name;
+        char name[GMS_NAME_BYTES];
+        const int length =
+            snprintf(name, sizeof name, "%s%s:%s", kernel, random_one_in(random, 2) ? ":swap" : "", option);
+        if (strchr(option, '='))
+            snprintf(name + length, sizeof name - (size_t)length, "%d", 2 + (int)random_below(random, 7));
+
+        const gms_problem pinned = pinned_to(*problem, name);
+        int64_t found = 0;
+        const gms_status status = gms_list_variants(test_context(), &pinned, &items[list->count], 1, &found);
+        cr_assert(status == GMS_OK || status == GMS_ERROR_UNSUPPORTED, "%s", gms_last_error());
+        list->count += found;
+    }
+}
+
 variant_list variant_of_each_kind(const gms_problem *problem)
 {
     static uint64_t random;
@@ -55,7 +82,8 @@ variant_list variant_of_each_kind(const gms_problem *problem)
 
 variant_list variant_of_each_kind_seeded(const gms_problem *problem, uint64_t *random)
 {
-    const variant_list all = all_variants(problem);
+    variant_list all = all_variants(problem);
+    add_unlisted(problem, &all, random);
     variant_list chosen = {all.items, 0};
     kind *kinds = host_memory(all.count * (int64_t)sizeof *kinds);
     FOR_EACH_VARIANT (variant, all) {

@@ -14,8 +14,8 @@ typedef struct variant_list {
 
 variant_list all_variants(const gms_problem *problem);
 
-/* One variant of each kind: each mix of loop, schedule, multicast, options and packing. Successive calls
- * pick different ones, so that a test with many problems meets many kernels. */
+/* One variant of each kind: each mix of loop, schedule, multicast, options and packing, with some
+ * options that only a pin reaches. Successive calls pick different ones, so a test meets many kernels. */
 variant_list variant_of_each_kind(const gms_problem *problem);
 variant_list variant_of_each_kind_seeded(const gms_problem *problem, uint64_t *random);
 
@@ -26,3 +26,10 @@ gms_variant_info variant_matching(const gms_problem *problem, const char *patter
 gms_variant_info planned_variant(const gms_problem *problem);
 
 gms_kernel_info kernel_of_variant(const char *name);
+
+/* The problem with a variant pinned. */
+static inline gms_problem pinned_to(gms_problem problem, const char *variant)
+{
+    problem.kernel = variant;
+    return problem;
+}
