@@ -211,7 +211,7 @@ enum { CLEAN_EXIT = 42 };
 
 static void exit_with_work_queued(void)
 {
-    static trial *t;
+    static trial *volatile t; /* kept, so that a leak checker does not count it */
     t = open_second_context();
     queue_call(t, NULL);
     exit(CLEAN_EXIT);
