@@ -4,16 +4,16 @@ from generator.arch import Arch
 from generator.fields import Fields
 from generator.kernel import Kernel
 
-KEYS = ("threads", "blocks_per_sm")
+KEYS = ("blocks_per_sm",)
 ELEMENT_BYTES = {"u8": 1, "f16": 2, "f32": 4, "f64": 8, "cf64": 16}
 TYPES = tuple(ELEMENT_BYTES)
 
-UNIT_BYTES = 16384  # GMS_PACK_UNIT_VECTORS in templates/args/pack.h
+# As in templates/args/pack.h.
+THREADS = 256
+TILE_BYTES = THREADS * 4 * 16
 
 
 def expand(fields: Fields, arch: Arch, type_name: str) -> Kernel:
-    threads = fields.count("threads")
-    fields.require(threads in (128, 256, 512, 1024), "threads", "must be 128, 256, 512 or 1024")
     element_bytes = ELEMENT_BYTES[type_name]
     return Kernel(
         arch=arch.name,
@@ -21,8 +21,8 @@ def expand(fields: Fields, arch: Arch, type_name: str) -> Kernel:
         label=f"{8 * element_bytes}bit",
         is_gemm=False,
         type=type_name,
-        threads=threads,
+        threads=THREADS,
         blocks_per_sm=fields.count("blocks_per_sm"),
-        shared_bytes=UNIT_BYTES,
+        shared_bytes=TILE_BYTES,
         derived={"element_bytes": element_bytes},
     )

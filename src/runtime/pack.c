@@ -67,18 +67,17 @@ static gms_pack_copy copy_of(const gms_packing *packing)
         copy.lines = packing->cols;
         copy.width = packing->rows;
     }
-    const int64_t vectors = packing->bytes / VECTOR_BYTES;
-    const int64_t line_vectors = vectors / (copy.lines * copy.batch);
+    const int64_t line_vectors = packing->bytes / VECTOR_BYTES / (copy.lines * copy.batch);
     copy.line_vectors = (uint64_t)line_vectors;
     copy.span_bytes = gms_span_bytes(&packing->from, packing->rows, packing->cols, packing->batch);
     copy.transposes = should_transpose(&copy);
 
     const int64_t across = copy.transposes ? gms_ceil_div(line_vectors, GMS_PACK_TILE_VECTORS) : line_vectors;
-    const int64_t down = copy.transposes ? gms_ceil_div(copy.lines, GMS_PACK_TILE_LINES) : copy.lines;
+    const int64_t down =
+        gms_ceil_div(copy.lines, copy.transposes ? GMS_PACK_TILE_LINES : GMS_PACK_THREAD_VECTORS);
     copy.across = wide_divisor_of(across);
     copy.down = wide_divisor_of(down);
-    copy.units = (uint64_t)(copy.transposes ? across * down * copy.batch
-                                            : gms_ceil_div(vectors, GMS_PACK_UNIT_VECTORS));
+    copy.units = (uint64_t)gms_ceil_div(across * down * copy.batch, copy.transposes ? 1 : GMS_PACK_THREADS);
     return copy;
 }
 
@@ -96,6 +95,8 @@ static gms_status launch_together(gms_context *gms, const gms_packing *packings,
         args.copies[i] = copy_of(&packings[i]);
         args.units += args.copies[i].units;
         transposes |= args.copies[i].transposes;
+        if (packings[i].from.indirect)
+            args.prefetching_blocks = 0;
     }
     const gms_grid grid = {.blocks = (uint32_t)gms_min((int64_t)args.units, gms_most_blocks(gms, sms)),
                            .cluster = 1,
@@ -114,9 +115,10 @@ gms_status gms_launch_pack(gms_context *gms, const gms_packing *packings, int co
 
 /* ---- The cost ---- */
 
-static const float LAUNCH_US = 2.0F;
-static const float MEMORY_BYTES_PER_US = 2.8e6F;
+static const float LAUNCH_US = 1.3F;
+static const float MEMORY_BYTES_PER_US = 3.0e6F;
 static const float LONE_BLOCK_BYTES_PER_US = 2.0e4F; /* read and written, under a cap on SMs */
+static const float GATHER_SLOWDOWN = 2.0F;
 
 /* Memory delivers whole sectors, so a source with gaps costs more than its elements. */
 static float bytes_read(const gms_packing *packing)
@@ -124,7 +126,9 @@ static float bytes_read(const gms_packing *packing)
     const int64_t rows = packing->from.row_stride, cols = packing->from.col_stride;
     const int64_t nearest = rows == 0 || cols == 0 ? rows + cols : gms_min(rows, cols);
     const int64_t most = SECTOR_BYTES * 8 / packing->from.bits;
-    return (float)packing->bytes * (float)gms_min(nearest, most);
+    const float elements = (float)packing->rows * (float)packing->cols * (float)packing->batch;
+    const float gaps = nearest > 1 ? GATHER_SLOWDOWN * (float)gms_min(nearest, most) : (float)nearest;
+    return elements * (float)packing->from.bits / 8 * gaps;
 }
 
 float gms_predict_pack(const gms_context *gms, const gms_packing *packings, int count, int sms)

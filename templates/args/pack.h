@@ -4,10 +4,13 @@
 
 #include "args/common.h"
 
+/* A unit is what a block copies at a time. One that transposes is a tile of lines. */
 enum {
-    GMS_PACK_UNIT_VECTORS = 1024, /* a unit is what a block writes at a time */
-    GMS_PACK_TILE_LINES = 128,    /* a transposing unit is a tile of this many lines... */
-    GMS_PACK_TILE_VECTORS = GMS_PACK_UNIT_VECTORS / GMS_PACK_TILE_LINES /* ...and vectors of each */
+    GMS_PACK_THREADS = 256,
+    GMS_PACK_THREAD_VECTORS = 4,
+    GMS_PACK_TILE_LINES = 128,
+    GMS_PACK_TILE_VECTORS =
+        GMS_PACK_THREADS * GMS_PACK_THREAD_VECTORS / GMS_PACK_TILE_LINES /* of each line */
 };
 
 /* Division of any size by a number fixed at launch. */
@@ -23,7 +26,7 @@ typedef struct gms_pack_copy {
     uint64_t line_vectors;       /* the destination's leading dimension */
     uint64_t units;
     /* The work is numbered along a line, then down a matrix, then through the batch. These are its first
-     * two extents: in tiles if `transposes`, else in vectors and lines. */
+     * two extents: in tiles if `transposes`, else in threads. */
     gms_wide_divisor across, down;
     bool transposes; /* the source is read across the lines, and turned in shared memory */
 } gms_pack_copy;
@@ -31,5 +34,5 @@ typedef struct gms_pack_copy {
 typedef struct gms_pack_args {
     gms_pack_copy copies[2];
     uint64_t units;              /* of both */
-    uint32_t prefetching_blocks; /* those that may start while the previous kernel runs */
+    uint32_t prefetching_blocks; /* those that may start early; none if addresses lie in device memory */
 } gms_pack_args;

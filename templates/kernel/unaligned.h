@@ -44,8 +44,7 @@ DEVICE b128 keep_bytes(b128 v, uint32_t bytes)
 {
     UNROLL
     for (uint32_t i = 0; i < 4; i++)
-        if (bytes < 4 * i + 4)
-            v.word[i] &= bytes > 4 * i ? (1U << 8 * (bytes % 4)) - 1 : 0;
+        v.word[i] &= bytes >= 4 * i + 4 ? ~0U : bytes > 4 * i ? (1U << 8 * (bytes % 4)) - 1 : 0;
     return v;
 }
 
