@@ -1,6 +1,7 @@
 """Warp-wide matrix instructions, described as data: a shape, types, a spelling and three lane maps."""
 
 import ast
+import functools
 import itertools
 import operator
 from collections.abc import Callable
@@ -23,6 +24,7 @@ OPERATORS: dict[type[ast.operator], Callable[[int, int], int]] = {
 EXPRESSION_RULE = "must be made of lane, i, whole numbers, parentheses and + * / %"
 
 Cell = tuple[int, int]
+Holder = tuple[int, int]  # a lane, and one of its elements
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,7 @@ class Fragment:
 
     elements: int
     formulas: dict[str, str]  # for the two coordinates, by name
-    cells: dict[tuple[int, int], Cell]  # by lane and element
+    cells: dict[Holder, Cell]
     register_type: str
     registers: int
 
@@ -65,10 +67,15 @@ def evaluate(node: ast.expr, names: dict[str, int]) -> int:
     raise SyntaxError
 
 
-def tabulate(fields: Fields, axis: str, holders: list[tuple[int, int]]) -> list[int]:
+@functools.cache
+def values_of(formula: str, holders: tuple[Holder, ...]) -> list[int]:
+    tree = ast.parse(formula, mode="eval").body
+    return [evaluate(tree, {"lane": lane, "i": i}) for lane, i in holders]
+
+
+def tabulate(fields: Fields, axis: str, holders: tuple[Holder, ...]) -> list[int]:
     try:
-        formula = ast.parse(fields.text(axis).strip(), mode="eval").body
-        return [evaluate(formula, {"lane": lane, "i": i}) for lane, i in holders]
+        return values_of(fields.text(axis).strip(), holders)
     except SyntaxError:
         fields.refuse(axis, EXPRESSION_RULE)
     except ZeroDivisionError:
@@ -82,7 +89,7 @@ def load_fragment(instruction: Fields, key: str, extents: dict[str, int], type_n
     bits = OPERAND_BITS[type_name]
     fields.require(elements * bits % 32 == 0, "elements", "must fill whole registers")
 
-    holders = list(itertools.product(range(instruction.count("lanes")), range(elements)))
+    holders = tuple(itertools.product(range(instruction.count("lanes")), range(elements)))
     first, second = (tabulate(fields, axis, holders) for axis in extents)
     cells = list(zip(first, second, strict=True))
     matrix = set(itertools.product(*map(range, extents.values())))
@@ -109,29 +116,16 @@ def load_mma(arch: Arch, name: str) -> Mma:
     b = load_fragment(fields, "b", {"col": n, "k": k}, type_name)
     c = load_fragment(fields, "c", {"row": m, "col": n}, accumulator)
     fields.require(len(c.cells) == m * n, "c", "must hold each cell once")
-    return Mma(
-        f"{arch.name}_{name}",
-        shape,
-        type_name,
-        accumulator,
-        fields.count("lanes"),
-        ptx,
-        statement,
-        a,
-        b,
-        c,
-    )
+    lanes = fields.count("lanes")
+    return Mma(f"{arch.name}_{name}", shape, type_name, accumulator, lanes, ptx, statement, a, b, c)
 
 
 def find_mma(arch: Arch, fields: Fields, type_name: str) -> Mma:
     """The architecture's instruction for this type, with the shape that a set's `instruction` gives."""
     shape = fields.shape("instruction", 3)
-    of_type = [mma for name in arch.instructions.values if (mma := load_mma(arch, name)).type == type_name]
-    for mma in of_type:
-        if mma.shape == shape:
-            return mma
-    known = ", ".join(str(list(mma.shape)) for mma in of_type) or "none"
-    fields.refuse(
-        "instruction",
-        f"[instructions] has no such shape for {type_name}; it has: {known}",
-    )
+    every = [load_mma(arch, name) for name in arch.instructions.values]
+    by_shape = {mma.shape: mma for mma in every if mma.type == type_name}
+    known = ", ".join(str(list(other)) for other in by_shape) or "none"
+    rule = f"[instructions] has no such shape for {type_name}; it has: {known}"
+    fields.require(shape in by_shape, "instruction", rule)
+    return by_shape[shape]

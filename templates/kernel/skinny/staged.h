@@ -1,0 +1,128 @@
+/* The skinny loop's general form: both operands pass through a ring of stages in shared memory. */
+#pragma once
+
+#include "kernel/skinny/stream.h"
+
+typedef struct operands {
+    stream a, b;
+} operands;
+
+DEVICE operands open_operands(const gms_skinny_args *args, region r, corner a, corner b)
+{
+    const operands in = {open_stream(&args->gemm.a, &args->a, a, r.rows),
+                         open_stream(&args->gemm.b, &args->b, b, r.cols)};
+    return in;
+}
+
+/* `gathers` is the same for the whole block, so all its threads take one branch. */
+DEVICE void load_stage(const gms_skinny_args *args, operands *in, uint32_t stage, uint32_t k_block,
+                       bool gathers)
+{
+    const uint32_t b_tile = stage + args->a.tile_bytes;
+    if (!gathers && k_block < args->plain_blocks) {
+        copy_tile(&in->a, &args->a, TILE_M, stage);
+        copy_tile(&in->b, &args->b, TILE_N, b_tile);
+    } else if (!gathers) {
+        copy_clipped_tile(&in->a, &args->a, TILE_M, stage, block_depth(args, k_block));
+        copy_clipped_tile(&in->b, &args->b, TILE_N, b_tile, block_depth(args, k_block));
+    } else {
+        gather_tile(&in->a, &args->a, TILE_M, stage, block_depth(args, k_block));
+        gather_tile(&in->b, &args->b, TILE_N, b_tile, block_depth(args, k_block));
+    }
+    in->a.from += args->a.block_step;
+    in->b.from += args->b.block_step;
+}
+
+DEVICE uint32_t line_pitch(uint32_t tile_rows, bool k_major)
+{
+    return (k_major ? (uint32_t)TILE_K : tile_rows) * ELEMENT_BYTES + VECTOR_BYTES;
+}
+
+DEVICE uint32_t tile_offset(uint32_t tile_rows, bool k_major, uint32_t row, uint32_t k)
+{
+    return (k_major ? row : k) * line_pitch(tile_rows, k_major) + (k_major ? k : row) * ELEMENT_BYTES;
+}
+
+/* Where in a stage this lane points for load_matrices. Each matrix fills one register, and starts where lane
+ * 0's first element of that register lies. One load of B holds two steps of k. */
+typedef struct lane_offsets {
+    uint32_t a, b;
+} lane_offsets;
+
+DEVICE lane_offsets offsets_of_lane(const gms_skinny_args *args, warp_place w)
+{
+    const uint32_t matrix = w.lane / MATRIX_SIZE, line = w.lane % MATRIX_SIZE;
+    const uint32_t a_element = 2 * matrix, b_element = 2 * (matrix % MMA_B_REGISTERS);
+    const uint32_t a_k = w.slice * WARP_K + mma_a_k(0, a_element);
+    const uint32_t b_k = w.slice * WARP_K + matrix / MMA_B_REGISTERS * MMA_K + mma_b_k(0, b_element);
+    lane_offsets at;
+    at.a = line * line_pitch(TILE_M, args->a.order.k_major) +
+           tile_offset(TILE_M, args->a.order.k_major, w.row + mma_a_row(0, a_element), a_k);
+    at.b = args->a.tile_bytes + line * line_pitch(TILE_N, args->b.order.k_major) +
+           tile_offset(TILE_N, args->b.order.k_major, w.col + mma_b_col(0, b_element), b_k);
+    return at;
+}
+
+/* The orders are constants. */
+DEVICE void multiply_in_order(warp_sums *sums, uint32_t a_at, uint32_t b_at, bool a_k_major, bool b_k_major)
+{
+    UNROLL
+    for (uint32_t k = 0; k < WARP_K; k += 2 * MMA_K) {
+        b128 b[SUMS_N];
+        UNROLL
+        for (uint32_t j = 0; j < SUMS_N; j++)
+            b[j] = load_matrices(b_at + tile_offset(TILE_N, b_k_major, j * MMA_N, k), !b_k_major);
+        UNROLL
+        for (uint32_t index = 0; index < 2 * SUMS_M; index++) {
+            const uint32_t i = index % SUMS_M, step = index / SUMS_M;
+            const uint32_t offset = tile_offset(TILE_M, a_k_major, i * MMA_M, k + step * MMA_K);
+            const b128 a = load_matrices(a_at + offset, !a_k_major);
+            UNROLL
+            for (uint32_t j = 0; j < SUMS_N; j++)
+                mma(sums->at[i][j], a.word, &b[j].word[step * MMA_B_REGISTERS]);
+        }
+    }
+}
+
+DEVICE void multiply_stage(const gms_skinny_args *args, warp_sums *sums, uint32_t a_at, uint32_t b_at)
+{
+    if (args->a.order.k_major && args->b.order.k_major)
+        multiply_in_order(sums, a_at, b_at, true, true);
+    else if (args->a.order.k_major)
+        multiply_in_order(sums, a_at, b_at, true, false);
+    else if (args->b.order.k_major)
+        multiply_in_order(sums, a_at, b_at, false, true);
+    else
+        multiply_in_order(sums, a_at, b_at, false, false);
+}
+
+/* Each turn starts the copy of one k block, and multiplies the one from STAGES - 1 turns before. */
+DEVICE void sum_products(const gms_skinny_args *args, const work_item *item, operands *in, warp_sums *sums)
+{
+    const lane_offsets lane = offsets_of_lane(args, place_of_warp());
+    const uint32_t stage_bytes = args->a.tile_bytes + args->b.tile_bytes;
+    const uint32_t last_stage = shared_base() + (STAGES - 1) * stage_bytes;
+    uint32_t filling = shared_base();
+    bool gathers = args->always_gathers || in->a.starts_early || in->b.starts_early;
+    ROLLED
+    for (uint32_t k_block = item->k_begin; k_block < item->k_end + STAGES - 1; k_block++) {
+        const uint32_t oldest = filling == last_stage ? shared_base() : filling + stage_bytes;
+        const bool multiplies = k_block >= item->k_begin + STAGES - 1;
+        if (multiplies) {
+            copy_wait(STAGES - 2);
+            if (args->a.order.shifts)
+                settle_tile(&in->a, &args->a, TILE_M, oldest);
+            if (args->b.order.shifts)
+                settle_tile(&in->b, &args->b, TILE_N, oldest + args->a.tile_bytes);
+            block_sync();
+        }
+        if (k_block < item->k_end)
+            load_stage(args, in, filling, k_block, gathers);
+        copy_commit();
+        if (multiplies)
+            multiply_stage(args, sums, oldest + lane.a, oldest + lane.b);
+        filling = oldest;
+        gathers = args->always_gathers;
+    }
+    block_sync(); /* the sums are about to take the stages' place */
+}

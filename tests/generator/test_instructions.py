@@ -1,0 +1,99 @@
+"""Matrix instructions as data, and the rules of the skinny loop that uses them."""
+
+import pytest
+from conftest import NO_LOOPS, Generator
+
+from generator.arch import load_arch
+from generator.emit import template_environment
+from generator.mma import load_mma
+
+SKINNY = """
+[loops.skinny]
+types = ["bf16"]
+instruction = [16, 8, 16]
+schedule = "staged"
+tile = [32, 16, 256]
+warp = [32, 16]
+stages = 3
+threads = 256
+blocks_per_sm = 2
+[[loops.skinny.sets]]
+"""
+
+WAVE64 = """
+[instructions.mfma]
+shape = [16, 16, 16]
+type = "bf16"
+accumulator = "f32"
+lanes = 64
+statement = "issue_mfma(c, a, b);"
+a = { elements = 4, row = "lane % 16", k = "lane / 16 * 4 + i" }
+b = { elements = 4, col = "lane % 16", k = "lane / 16 * 4 + i" }
+c = { elements = 4, row = "lane / 16 * 4 + i", col = "lane % 16" }
+"""
+
+
+@pytest.mark.parametrize(
+    ("name", "per_register"),
+    [("mma_bf16_m16n8k16", 2), ("mma_f16_m16n8k16", 2), ("mma_f64_m16n8k8", 1), ("mma_f64_m16n8k4", 1)],
+)
+def test_hopper_maps_follow_the_ptx_manual(name: str, per_register: int) -> None:
+    mma = load_mma(load_arch("sm_90a"), name)
+    for (lane, i), cell in mma.a.cells.items():
+        register, element = divmod(i, per_register)
+        k = per_register * (lane % 4 + 4 * (register >> 1)) + element
+        assert cell == ((lane >> 2) + 8 * (register & 1), k)
+    for (lane, i), cell in mma.b.cells.items():
+        register, element = divmod(i, per_register)
+        assert cell == (lane >> 2, per_register * (lane % 4 + 4 * register) + element)
+    for (lane, i), cell in mma.c.cells.items():
+        assert cell == ((lane >> 2) + 8 * (i >> 1), 2 * (lane % 4) + (i & 1))
+
+
+def test_a_64_lane_instruction_needs_only_data(generator: Generator) -> None:
+    generator.arch.write_text(NO_LOOPS + WAVE64)
+    header = load_mma(load_arch(str(generator.arch)), "mfma").header
+    text = template_environment().get_template(header.template).render(header.values)
+    for expected in (
+        "MMA_LANES = 64",
+        "MMA_A_REGISTERS = 2",
+        "return lane / 16 * 4 + i;",
+        "issue_mfma(c, a, b);",
+    ):
+        assert expected in text
+    assert "asm" not in text
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "expected"),
+    [
+        ('row = "lane % 16"', 'row = "lane % 8"', "must reach every cell"),
+        ('row = "lane % 16"', 'row = "thread % 16"', "must be made of lane, i"),
+        ('row = "lane % 16"', 'row = "lane % "', "must be made of lane, i"),
+        ('row = "lane % 16"', 'row = "lane % i"', "divides by zero"),
+        ("a = { elements = 4", "a = { elements = 3", "must fill whole registers"),
+        ("statement =", 'ptx = "mma"\nstatement =', "give either this key or 'statement'"),
+    ],
+)
+def test_a_faulty_instruction(generator: Generator, old: str, new: str, expected: str) -> None:
+    message = generator.refusal(NO_LOOPS + WAVE64.replace(old, new) + SKINNY)
+    assert "instructions.mfma" in message
+    assert expected in message
+
+
+@pytest.mark.parametrize(
+    ("keys", "expected"),
+    [
+        ("instruction = [16, 8, 8]", "no such shape for bf16; it has: [16, 8, 16], [16, 16, 16]"),
+        ("instruction = [16, 16, 16]", "of the 8x8 matrices that load_matrices reads"),
+        ("tile = [48, 16, 256]", "each size must be a power of two"),
+        ("tile = [32, 16, 128]", "k must be at least 256, to share among 8 warps"),
+        ("tile = [32, 16, 512]", "no size may exceed"),
+        ("tile = [128, 16, 64]", "each operand's stage must hold 2048 elements"),
+        ("warp = [8, 16]", "must divide the tile, and be a multiple of the instruction"),
+        ("stages = 1", "a staged kernel needs at least 2"),
+        ("stages = 5", "bytes of shared memory"),
+    ],
+)
+def test_an_illegal_skinny_set(generator: Generator, keys: str, expected: str) -> None:
+    assert expected in generator.refusal(NO_LOOPS + WAVE64 + SKINNY + keys)
