@@ -174,7 +174,7 @@ static int list_options(const gms_job *job, bool likely, gms_options options[GMS
 {
     int count = 0;
     options[count++] = (gms_options){0};
-    if (likely)
+    if (likely || refuse(job))
         return count;
     const arrangement plan = arrange(job);
     const int64_t most = gms_min(matrices_in(&plan, job->kernel->info.shared_bytes), job->task->gemm.batch);
