@@ -53,6 +53,7 @@ def count_slices(fields: Fields, mma: Mma, tile: tuple[int, ...], warp: tuple[in
         "warp",
         "must divide the tile, and be a multiple of the instruction",
     )
+    fields.require(max(tile[:2]) <= threads, "tile", "its rows and columns may not exceed the threads")
     slice_threads = tile[0] // warp[0] * (tile[1] // warp[1]) * mma.lanes
     fields.require(
         threads >= slice_threads,
@@ -77,7 +78,7 @@ def stage_bytes(tile: tuple[int, ...]) -> int:
 
 def sums_bytes(tile: tuple[int, ...], slices: int) -> int:
     m, n, _ = tile
-    return slices * 4 * (m * n + 4 * max(m, n))
+    return slices * 4 * (m * n + 4 * max(2 * m, n))
 
 
 def expand(fields: Fields, arch: Arch, type_name: str) -> Kernel:

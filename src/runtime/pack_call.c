@@ -82,7 +82,7 @@ gms_status gms_pack(gms_context *gms, const gms_matrix *matrix, int64_t batch, v
 {
     GMS_TRY(gms_check_given(gms, "gms"));
     GMS_TRY(gms_check_given(packed, "packed"));
-    gms_packing packing;
+    gms_packing packing = {0};
     GMS_TRY(check_packing(matrix, batch, &packing));
     if (packing.bytes > 0) {
         GMS_TRY(check_memory(&packing, memory));

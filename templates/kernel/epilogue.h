@@ -138,26 +138,39 @@ DEVICE run run_add(run a, run b)
     return a;
 }
 
+/* Whether the first `count` elements of a line of D are a run that one aligned store can write. */
+DEVICE bool is_whole_run(const gms_view *view, matrix_line d, int count)
+{
+    const int bytes = view->bits / 8;
+    return count >= RUN && d.step == bytes && (d.first & (RUN * bytes - 1)) == 0 &&
+           (view->type == NUMBER_TYPE || NUMBER_TYPE == GMS_F32);
+}
+
+DEVICE void store_whole_run(uint64_t address, int type, run results)
+{
+    if (NUMBER_TYPE != GMS_F32 || type == NUMBER_TYPE) {
+        global_store_b128(address, results.bits);
+        return;
+    }
+    uint32_t pairs[2];
+    UNROLL
+    for (int i = 0; i < 2; i++) {
+        const float low = f32_from_bits(results.bits.word[2 * i]),
+                    high = f32_from_bits(results.bits.word[2 * i + 1]);
+        pairs[i] = type == GMS_BF16 ? bf16_pair(low, high) : f16_pair(low, high);
+    }
+    global_store_b64(address, (uint64_t)pairs[1] << 32 | pairs[0]);
+}
+
 /* Finishes a run that starts at (row, col), or its first `left` elements if it has more. */
 DEVICE void store_run(const gms_epilogue_args *out, const factors *f, destination to, int64_t row,
                       int64_t col, bool along_n, int64_t left, run sums)
 {
-    const int count = left < RUN ? (int)left : (int)RUN, type = out->d.type, bytes = out->d.bits / 8;
+    const int count = left < RUN ? (int)left : (int)RUN;
     finish_sums(out, f, to, row, col, along_n, sums.at, RUN, count);
     const matrix_line d = line_from(&out->d, to.d, row, col, along_n);
-    const bool whole = count == RUN && d.step == bytes && (d.first & (RUN * bytes - 1)) == 0;
-    if (whole && type == NUMBER_TYPE) {
-        global_store_b128(d.first, sums.bits);
-    } else if (whole && NUMBER_TYPE == GMS_F32) {
-        uint32_t pairs[2];
-        UNROLL
-        for (int i = 0; i < 2; i++) {
-            const float low = f32_from_bits(sums.bits.word[2 * i]),
-                        high = f32_from_bits(sums.bits.word[2 * i + 1]);
-            pairs[i] = type == GMS_BF16 ? bf16_pair(low, high) : f16_pair(low, high);
-        }
-        global_store_b64(d.first, (uint64_t)pairs[1] << 32 | pairs[0]);
-    } else {
-        store_as(type, d, sums.at, RUN, count);
-    }
+    if (is_whole_run(&out->d, d, count))
+        store_whole_run(d.first, out->d.type, sums);
+    else
+        store_as(out->d.type, d, sums.at, RUN, count);
 }

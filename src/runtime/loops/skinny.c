@@ -141,7 +141,7 @@ static uint32_t shared_bytes(const gms_kernel *kernel, const gms_skinny_args *ar
     const gms_kernel_info *info = &kernel->info;
     const int64_t m = info->tile[0], n = info->tile[1];
     const int64_t slices = (int64_t)info->threads / WARP_LANES * info->warp[0] * info->warp[1] / (m * n);
-    const int64_t sums = slices * (m * n + RUN * (args->schedule.slots_along_n ? m : n));
+    const int64_t sums = slices * (m * n + RUN * (args->schedule.slots_along_n ? 2 * m : n));
     const int64_t stages = gms_skinny_is_direct(kernel) ? 0 : info->stages;
     return (uint32_t)gms_max(stages * (args->a.tile_bytes + args->b.tile_bytes),
                              sums * (int64_t)sizeof(float));

@@ -105,51 +105,79 @@ static float traffic_factor(gms_skinny_order order, float line_bytes)
 /* Limits that are nearly equal overlap badly. */
 static float slowest_of(float a, float b, float c)
 {
-    a *= a, b *= b, c *= c;
-    return sqrtf(sqrtf(a * a + b * b + c * c));
+    return sqrtf(sqrtf(a * a * a * a + b * b * b * b + c * c * c * c));
+}
+
+/* A job in the model's terms. */
+typedef struct workload {
+    gms_skinny_order a, b;
+    gms_deal deal;
+    float rows, cols, depth;        /* of an average k block */
+    float a_line;                   /* the bytes of A that it reads in one stretch */
+    float a_megabytes, b_megabytes; /* that it loads */
+    float items, k_blocks, turns;   /* of the busiest worker */
+    float crowd;                    /* workers on the busiest SM */
+} workload;
+
+static workload workload_of(const gms_job *job)
+{
+    const gms_gemm_args *gemm = &job->task->gemm;
+    workload w = {.a = gms_skinny_order_of(&gemm->a, gemm->m, gemm->k),
+                  .b = gms_skinny_order_of(&gemm->b, gemm->n, gemm->k),
+                  .deal = gms_deal_tiles(job, gms_skinny_tiling(job))};
+    const float k_blocks = (float)w.deal.k_blocks;
+    w.rows = (float)gemm->m / (float)w.deal.tiles_m;
+    w.cols = (float)gemm->n / (float)w.deal.tiles_n;
+    w.depth = (float)gemm->k / k_blocks;
+    w.a_line = GMS_SKINNY_ELEMENT_BYTES * (w.a.k_major ? w.depth : w.rows);
+    const float b_line = GMS_SKINNY_ELEMENT_BYTES * (w.b.k_major ? w.depth : w.cols);
+    w.a_megabytes = 1e-6F * GMS_SKINNY_ELEMENT_BYTES * w.depth * w.rows * traffic_factor(w.a, w.a_line);
+    w.b_megabytes = 1e-6F * GMS_SKINNY_ELEMENT_BYTES * w.depth * w.cols * traffic_factor(w.b, b_line);
+
+    const int64_t cut_tiles = w.deal.tiles - w.deal.whole_tiles;
+    const float waves = (float)gms_ceil_div(w.deal.whole_tiles, w.deal.workers);
+    const float share = cut_tiles ? (float)gms_ceil_div(cut_tiles * w.deal.k_blocks, w.deal.shares) : 0;
+    const float turn_blocks = gms_skinny_is_direct(job->kernel) ? (float)job->kernel->info.stages : 1;
+    w.items = waves + (cut_tiles == 0 ? 0.0F : w.deal.shares % cut_tiles == 0 ? 1.0F : 2.0F);
+    w.k_blocks = waves * k_blocks + share;
+    w.turns = waves * ceilf(k_blocks / turn_blocks) + ceilf(share / turn_blocks);
+    w.crowd = (float)gms_ceil_div(w.deal.workers, job->task->sms);
+    return w;
+}
+
+static float time_on_sm(const gms_kernel_info *info, const workload *w, const float *costs)
+{
+    const float tile_m = (float)info->tile[0], tile_n = (float)info->tile[1];
+    const float shifted = ((w->a.shifts ? tile_m : 0) + (w->b.shifts ? tile_n : 0)) / (tile_m + tile_n);
+    const float gathered = w->a.gathers || w->b.gathers ? 8 : 0; /* those loads are not in flight together */
+    const float alone = w->items * (costs[ITEM] + costs[RESULT] * w->rows * w->cols / (tile_m * tile_n)) +
+                        w->turns * (costs[TURN] + costs[SHIFT] * (shifted + gathered));
+    return alone * (1 + costs[CROWDING] * (w->crowd - 1)) +
+           costs[SM_MEGABYTE] * w->crowd * w->k_blocks * (w->a_megabytes + w->b_megabytes);
+}
+
+/* Unsplit blocks of one SM move along k together, and share B through L1. */
+static float time_in_l2(const workload *w, const float *costs)
+{
+    const float b_readers = w->deal.shares > 0 ? 1 : w->crowd;
+    return costs[L2_MEGABYTE] * (float)w->deal.tiles * (float)w->deal.k_blocks *
+           (w->a_megabytes + w->b_megabytes / b_readers);
+}
+
+static float time_in_memory(const gms_gemm_args *gemm, const workload *w, const float *costs)
+{
+    const float m = (float)gemm->m, n = (float)gemm->n, k = (float)gemm->k;
+    const float read = GMS_SKINNY_ELEMENT_BYTES * k * (m * (1 + costs[LINE] / w->a_line) + n);
+    return costs[MEGABYTE] * 1e-6F * (float)gemm->batch * (read + m * n * (float)gemm->out.d.bits / 8);
 }
 
 float gms_skinny_predict(const gms_job *job, const float costs[GMS_COST_CONSTANTS])
 {
-    const gms_gemm_args *gemm = &job->task->gemm;
-    const gms_kernel_info *info = &job->kernel->info;
-    const gms_tiling tiling = gms_skinny_tiling(job);
-    const gms_deal deal = gms_deal_tiles(job, tiling);
-    const gms_skinny_order a = gms_skinny_order_of(&gemm->a, gemm->m, gemm->k);
-    const gms_skinny_order b = gms_skinny_order_of(&gemm->b, gemm->n, gemm->k);
-    const float m = (float)gemm->m, n = (float)gemm->n, k = (float)gemm->k, batch = (float)gemm->batch;
-    const float tile_m = (float)info->tile[0], tile_n = (float)info->tile[1], k_blocks = (float)deal.k_blocks;
-    const float rows = m / (float)deal.tiles_m, cols = n / (float)deal.tiles_n, depth = k / k_blocks;
-
-    /* The busiest block's work. */
-    const float waves = ceilf((float)deal.whole_tiles / (float)deal.workers);
-    const float cut = (float)(deal.tiles - deal.whole_tiles), shares = (float)deal.shares;
-    const float share = deal.shares > 0 ? ceilf(cut * k_blocks / shares) : 0;
-    const float items = waves + (deal.shares == 0                                     ? 0
-                                 : deal.shares % (deal.tiles - deal.whole_tiles) == 0 ? 1
-                                                                                      : 2);
-    const float blocks = waves * k_blocks + share;
-    const float turns = gms_skinny_is_direct(job->kernel) ? waves * ceilf(k_blocks / (float)info->stages) +
-                                                                ceilf(share / (float)info->stages)
-                                                          : blocks;
-
-    const float a_line = GMS_SKINNY_ELEMENT_BYTES * (a.k_major ? depth : rows);
-    const float b_line = GMS_SKINNY_ELEMENT_BYTES * (b.k_major ? depth : cols);
-    const float block_megabytes = 1e-6F * GMS_SKINNY_ELEMENT_BYTES * depth *
-                                  (rows * traffic_factor(a, a_line) + cols * traffic_factor(b, b_line));
-    const float shifted = ((a.shifts ? tile_m : 0) + (b.shifts ? tile_n : 0)) / (tile_m + tile_n);
-    const float gathered = a.gathers || b.gathers ? 8 : 0; /* those loads are not in flight together */
-    const float alone = items * (costs[ITEM] + costs[RESULT] * rows * cols / (tile_m * tile_n)) +
-                        turns * (costs[TURN] + costs[SHIFT] * (shifted + gathered));
-    const float crowd = ceilf((float)deal.workers / (float)job->task->sms);
-    const float sm =
-        alone * (1 + costs[CROWDING] * (crowd - 1)) + costs[SM_MEGABYTE] * crowd * blocks * block_megabytes;
-
-    const float l2 = costs[L2_MEGABYTE] * (float)deal.tiles * k_blocks * block_megabytes;
-    const float a_bytes = GMS_SKINNY_ELEMENT_BYTES * m * k * (1 + costs[LINE] / a_line);
-    const float other_bytes = GMS_SKINNY_ELEMENT_BYTES * n * k + m * n * (float)gemm->out.d.bits / 8;
-    const float memory = costs[MEGABYTE] * 1e-6F * batch * (a_bytes + other_bytes);
+    const workload w = workload_of(job);
+    const float slots = (float)(w.deal.shares + w.deal.tiles - w.deal.whole_tiles);
     const float reduce =
-        deal.shares > 0 ? costs[REDUCE] + costs[SLOT_MEGABYTE] * 4e-6F * (shares + cut) * rows * cols : 0;
-    return costs[START] + slowest_of(sm, l2, memory) + reduce;
+        slots > 0 ? costs[REDUCE] + costs[SLOT_MEGABYTE] * 4e-6F * slots * w.rows * w.cols : 0;
+    return costs[START] + reduce +
+           slowest_of(time_on_sm(&job->kernel->info, &w, costs), time_in_l2(&w, costs),
+                      time_in_memory(&job->task->gemm, &w, costs));
 }

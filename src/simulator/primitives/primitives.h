@@ -79,6 +79,10 @@ DEVICE void prefetch_l2(uint64_t address)
 }
 
 void copy_async(uint32_t shared, uint64_t global, uint32_t bytes, uint32_t valid);
+DEVICE void copy_async_reused(uint32_t shared, uint64_t global, uint32_t valid)
+{
+    copy_async(shared, global, 16, valid);
+}
 void copy_commit(void);
 void copy_wait(uint32_t pending);
 b128 load_matrices(uint32_t address, bool transposed);

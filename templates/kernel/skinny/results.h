@@ -5,9 +5,10 @@
 #include "kernel/epilogue.h"
 #include "kernel/skinny/tile.h"
 
+/* The padding keeps a warp's stores in different banks. */
 DEVICE uint32_t sum_offset(bool along_n, uint32_t slice, uint32_t row, uint32_t col)
 {
-    const uint32_t index = along_n ? (slice * TILE_M + row) * (TILE_N + RUN) + col
+    const uint32_t index = along_n ? (slice * TILE_M + row) * (TILE_N + 2 * RUN) + col
                                    : (slice * TILE_N + col) * (TILE_M + RUN) + row;
     return index * (uint32_t)sizeof(number);
 }
@@ -27,37 +28,93 @@ DEVICE void share_sums(const warp_sums *sums, bool along_n)
     }
 }
 
-DEVICE run add_slices(uint32_t address, bool along_n)
+/* A thread has the same run of several lines of the tile. */
+typedef struct own_runs {
+    uint32_t along, left; /* where the run starts in its line, and how much of the line follows */
+    uint32_t first, step, end;
+    bool along_n; /* a constant */
+} own_runs;
+
+DEVICE own_runs runs_of_thread(region r, bool along_n)
 {
-    run total = run_from_bits(shared_load_b128(address));
+    const uint32_t line_runs = (along_n ? TILE_N : TILE_M) / RUN, length = along_n ? r.cols : r.rows;
+    own_runs own;
+    own.along_n = along_n;
+    own.along = thread_index() % line_runs * RUN;
+    own.left = length - own.along;
+    own.first = thread_index() / line_runs;
+    own.step = THREADS / line_runs;
+    own.end = own.along >= length ? 0 : along_n ? r.rows : r.cols;
+    return own;
+}
+
+DEVICE uint32_t row_of(own_runs own, uint32_t line)
+{
+    return own.along_n ? line : own.along;
+}
+
+DEVICE uint32_t col_of(own_runs own, uint32_t line)
+{
+    return own.along_n ? own.along : line;
+}
+
+DEVICE run total_of(own_runs own, uint32_t line)
+{
+    const uint32_t first = shared_base() + sum_offset(own.along_n, 0, row_of(own, line), col_of(own, line));
+    run total = run_from_bits(shared_load_b128(first));
     UNROLL
     for (uint32_t slice = 1; slice < SLICES; slice++)
-        total = run_add(total, run_from_bits(shared_load_b128(address + sum_offset(along_n, slice, 0, 0))));
+        total = run_add(total, run_from_bits(shared_load_b128(first + sum_offset(own.along_n, slice, 0, 0))));
     return total;
 }
 
-/* A thread has the same run of several lines. `along_n` is a constant. */
+DEVICE void store_to_slot(const gms_schedule_args *schedule, uint32_t slot, own_runs own)
+{
+    const uint32_t step = own.step * (own.along_n ? schedule->tile_n : schedule->tile_m) * NUMBER_BYTES;
+    uint64_t address =
+        slot_address(schedule, slot, row_of(own, own.first), col_of(own, own.first), NUMBER_BYTES);
+    ROLLED
+    for (uint32_t line = own.first; line < own.end; line += own.step, address += step)
+        global_store_b128(address, run_bits(total_of(own, line)));
+}
+
+/* If the first run is whole and there is no C, the others need no more thought: lines that are a multiple of
+ * RUN apart are aligned alike. */
+DEVICE void store_to_d(const gms_epilogue_args *out, const factors *f, destination to, region r, own_runs own)
+{
+    matrix_line d =
+        line_from(&out->d, to.d, r.row + row_of(own, own.first), r.col + col_of(own, own.first), own.along_n);
+    if (!f->uses_c && is_whole_run(&out->d, d, (int)own.left)) {
+        const int64_t step =
+            (own.along_n ? out->d.row_stride : out->d.col_stride) * (own.step * (out->d.bits / 8));
+        ROLLED
+        for (uint32_t line = own.first; line < own.end; line += own.step, d.first += step) {
+            run total = total_of(own, line);
+            UNROLL
+            for (int i = 0; i < RUN; i++)
+                total.at[i] = scale_sum(f, total.at[i]);
+            store_whole_run(d.first, out->d.type, total);
+        }
+        return;
+    }
+    ROLLED
+    for (uint32_t line = own.first; line < own.end; line += own.step)
+        store_run(out, f, to, r.row + row_of(own, line), r.col + col_of(own, line), own.along_n, own.left,
+                  total_of(own, line));
+}
+
 DEVICE void store_in_order(const gms_skinny_args *args, const work_item *item, region r,
                            const warp_sums *sums, bool along_n)
 {
     const gms_epilogue_args *out = &args->gemm.out;
     const factors f = load_factors(out);
     const destination to = destination_of(out, &f, item->tile.batch);
-    const uint32_t line_runs = (along_n ? TILE_N : TILE_M) / RUN;
-    const uint32_t along = thread_index() % line_runs * RUN, length = along_n ? r.cols : r.rows;
-    const uint32_t lines = along >= length ? 0 : along_n ? r.rows : r.cols;
     share_sums(sums, along_n);
     block_sync();
-    ROLLED
-    for (uint32_t line = thread_index() / line_runs; line < lines; line += THREADS / line_runs) {
-        const uint32_t row = along_n ? line : along, col = along_n ? along : line;
-        const run total = add_slices(shared_base() + sum_offset(along_n, 0, row, col), along_n);
-        if (item->partial)
-            global_store_b128(slot_address(&args->schedule, item->slot, row, col, sizeof(number)),
-                              run_bits(total));
-        else
-            store_run(out, &f, to, r.row + row, r.col + col, along_n, length - along, total);
-    }
+    if (item->partial)
+        store_to_slot(&args->schedule, item->slot, runs_of_thread(r, along_n));
+    else
+        store_to_d(out, &f, to, r, runs_of_thread(r, along_n));
 }
 
 DEVICE void store_sums(const gms_skinny_args *args, const work_item *item, region r, const warp_sums *sums)

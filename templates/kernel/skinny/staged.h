@@ -7,6 +7,19 @@ typedef struct operands {
     stream a, b;
 } operands;
 
+DEVICE tile_kind a_kind(void)
+{
+    const tile_kind kind = {TILE_M * TILE_K / VECTOR_ELEMENTS / THREADS, false};
+    return kind;
+}
+
+/* Every block reads B, so L2 would serve it from a few crowded lines. Wide tiles of it overflow L1. */
+DEVICE tile_kind b_kind(void)
+{
+    const tile_kind kind = {TILE_N * TILE_K / VECTOR_ELEMENTS / THREADS, TILE_N * TILE_K <= 4096};
+    return kind;
+}
+
 DEVICE operands open_operands(const gms_skinny_args *args, region r, corner a, corner b)
 {
     const operands in = {open_stream(&args->gemm.a, &args->a, a, r.rows),
@@ -20,14 +33,14 @@ DEVICE void load_stage(const gms_skinny_args *args, operands *in, uint32_t stage
 {
     const uint32_t b_tile = stage + args->a.tile_bytes;
     if (!gathers && k_block < args->plain_blocks) {
-        copy_tile(&in->a, &args->a, TILE_M, stage);
-        copy_tile(&in->b, &args->b, TILE_N, b_tile);
+        copy_tile(&in->a, &args->a, a_kind(), stage);
+        copy_tile(&in->b, &args->b, b_kind(), b_tile);
     } else if (!gathers) {
-        copy_clipped_tile(&in->a, &args->a, TILE_M, stage, block_depth(args, k_block));
-        copy_clipped_tile(&in->b, &args->b, TILE_N, b_tile, block_depth(args, k_block));
+        copy_clipped_tile(&in->a, &args->a, a_kind(), stage, block_depth(args, k_block));
+        copy_clipped_tile(&in->b, &args->b, b_kind(), b_tile, block_depth(args, k_block));
     } else {
-        gather_tile(&in->a, &args->a, TILE_M, stage, block_depth(args, k_block));
-        gather_tile(&in->b, &args->b, TILE_N, b_tile, block_depth(args, k_block));
+        gather_tile(&in->a, &args->a, a_kind(), stage, block_depth(args, k_block));
+        gather_tile(&in->b, &args->b, b_kind(), b_tile, block_depth(args, k_block));
     }
     in->a.from += args->a.block_step;
     in->b.from += args->b.block_step;
@@ -111,9 +124,9 @@ DEVICE void sum_products(const gms_skinny_args *args, const work_item *item, ope
         if (multiplies) {
             copy_wait(STAGES - 2);
             if (args->a.order.shifts)
-                settle_tile(&in->a, &args->a, TILE_M, oldest);
+                settle_tile(&in->a, &args->a, a_kind(), oldest);
             if (args->b.order.shifts)
-                settle_tile(&in->b, &args->b, TILE_N, oldest + args->a.tile_bytes);
+                settle_tile(&in->b, &args->b, b_kind(), oldest + args->a.tile_bytes);
             block_sync();
         }
         if (k_block < item->k_end)

@@ -3,16 +3,23 @@
  * A line is copied as the aligned vectors that hold it, one more than it fills if it starts off a boundary.
  * Once they have landed, the warp that asked for them shifts the line into place. The spare vector is also
  * the padding that keeps load_matrices free of bank conflicts. All that lies beyond k becomes zero; rows
- * outside the matrix may hold anything.
- *
- * `tile_rows`, the kernel's TILE_M or TILE_N, is always a constant. */
+ * outside the matrix may hold anything. */
 #pragma once
 
 #include "kernel/skinny/tile.h"
 
-DEVICE uint32_t tile_passes(uint32_t tile_rows)
+/* What is known of an operand at compile time. */
+typedef struct tile_kind {
+    uint32_t passes;
+    bool reused; /* by the SM's other blocks, or by this one's short lines */
+} tile_kind;
+
+DEVICE void copy_vector(tile_kind kind, uint32_t to, uint64_t from, uint32_t valid)
 {
-    return tile_rows * TILE_K / VECTOR_ELEMENTS / THREADS;
+    if (kind.reused)
+        copy_async_reused(to, from, valid);
+    else
+        copy_async(to, from, 16, valid);
 }
 
 /* This thread's place in the first pass. */
@@ -78,61 +85,62 @@ DEVICE stream open_stream(const gms_view *view, const gms_skinny_source *source,
     return s;
 }
 
-DEVICE void copy_spare(const stream *s, const gms_skinny_source *source, uint32_t tile, uint32_t bytes)
+DEVICE void copy_spare(const stream *s, const gms_skinny_source *source, tile_kind kind, uint32_t tile,
+                       uint32_t bytes)
 {
     const uint32_t pass = own_vector(source);
     const uint32_t to_end = ((1U << source->line_vectors_log2) - own_vector(source)) * VECTOR_BYTES;
-    copy_async(tile + (s->to + pass * source->pass_bytes + to_end),
-               s->from + (pass * source->pass_step + to_end), 16, bytes);
+    copy_vector(kind, tile + (s->to + pass * source->pass_bytes + to_end),
+                s->from + (pass * source->pass_step + to_end), bytes);
 }
 
 /* ---- Three ways to start the copy of a k block, from the quickest to the most general ---- */
 
 /* Whole vectors, for a k block that is far enough from both ends of the operand. */
-DEVICE void copy_tile(const stream *s, const gms_skinny_source *source, uint32_t tile_rows, uint32_t tile)
+DEVICE void copy_tile(const stream *s, const gms_skinny_source *source, tile_kind kind, uint32_t tile)
 {
     uint64_t from = s->from;
     UNROLL
-    for (uint32_t pass = 0; pass < tile_passes(tile_rows); pass++) {
+    for (uint32_t pass = 0; pass < kind.passes; pass++) {
         if (pass < s->passes)
-            copy_async(tile + s->to + pass * source->pass_bytes, from, 16, 16);
+            copy_vector(kind, tile + s->to + pass * source->pass_bytes, from, 16);
         from += source->pass_step;
     }
     if (s->takes_spare)
-        copy_spare(s, source, tile, VECTOR_BYTES);
+        copy_spare(s, source, kind, tile, VECTOR_BYTES);
 }
 
-DEVICE void copy_clipped_spare(const stream *s, const gms_skinny_source *source, uint32_t tile_rows,
+DEVICE void copy_clipped_spare(const stream *s, const gms_skinny_source *source, tile_kind kind,
                                uint32_t tile, uint32_t depth)
 {
-    if (source->order.shifts && own_vector(source) < tile_passes(tile_rows))
-        copy_spare(s, source, tile, spare_bytes(s, source, depth));
+    if (source->order.shifts && own_vector(source) < kind.passes)
+        copy_spare(s, source, kind, tile, spare_bytes(s, source, depth));
 }
 
 /* Stops at the end of each line, and fills the rest with zeros. */
-DEVICE void copy_clipped_tile(const stream *s, const gms_skinny_source *source, uint32_t tile_rows,
-                              uint32_t tile, uint32_t depth)
+DEVICE void copy_clipped_tile(const stream *s, const gms_skinny_source *source, tile_kind kind, uint32_t tile,
+                              uint32_t depth)
 {
     const uint32_t bytes = bytes_inside(s, source, depth, own_vector(source));
     const uint32_t passes = passes_inside(s, source, depth);
     uint64_t from = s->from;
     UNROLL
-    for (uint32_t pass = 0; pass < tile_passes(tile_rows); pass++) {
-        copy_async(tile + s->to + pass * source->pass_bytes, from, 16, pass < passes ? bytes : 0);
+    for (uint32_t pass = 0; pass < kind.passes; pass++) {
+        copy_vector(kind, tile + s->to + pass * source->pass_bytes, from, pass < passes ? bytes : 0);
         from += source->pass_step;
     }
-    copy_clipped_spare(s, source, tile_rows, tile, depth);
+    copy_clipped_spare(s, source, kind, tile, depth);
 }
 
 /* Also reads nothing before the start of a line, and takes any stride along it. */
-DEVICE void gather_tile(const stream *s, const gms_skinny_source *source, uint32_t tile_rows, uint32_t tile,
+DEVICE void gather_tile(const stream *s, const gms_skinny_source *source, tile_kind kind, uint32_t tile,
                         uint32_t depth)
 {
     const uint32_t bytes = bytes_inside(s, source, depth, own_vector(source));
     const uint32_t passes = passes_inside(s, source, depth);
     const uint32_t before = own_vector(source) == 0 ? s->shift : 0;
     ROLLED
-    for (uint32_t pass = 0; pass < tile_passes(tile_rows); pass++) {
+    for (uint32_t pass = 0; pass < kind.passes; pass++) {
         const uint64_t from = s->from + pass * source->pass_step;
         const uint32_t to = tile + s->to + pass * source->pass_bytes, valid = pass < passes ? bytes : 0;
         const bool may_be_outside = before > 0 && (pass == 0 || source->line_step == 0);
@@ -140,20 +148,19 @@ DEVICE void gather_tile(const stream *s, const gms_skinny_source *source, uint32
             shared_store_b128(to, gather_vector(from, source->element_step, before / ELEMENT_BYTES,
                                                 valid / ELEMENT_BYTES, ELEMENT_BYTES));
         else
-            copy_async(to, from, 16, valid);
+            copy_vector(kind, to, from, valid);
     }
-    copy_clipped_spare(s, source, tile_rows, tile, depth);
+    copy_clipped_spare(s, source, kind, tile, depth);
 }
 
 /* Shifts the lines of a tile whose copies this thread has waited for. */
-DEVICE void settle_tile(const stream *s, const gms_skinny_source *source, uint32_t tile_rows, uint32_t tile)
+DEVICE void settle_tile(const stream *s, const gms_skinny_source *source, tile_kind kind, uint32_t tile)
 {
     enum { MOST_AT_ONCE = WARP_M * WARP_N < 1024 ? 4 : 2 }; /* passes, as the sums leave registers for */
-    const uint32_t count =
-        tile_passes(tile_rows) < MOST_AT_ONCE ? tile_passes(tile_rows) : (uint32_t)MOST_AT_ONCE;
+    const uint32_t count = kind.passes < MOST_AT_ONCE ? kind.passes : (uint32_t)MOST_AT_ONCE;
     warp_sync();
     UNROLL
-    for (uint32_t first = 0; first < tile_passes(tile_rows); first += count) {
+    for (uint32_t first = 0; first < kind.passes; first += count) {
         b128 settled[MOST_AT_ONCE];
         UNROLL
         for (uint32_t i = 0; i < count; i++) {

@@ -137,6 +137,12 @@ DEVICE void prefetch_l2(uint64_t address)
                          "r"(valid), "n"(bytes)                                                              \
                          : "memory");                                                                        \
     } while (0)
+/* The same for 16 bytes that other threads of the SM will soon ask for too: they pass through its cache. */
+DEVICE void copy_async_reused(uint32_t shared, uint64_t global, uint32_t valid)
+{
+    asm volatile("cp.async.ca.shared.global [%0], [%1], 16, %2;" ::"r"(shared), "l"(global), "r"(valid)
+                 : "memory");
+}
 DEVICE void copy_commit(void)
 {
     asm volatile("cp.async.commit_group;" ::: "memory");
