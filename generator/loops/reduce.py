@@ -4,7 +4,7 @@ from generator.arch import Arch
 from generator.fields import Fields
 from generator.kernel import Kernel
 
-KEYS = ("threads",)
+KEYS = ("threads", "blocks_per_sm")
 NUMBER_BYTES = {"f32": 4, "s32": 4, "f64": 8, "cf32": 8, "cf64": 16}
 TYPES = tuple(NUMBER_BYTES)
 
@@ -19,5 +19,6 @@ def expand(fields: Fields, arch: Arch, type_name: str) -> Kernel:
         is_gemm=False,
         accumulator=type_name,
         threads=threads,
+        blocks_per_sm=fields.count("blocks_per_sm"),
         shared_bytes=16 * threads,
     )

@@ -14,8 +14,8 @@ SLAB = 64  # the rows of one instruction
 LINE_BYTES = 128  # one k block of one row
 STAGING_BYTES = 2 * SLAB * LINE_BYTES  # of one consumer
 TMA_BOX_ROWS = 256
-MAX_STAGES = 32  # one lane sets up each stage's barriers
 WORKING_REGISTERS = 40  # what a consumer needs besides its results
+SLAB_REGISTERS = 12  # and more for each further slab
 CHUNK_REGISTERS = 16  # 64 columns of rounded results
 
 
@@ -30,7 +30,7 @@ class Registers:
 def check_shapes(fields: Fields, tile: tuple[int, ...], warp: tuple[int, ...], ping_pong: bool) -> None:
     m, n, k = tile
     fields.require(k == 64, "tile", "k must be 64: one 128-byte line of shared memory")
-    fields.require(n == 8 or (n % 16 == 0 and n <= 256), "tile", "n must be 8, or a multiple of 16 up to 256")
+    fields.require(n % 8 == 0 and n <= 256, "tile", "n must be a multiple of 8, up to 256")
     fields.require(warp[0] % SLAB == 0, "warp", "a warpgroup's m must be a multiple of 64")
     fields.require(warp[1] == n, "warp", "a warpgroup's n must be the tile's")
     if ping_pong:
@@ -67,22 +67,22 @@ def expand(fields: Fields, arch: Arch, type_name: str) -> Kernel:
     native = (SLAB, tile[1], 16)
     instruction = fields.shape("instruction", 3, native)
     fields.require(instruction == native, "instruction", f"this tile's instruction is {list(native)}")
-    fields.require(2 <= stages <= MAX_STAGES, "stages", f"must be from 2 to {MAX_STAGES}")
+    fields.require(stages >= 2, "stages", "one stage must load while another multiplies")
 
     consumers = 2 if ping_pong else tile[0] // warp[0]
     slabs = warp[0] // SLAB
-    # Only a whole warpgroup can hand over registers. Where none are needed, one warp is producer enough.
+    # Only a whole warpgroup can hand over registers. Where none are needed, a warp for each job is enough.
     registers = split_registers(arch, consumers) if consumers > 1 and blocks_per_sm == 1 else None
-    threads = consumers * WARPGROUP + (WARPGROUP if registers else 32)
+    threads = consumers * WARPGROUP + (WARPGROUP if registers else 32 * (1 + consumers))
     available = registers.consumer if registers else min(255, arch.limits.registers_per_sm // (threads * blocks_per_sm))
     sums = slabs * tile[1] // 2
     spare = available - sums - WORKING_REGISTERS
     fields.require(spare >= 0, "warp", f"{sums} accumulators leave too few of a thread's {available} registers")
     chunks = slabs * -(-tile[1] // 64)
-    held_chunks = 0 if ping_pong or tile[1] < 64 else min(chunks, max(0, spare - 8) // CHUNK_REGISTERS)
+    held_chunks = 0 if ping_pong or tile[1] < 64 else min(chunks, max(0, spare - SLAB_REGISTERS * (slabs - 1)) // CHUNK_REGISTERS)
 
     wgmma = f"wgmma_{type_name}_n{tile[1]}"
-    barrier_bytes = 16 * (stages + consumers)
+    barrier_bytes = 16 * stages + 48 * consumers
     label = f"{type_name}_{dimensions(tile)}_w{dimensions(warp)}_s{stages}_c{dimensions(cluster)}_{schedule}"
     return Kernel(
         arch=arch.name,
@@ -106,6 +106,7 @@ def expand(fields: Fields, arch: Arch, type_name: str) -> Kernel:
             "ping_pong": ping_pong,
             "may_split_k": not ping_pong and cluster == (1, 1),
             "held_chunks": held_chunks,
+            "lead_blocks": min(3, stages - 1) if consumers == 2 and not ping_pong and sums > 96 else 0,
             "registers": registers,
         },
         headers=(Header(f"{wgmma}.h", "primitives/wgmma.h.j2", {"name": wgmma, "type": type_name, "n": tile[1]}),),

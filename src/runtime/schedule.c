@@ -126,7 +126,8 @@ gms_status gms_launch_reduce(gms_context *gms, const gms_job *job, const gms_sch
         .n = job->task->gemm.n,
         .out = job->task->gemm.out,
         .schedule = *schedule,
-        .teams = teams,
+        .team_bits = (uint32_t)__builtin_ctz(teams),
+        .shares_per_block = (float)schedule->shares.value / (float)(cut_tiles * schedule->k_blocks.value),
         .pieces_per_tile = gms_divisor_of(pieces),
         .line = gms_divisor_of(schedule->slots_along_n ? schedule->tile_n : schedule->tile_m)};
     const gms_grid grid = {

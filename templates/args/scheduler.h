@@ -30,6 +30,7 @@ typedef struct gms_reduce_args {
     int64_t m, n;
     gms_epilogue_args out;
     gms_schedule_args schedule;
-    uint32_t teams; /* a power of two: how many threads share the slots of one element */
+    uint32_t team_bits; /* 2^team_bits threads share the slots of one element */
+    float shares_per_block;
     gms_divisor pieces_per_tile, line;
 } gms_reduce_args;

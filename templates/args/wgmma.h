@@ -5,28 +5,35 @@
 
 enum {
     GMS_WGMMA_LINE_BYTES = 128, /* of a K-major operand, and of a staged result, in shared memory */
+    GMS_WGMMA_NARROWEST_ROW = 64, /* of a tile that has the row epilogue */
     GMS_WGMMA_SLAB = 64         /* the rows of one instruction */
 };
 
 /* An operand that is not K-major arrives in boxes this many elements wide: one swizzle width each. */
 #define GMS_WGMMA_BOX_WIDTH(rows) ((rows) % 64 == 0 ? 64 : (rows) % 32 == 0 ? 32 : 16)
 
+typedef enum gms_wgmma_way_out { GMS_WGMMA_GENERAL, GMS_WGMMA_BY_TMA, GMS_WGMMA_BY_ROWS } gms_wgmma_way_out;
+
 typedef struct gms_wgmma_operand {
     uint64_t policy; /* how long L2 keeps it */
+    /* One less than a power of two: that many workers read the same blocks, and take turns to prefetch. */
+    uint32_t prefetch_mask;
     bool by_rows;    /* contiguous along m or n, not along k */
     bool batched;    /* false if the whole batch shares one matrix */
 } gms_wgmma_operand;
 
 typedef struct gms_wgmma_args {
     gms_tensor_map a_map, b_map;
-    /* Only if `tma_stores`. The tail map has a narrower box, for a tile that ends inside a chunk. */
+    /* Only if results leave by TMA. The tail map has a narrower box, for a tile that ends inside a chunk. */
     gms_tensor_map c_map, d_map, d_tail_map;
     gms_schedule_args schedule; /* its `slots_along_n` is also the order of D */
     gms_wgmma_operand a, b;
-    gms_divisor k_parts;      /* blocks of a cluster that share each tile's k */
-    uint32_t prefetch_blocks; /* k blocks to ask L2 for while the previous kernel ends */
-    bool release_early;       /* let the next kernel start at once, not after the last load */
-    bool tma_stores;
+    gms_divisor k_parts;       /* blocks of a cluster that share each tile's k */
+    uint32_t prefetch_blocks;  /* k blocks to ask L2 for while the previous kernel ends */
+    bool keeps_prefetching;    /* and stay that far ahead */
+    bool release_early;        /* let the next kernel start at once */
+    uint32_t release_blocks;   /* or else, this many k blocks before the last load */
+    gms_wgmma_way_out way_out; /* of whole tiles */
     bool c_batched;
     uint64_t d_policy;
     int64_t m, n;

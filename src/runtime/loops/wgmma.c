@@ -1,17 +1,8 @@
 /* The host's half of the wgmma loop: when it applies, and its launch. */
 #include "loops/wgmma.h"
-#include "args/wgmma.h"
 #include "tma.h"
 
-#include <stdlib.h>
-
 static const uint64_t L2_EVICT_NORMAL = 0x1000000000000000, L2_EVICT_FIRST = 0x12F0000000000000;
-
-static int64_t knob(const char *name, int64_t usual)
-{
-    const char *v = getenv(name);
-    return v ? atoll(v) : usual;
-}
 
 static int32_t cluster_blocks(const gms_job *job)
 {
@@ -56,15 +47,19 @@ static gms_tma_order result_order(const gms_gemm_args *gemm)
     return gms_runs_along_n(gemm) ? GMS_TMA_ALONG_COLUMNS : GMS_TMA_ALONG_ROWS;
 }
 
-bool gms_wgmma_stores_by_tma(const gms_job *job)
+gms_wgmma_way_out gms_wgmma_way_out_of(const gms_job *job)
 {
     const gms_gemm_args *gemm = &job->task->gemm;
     const gms_view *c = &gemm->out.c, *d = &gemm->out.d;
-    return job->kernel->info.tile[1] > 8 && gms_wgmma_k_parts(job) == 1 &&
-           gms_tma_order_of(d, gemm->m, gemm->n, gemm->batch, true) == result_order(gemm) &&
-           (!job->task->may_read_c ||
-            (c->type == d->type &&
-             gms_tma_order_of(c, gemm->m, gemm->n, gemm->batch, false) == result_order(gemm)));
+    const int32_t tile_n = job->kernel->info.tile[1];
+    const bool reads_c = job->task->may_read_c;
+    const gms_tma_order order = result_order(gemm);
+    if (tile_n < 16 || gms_wgmma_k_parts(job) > 1)
+        return GMS_WGMMA_GENERAL;
+    if (gms_tma_order_of(d, gemm->m, gemm->n, gemm->batch, true) == order &&
+        (!reads_c || (c->type == d->type && gms_tma_order_of(c, gemm->m, gemm->n, gemm->batch, false) == order)))
+        return GMS_WGMMA_BY_TMA;
+    return tile_n >= GMS_WGMMA_NARROWEST_ROW && !reads_c && d->bits == 16 && d->col_stride == 1 && gms_runs_along_n(gemm) ? GMS_WGMMA_BY_ROWS : GMS_WGMMA_GENERAL;
 }
 
 static const char *refuse(const gms_job *job)
@@ -82,8 +77,8 @@ static const char *refuse(const gms_job *job)
     const gms_tma_order b_order = operand_order(gemm, &gemm->b, gemm->n);
     if (!b_order || !operand_order(gemm, &gemm->a, gemm->m))
         return "a size is beyond TMA's 32-bit coordinates";
-    if (b_order == GMS_TMA_ALONG_ROWS && job->kernel->info.tile[1] < 16)
-        return "a tile 8 wide needs its narrow operand contiguous along k";
+    if (b_order == GMS_TMA_ALONG_ROWS && job->kernel->info.tile[1] % 16 != 0)
+        return "a tile whose n is no multiple of 16 needs that operand contiguous along k";
     const gms_deal deal = gms_deal_tiles(job, gms_wgmma_tiling(job));
     return gms_refuse_deal(job, &deal);
 }
@@ -109,7 +104,7 @@ static gms_status describe_operand(gms_device *device, const gms_gemm_args *gemm
     operand->batched = view->batch_stride != 0;
     /* What is read once should not push out of L2 what is read again. */
     const bool read_once = readers == 1 && (operand->batched || gemm->batch == 1);
-    operand->policy = read_once && knob("EVICT", 1) ? L2_EVICT_FIRST : L2_EVICT_NORMAL;
+    operand->policy = read_once ? L2_EVICT_FIRST : L2_EVICT_NORMAL;
     tensor.box[0] = operand->by_rows ? (uint32_t)GMS_WGMMA_BOX_WIDTH(tile_rows) : tile_k;
     tensor.box[1] = (operand->by_rows ? tile_k : (uint32_t)tile_rows) / (uint32_t)sharers;
     tensor.swizzle_bytes = tensor.box[0] * tensor.element_bytes;
@@ -142,26 +137,62 @@ static gms_status describe_results(gms_device *device, const gms_job *job, gms_w
                                  : GMS_OK;
 }
 
+/* One less than the largest power of two in `count`. */
+static uint32_t mask_within(int64_t count)
+{
+    return (1U << (31 - __builtin_clz((uint32_t)count))) - 1;
+}
+
+/* Workers that move along k together share the prefetching. A single wave reads everything cold, so it
+ * keeps prefetching if its ring is too short to cover memory's latency, unless memory is its limit. */
+static void plan_prefetch(const gms_job *job, const gms_deal *deal, gms_wgmma_args *args)
+{
+    enum { SHORT_RING_PRODUCTS = 4 * 128 * 192, COMPUTE_BOUND_SIDE = 256 };
+    const gms_kernel_info *info = &job->kernel->info;
+    const gms_gemm_args *gemm = &job->task->gemm;
+    const int64_t band = args->schedule.band.value;
+    if (deal->whole_tiles > 0 || job->options.split == GMS_SPLIT_WORKSPACE) {
+        args->a.prefetch_mask = mask_within(gms_min(deal->tiles_n, gms_max(deal->workers / band, 1)));
+        args->b.prefetch_mask = mask_within(band);
+    }
+    args->keeps_prefetching = deal->tiles <= deal->workers && gms_min(gemm->m, gemm->n) >= COMPUTE_BOUND_SIDE &&
+                              info->tile[0] > GMS_WGMMA_SLAB && info->tile[1] > GMS_WGMMA_SLAB &&
+                              info->stages * info->tile[0] * info->tile[1] <= SHORT_RING_PRODUCTS;
+    args->prefetch_blocks = (uint32_t)info->stages + (args->keeps_prefetching ? 2 : 0);
+}
+
+/* A successor that can sit beside this kernel should arrive just in time to keep memory busy. Any
+ * earlier, its blocks crowd two to an SM. Where it cannot, it may as well queue at once. */
+static void plan_release(const gms_job *job, const gms_deal *deal, gms_wgmma_args *args)
+{
+    enum { SHORT_RUN = 8, LAST_BLOCKS = 5 };
+    const int64_t blocks = deal->k_blocks / gms_wgmma_k_parts(job);
+    args->release_early = job->kernel->info.blocks_per_sm == 1 || deal->shares > 0;
+    if (deal->tiles <= deal->workers)
+        args->release_blocks = (uint32_t)(blocks <= SHORT_RUN ? blocks : LAST_BLOCKS);
+}
+
 static gms_status launch(gms_context *gms, const gms_job *job, uint64_t workspace, void *stream)
 {
     const gms_kernel_info *info = &job->kernel->info;
     const gms_gemm_args *gemm = &job->task->gemm;
     const gms_tiling tiling = gms_wgmma_tiling(job);
     const gms_deal deal = gms_deal_tiles(job, tiling);
+    const bool d_fits_l2 = gemm->m * gemm->n * gemm->batch < (int64_t)gms->device->l2_bytes * 8 / gemm->out.d.bits;
     gms_wgmma_args args = {.schedule = gms_schedule_of(job, tiling, &deal, workspace),
                            .k_parts = gms_divisor_of((uint32_t)gms_wgmma_k_parts(job)),
-                           .prefetch_blocks = (uint32_t)knob("PREFETCH", info->stages),
-                           .release_early = knob("EARLY", 1),
-                           .tma_stores = gms_wgmma_stores_by_tma(job) && knob("TMAST", 1),
-                           .d_policy = knob("DEVICT", 0) ? L2_EVICT_FIRST : L2_EVICT_NORMAL,
+                           .way_out = gms_wgmma_way_out_of(job),
+                           .d_policy = d_fits_l2 ? L2_EVICT_NORMAL : L2_EVICT_FIRST,
                            .m = gemm->m,
                            .n = gemm->n,
                            .out = gemm->out};
+    plan_prefetch(job, &deal, &args);
+    plan_release(job, &deal, &args);
     GMS_TRY(describe_operand(gms->device, gemm, &gemm->a, gemm->m, info->tile[0], info->cluster[1],
                              deal.tiles_n, &args.a_map, &args.a));
     GMS_TRY(describe_operand(gms->device, gemm, &gemm->b, gemm->n, info->tile[1], info->cluster[0],
                              deal.tiles_m, &args.b_map, &args.b));
-    if (args.tma_stores)
+    if (args.way_out == GMS_WGMMA_BY_TMA)
         GMS_TRY(describe_results(gms->device, job, &args));
     const gms_grid grid = {.blocks = (uint32_t)(deal.workers * cluster_blocks(job)),
                            .cluster = (uint32_t)cluster_blocks(job),

@@ -1,6 +1,7 @@
 /* What the wgmma loop's launcher and its cost model share. */
 #pragma once
 
+#include "args/wgmma.h"
 #include "schedule.h"
 
 gms_tiling gms_wgmma_tiling(const gms_job *job);
@@ -8,8 +9,7 @@ gms_tiling gms_wgmma_tiling(const gms_job *job);
 int32_t gms_wgmma_k_parts(const gms_job *job);
 bool gms_wgmma_is_ping_pong(const gms_kernel *kernel);
 bool gms_wgmma_may_split_k(const gms_kernel *kernel);
-/* Whether D, and C if it is read, go through TMA rather than the general epilogue. */
-bool gms_wgmma_stores_by_tma(const gms_job *job);
+gms_wgmma_way_out gms_wgmma_way_out_of(const gms_job *job);
 
 int gms_wgmma_list_options(const gms_job *job, bool likely, gms_options options[GMS_MAX_OPTIONS]);
 float gms_wgmma_predict(const gms_job *job, const float costs[GMS_COST_CONSTANTS]);

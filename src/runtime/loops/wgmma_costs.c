@@ -65,7 +65,7 @@ float gms_wgmma_predict(const gms_job *job, const float costs[GMS_COST_CONSTANTS
     float tile = (float)gms_ceil_div(deal.k_blocks, parts) * block + costs[TILE];
     if (parts > 1)
         tile += costs[CLUSTER_CHUNK] * (float)gms_ceil_div(info->tile[1], 32);
-    else if (!gms_wgmma_stores_by_tma(job))
+    else if (gms_wgmma_way_out_of(job) != GMS_WGMMA_BY_TMA)
         tile += costs[GENERAL_TILE];
     float compute = waves * tile, after = 0;
     if (deal.shares > 0) {

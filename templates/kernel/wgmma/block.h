@@ -10,17 +10,25 @@ enum {
     SLAB = GMS_WGMMA_SLAB,
     LINE_BYTES = GMS_WGMMA_LINE_BYTES,
     CLUSTER = CLUSTER_M * CLUSTER_N,
+    PRODUCER_WARP = 4 * CONSUMERS, /* the couriers' warps follow it */
     SLAB_SUMS = TILE_N / 2, /* accumulators of one thread */
 
     A_BYTES = TILE_M * LINE_BYTES,
     STAGE_BYTES = A_BYTES + TILE_N * LINE_BYTES,
     CHUNK_BYTES = SLAB * LINE_BYTES,
 
-    /* Offsets in shared memory. Each consumer has two chunks of staging, with a barrier for each. */
+    /* Offsets in shared memory. Each consumer has two chunks of staging, and barriers for them. */
     STAGING = STAGES * STAGE_BYTES,
     FULL_BARRIERS = STAGING + CONSUMERS * 2 * CHUNK_BYTES,
     EMPTY_BARRIERS = FULL_BARRIERS + 8 * STAGES,
     STAGING_BARRIERS = EMPTY_BARRIERS + 8 * STAGES,
+
+    /* Offsets among one consumer's barriers: a pair for the two buffers twice, then two for split-K. */
+    READY_BARRIERS = 0,
+    WRITTEN_BARRIERS = 16,
+    INBOX_FULL_BARRIER = 32,
+    INBOXES_FREE_BARRIER = 40,
+    CONSUMER_BARRIER_BYTES = 48,
 
     /* Named barriers, one of each for every consumer. */
     STAGING_SYNC = 1,
@@ -29,8 +37,15 @@ enum {
 
 /* A position in the ring. It carries on from tile to tile. */
 typedef struct ring {
-    uint32_t stage, phase;
+    uint32_t base, stage, phase;
 } ring;
+
+/* A whole warp calls this. Without the shuffle, each turn of a loop would derive the base again. */
+DEVICE ring ring_start(void)
+{
+    const ring r = {warp_shuffle(shared_base(), 0), 0, 0};
+    return r;
+}
 
 DEVICE void ring_step(ring *r)
 {
@@ -46,28 +61,31 @@ DEVICE void ring_skip(ring *r, uint32_t stages)
     r->stage = (r->stage + stages) % STAGES;
 }
 
-DEVICE uint32_t stage_address(uint32_t stage)
-{
-    return shared_base() + stage * STAGE_BYTES;
-}
-DEVICE uint32_t full_barrier(uint32_t stage)
-{
-    return shared_base() + FULL_BARRIERS + 8 * stage;
-}
-DEVICE uint32_t empty_barrier(uint32_t stage)
-{
-    return shared_base() + EMPTY_BARRIERS + 8 * stage;
-}
+DEVICE uint32_t stage_address(const ring *r) { return r->base + r->stage * STAGE_BYTES; }
+DEVICE uint32_t full_barrier(const ring *r) { return r->base + FULL_BARRIERS + 8 * r->stage; }
+DEVICE uint32_t empty_barrier(const ring *r) { return r->base + EMPTY_BARRIERS + 8 * r->stage; }
 
 DEVICE uint32_t staging_address(uint32_t consumer, uint32_t buffer)
 {
     return shared_base() + STAGING + (2 * consumer + buffer) * CHUNK_BYTES;
 }
 
-DEVICE uint32_t staging_barrier(uint32_t consumer, uint32_t buffer)
+DEVICE uint32_t staging_barriers(uint32_t consumer)
 {
-    return shared_base() + STAGING_BARRIERS + 8 * (2 * consumer + buffer);
+    return shared_base() + STAGING_BARRIERS + consumer * CONSUMER_BARRIER_BYTES;
 }
+
+DEVICE uint32_t ready_barrier(uint32_t consumer, uint32_t buffer)
+{
+    return staging_barriers(consumer) + READY_BARRIERS + 8 * buffer;
+}
+
+DEVICE uint32_t written_barrier(uint32_t consumer, uint32_t buffer)
+{
+    return staging_barriers(consumer) + WRITTEN_BARRIERS + 8 * buffer;
+}
+
+DEVICE uint32_t first_row_of(uint32_t consumer) { return PING_PONG ? 0 : consumer * SLABS * SLAB; }
 
 /* A cluster either shares loads among neighbouring tiles, or splits the k of one tile. */
 DEVICE bool splits_k(const gms_wgmma_args *args)
@@ -102,16 +120,24 @@ DEVICE work_item take_block_work(const gms_wgmma_args *args, work_cursor *cursor
     return item;
 }
 
-/* One warp calls this. A stage is empty once every warp that reads it, in every block, has said so. */
-DEVICE void init_barriers(const gms_wgmma_args *args, uint32_t lane)
+/* Barriers are set up one at a time, so one thread of each of the first warps takes a part. A stage is
+ * empty once every warp that reads it, in every block, has said so. */
+DEVICE void init_barriers(const gms_wgmma_args *args, uint32_t warp)
 {
-    if (lane < STAGES) {
-        barrier_init(full_barrier(lane), 1);
-        barrier_init(empty_barrier(lane), 4 * (PING_PONG ? 1 : CONSUMERS) * CLUSTER);
-    }
-    if (lane < CONSUMERS) {
-        barrier_init(staging_barrier(lane, 0), 1);
-        barrier_init(staging_barrier(lane, 1), args->k_parts.value);
+    if (warp < 2) {
+        const uint32_t first = shared_base() + (warp == 0 ? FULL_BARRIERS : EMPTY_BARRIERS);
+        UNROLL
+        for (int stage = 0; stage < STAGES; stage++)
+            barrier_init(first + 8 * stage, warp == 0 ? 1 : 4 * (PING_PONG ? 1 : CONSUMERS) * CLUSTER);
+    } else {
+        UNROLL
+        for (int consumer = 0; consumer < CONSUMERS; consumer++) {
+            barrier_init(ready_barrier(consumer, warp - 2), 1);
+            barrier_init(written_barrier(consumer, warp - 2), 4);
+            if (MAY_SPLIT_K)
+                barrier_init(staging_barriers(consumer) + (warp == 2 ? INBOX_FULL_BARRIER : INBOXES_FREE_BARRIER),
+                             warp == 2 ? 1 : args->k_parts.value);
+        }
     }
     fence_barrier_init();
 }

@@ -74,25 +74,29 @@ DEVICE void store_to_slot(const stager *s, uint32_t buffer, tile_position at, ex
     }
 }
 
+DEVICE uint32_t first_run_of(const stager *s, uint32_t rank)
+{
+    return gms_divide(rank * CHUNK_RUNS + s->args->k_parts.value - 1, s->args->k_parts);
+}
+
 /* Block r of the cluster owns the rth stretch of the chunk's runs. The others send it theirs, into its
  * second buffer, and it adds them in the order of k. `more` says that another chunk will follow. */
 DEVICE void add_across_cluster(const stager *s, tile_position at, extent inside, bool more)
 {
     const gms_divisor parts = s->args->k_parts;
-    const uint32_t own = staging_address(s->consumer, 0), inbox = staging_address(s->consumer, 1);
-    const uint32_t inbox_full = staging_barrier(s->consumer, 0),
-                   inboxes_free = staging_barrier(s->consumer, 1);
-    const uint32_t rank = cluster_rank(), phase = s->chunks_done % 2;
-    const uint32_t stretch = gms_divide(CHUNK_RUNS + parts.value - 1, parts), first = rank * stretch;
-    const uint32_t count = CHUNK_RUNS - first < stretch ? CHUNK_RUNS - first : stretch;
+    const uint32_t own = s->buffers, inbox = s->buffers + CHUNK_BYTES;
+    const uint32_t inbox_full = s->barriers + INBOX_FULL_BARRIER, inboxes_free = s->barriers + INBOXES_FREE_BARRIER;
+    const uint32_t rank = cluster_rank(), phase = s->stored % 2;
+    const uint32_t stretch = first_run_of(s, 1), first = first_run_of(s, rank);
+    const uint32_t count = first_run_of(s, rank + 1) - first;
 
-    if (leads(s))
+    if (thread_in_consumer(s) == 0)
         barrier_arrive_expecting(inbox_full, 16 * count * (parts.value - 1));
     barrier_wait(inboxes_free, phase ^ 1);
     ROLLED
     for (uint32_t index = thread_in_consumer(s); index < CHUNK_RUNS; index += WARPGROUP) {
-        const uint32_t owner = index / stretch;
-        const uint32_t place = (rank - (rank > owner)) * stretch + index - owner * stretch;
+        const uint32_t owner = index * parts.value / CHUNK_RUNS;
+        const uint32_t place = (rank - (rank > owner)) * stretch + index - first_run_of(s, owner);
         if (owner != rank)
             peer_send_b128(inbox + 16 * place, shared_load_b128(own + place_of_run(s, index).offset),
                            inbox_full, owner);
@@ -128,7 +132,7 @@ DEVICE void store_sum_chunk(stager *s, const float sums[CHUNK_WORDS], const work
 {
     const tile_position at = chunk_origin(item->tile, chunk, SUM_COLUMNS);
     const extent inside = extent_inside(s, item->tile, at);
-    const uint32_t buffer = staging_address(s->consumer, splits_k(s->args) ? 0 : s->chunks_done % 2);
+    const uint32_t buffer = s->buffers + (splits_k(s->args) ? 0 : s->stored % 2 * CHUNK_BYTES);
     stage_sums(s, sums, buffer, false);
     staging_sync(s);
     if (splits_k(s->args))
@@ -138,5 +142,5 @@ DEVICE void store_sum_chunk(stager *s, const float sums[CHUNK_WORDS], const work
     else
         store_elements(s, buffer, at, inside);
     warp_sync();
-    s->chunks_done++;
+    s->stored++;
 }

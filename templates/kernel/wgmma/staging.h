@@ -25,21 +25,32 @@ typedef struct stager {
     factors f;
     uint32_t consumer, warp, lane;
     bool along_n;
-    uint32_t chunks_done; /* picks the buffer, and the phase of its barrier */
+    uint32_t buffers, barriers;
+    uint32_t slice_offset; /* of this lane's line, for store_matrices */
+    /* Chunks that left with the courier, and by other ways. Each count picks a buffer and a phase. */
+    uint32_t delivered, stored;
 } stager;
 
 DEVICE void staging_sync(const stager *s)
 {
     named_sync(STAGING_SYNC + s->consumer, WARPGROUP);
 }
-DEVICE bool leads(const stager *s)
-{
-    return s->warp == 0 && elect_one();
-}
-
 DEVICE uint32_t swizzled(uint32_t line, uint32_t byte)
 {
     return line * LINE_BYTES + (byte ^ line % 8 * 16);
+}
+
+/* May read global memory. */
+DEVICE stager stager_of(const gms_wgmma_args *args, const ring *r, uint32_t consumer, uint32_t warp, uint32_t lane)
+{
+    const bool along_n = args->schedule.slots_along_n;
+    const stager s = {args, load_factors(&args->out), consumer, warp, lane, along_n,
+                      r->base + STAGING + consumer * 2 * CHUNK_BYTES,
+                      r->base + STAGING_BARRIERS + consumer * CONSUMER_BARRIER_BYTES,
+                      along_n ? swizzled(16 * warp + lane % 16, lane / 16 * 16)
+                              : swizzled(lane / 16 * 8 + lane % 8, 32 * warp + lane / 8 % 2 * 16),
+                      0, 0};
+    return s;
 }
 
 /* Where a consumer's chunk starts in D, given where its first one does. */
@@ -115,38 +126,54 @@ DEVICE void stage_sums(const stager *s, const float sums[CHUNK_WORDS], uint32_t 
 }
 
 /* 16-bit results move in slices of 16 columns: four matrices for each warp. */
-DEVICE uint32_t slice_address(const stager *s, uint32_t buffer, int slice)
+DEVICE uint32_t slice_address(const stager *s, uint32_t buffer, int slice, bool along_n)
 {
-    if (s->along_n)
-        return (buffer + swizzled(16 * s->warp + s->lane % 16, s->lane / 16 * 16)) ^ slice * 32;
-    return buffer + swizzled(s->lane / 16 * 8 + s->lane % 8, 32 * s->warp + s->lane / 8 % 2 * 16) +
-           slice * 16 * LINE_BYTES;
+    return along_n ? (buffer + s->slice_offset) ^ slice * 32 : buffer + s->slice_offset + slice * 16 * LINE_BYTES;
 }
 
 DEVICE bool has_slice(int chunk, int slice)
 {
-    return chunk % SLAB_HALF_CHUNKS * CHUNK_SLICES + slice < TILE_N / 16;
+    return chunk % SLAB_HALF_CHUNKS * CHUNK_SLICES + slice < (TILE_N + 8) / 16;
 }
 
-DEVICE const float *sums_of_slice(float sums[SLABS][SLAB_SUMS], int chunk, int slice)
+/* Finishes a chunk, given as a constant. If `onto_c`, its C lies in `buffer`. */
+DEVICE void round_chunk(const stager *s, float sums[SLABS][SLAB_SUMS], int chunk, b128 slices[CHUNK_SLICES], bool onto_c,
+                        uint32_t buffer)
 {
-    return &sums[chunk / SLAB_HALF_CHUNKS][8 * (chunk % SLAB_HALF_CHUNKS * CHUNK_SLICES + slice)];
-}
-
-/* Finishes a slice. If `onto_c`, its C lies at `address`. */
-DEVICE b128 round_slice(const stager *s, const float sums[8], bool onto_c, uint32_t address)
-{
-    b128 halves = {{0, 0, 0, 0}};
-    if (onto_c)
-        halves = load_matrices(address, !s->along_n);
     UNROLL
-    for (int i = 0; i < 4; i++) {
-        float low = times_alpha(s, sums[2 * i]), high = times_alpha(s, sums[2 * i + 1]);
-        if (onto_c) {
-            low = add_c(&s->f, low, f32_from_half((uint16_t)halves.word[i]));
-            high = add_c(&s->f, high, f32_from_half((uint16_t)(halves.word[i] >> 16)));
+    for (int slice = 0; slice < CHUNK_SLICES; slice++)
+        if (onto_c && has_slice(chunk, slice))
+            slices[slice] = load_matrices(slice_address(s, buffer, slice, s->along_n), !s->along_n);
+    UNROLL
+    for (int i = 0; i < CHUNK_WORDS; i++) {
+        const int index = 2 * (chunk % SLAB_HALF_CHUNKS * CHUNK_WORDS + i);
+        uint32_t *word = &slices[i / 4].word[i % 4];
+        if (index >= SLAB_SUMS) {
+            *word = 0;
+            continue;
         }
-        halves.word[i] = half_pair(low, high);
+        const float *pair = &sums[chunk / SLAB_HALF_CHUNKS][index];
+        float low = times_alpha(s, pair[0]), high = times_alpha(s, pair[1]);
+        if (onto_c) {
+            low = add_c(&s->f, low, f32_from_half((uint16_t)*word));
+            high = add_c(&s->f, high, f32_from_half((uint16_t)(*word >> 16)));
+        }
+        *word = half_pair(low, high);
     }
-    return halves;
+}
+
+DEVICE void stage_slices(const stager *s, const b128 slices[CHUNK_SLICES], int chunk, uint32_t buffer, bool along_n)
+{
+    UNROLL
+    for (int slice = 0; slice < CHUNK_SLICES; slice++)
+        if (has_slice(chunk, slice))
+            store_matrices(slice_address(s, buffer, slice, along_n), slices[slice], !along_n);
+}
+
+DEVICE void stage_halves(const stager *s, const b128 slices[CHUNK_SLICES], int chunk, uint32_t buffer)
+{
+    if (s->along_n)
+        stage_slices(s, slices, chunk, buffer, true);
+    else
+        stage_slices(s, slices, chunk, buffer, false);
 }

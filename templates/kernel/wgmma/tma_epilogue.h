@@ -1,150 +1,144 @@
-/* The plain epilogue of the wgmma loop: TMA brings C to the staging buffers, and stores D from them. */
+/* The plain epilogue of the wgmma loop. A consumer only fills staging buffers. Its courier, one thread of
+ * another warp, has TMA bring C to them beforehand and store D from them afterwards. */
 #pragma once
 
 #include "kernel/wgmma/staging.h"
 
-DEVICE bool is_plain(const stager *s, const work_item *item)
+/* Whole tiles go this way. Zero times a NaN would not be zero, so an alpha of zero does not. */
+DEVICE bool has_courier(const gms_wgmma_args *args, const factors *f)
 {
-    return TILE_N >= 16 && s->args->tma_stores && s->f.uses_sum && !item->partial;
+    return TILE_N >= 16 && args->way_out == GMS_WGMMA_BY_TMA && f->uses_sum;
 }
 
-DEVICE uint32_t next_buffer(const stager *s)
-{
-    return staging_address(s->consumer, s->chunks_done % 2);
-}
-DEVICE bool writes_f32(const stager *s)
-{
-    return s->args->out.d.type == GMS_F32;
-}
-DEVICE uint32_t chunk_columns(bool f32)
-{
-    return f32 ? (int)SUM_COLUMNS : (int)HALF_COLUMNS;
-}
-DEVICE uint32_t chunk_count(bool f32)
-{
-    return f32 ? (int)SUM_CHUNKS : (int)HALF_CHUNKS;
-}
+DEVICE bool writes_f32(const gms_wgmma_args *args) { return args->out.d.type == GMS_F32; }
 
-/* A chunk is one box, except for f32 along m, where a line holds only 32 rows. */
-DEVICE int boxes_in_chunk(const stager *s, bool f32)
-{
-    return f32 && !s->along_n ? 2 : 1;
-}
-DEVICE int box_x(const stager *s, tile_position at, int box)
-{
-    return (int)(s->along_n ? at.n : at.m + 32 * box);
-}
-DEVICE int box_y(const stager *s, tile_position at)
-{
-    return (int)(s->along_n ? at.m : at.n);
-}
+/* ---- The courier. Its chunks are numbered in `turn`, which picks the buffer and the phase. ---- */
 
-/* Loads a chunk of C into the buffer of chunk number `turn`, or only brings it to L2. */
-DEVICE void fetch_c(const stager *s, tile_position origin, uint32_t chunk, bool f32, uint32_t turn, bool load)
+typedef struct courier {
+    const gms_wgmma_args *args;
+    uint32_t consumer;
+    uint32_t columns, chunks; /* of a chunk; of a tile */
+    uint32_t boxes;           /* of a chunk: two for f32 along m, where a line holds only 32 rows */
+    bool brings_c;
+} courier;
+
+typedef enum errand { PREFETCH_C, LOAD_C, STORE_D } errand;
+
+DEVICE void move_chunk(const courier *c, tile_position origin, uint32_t chunk, uint32_t turn, errand errand)
 {
-    const tile_position at = chunk_origin(origin, chunk, chunk_columns(f32));
-    const int z = s->args->c_batched ? (int)at.batch : 0;
-    const uint32_t buffer = staging_address(s->consumer, turn % 2),
-                   barrier = staging_barrier(s->consumer, turn % 2);
-    if (load)
-        barrier_arrive_expecting(barrier, CHUNK_BYTES);
+    const gms_wgmma_args *args = c->args;
+    const bool f32 = writes_f32(args), along_n = args->schedule.slots_along_n;
+    const tile_position at = f32 ? chunk_origin(origin, chunk, SUM_COLUMNS) : chunk_origin(origin, chunk, HALF_COLUMNS);
+    const bool is_tail = at.n + c->columns > origin.n + TILE_N;
+    const int y = (int)(along_n ? at.m : at.n), z = errand == STORE_D || args->c_batched ? (int)at.batch : 0;
     ROLLED
-    for (int box = 0; box < boxes_in_chunk(s, f32); box++) {
-        if (load)
-            tma_load(buffer + box * CHUNK_BYTES / 2, &s->args->c_map, box_x(s, at, box), box_y(s, at), z,
-                     barrier, L2_EVICT_NORMAL);
+    for (uint32_t box = 0; box < c->boxes; box++) {
+        const uint32_t buffer = staging_address(c->consumer, turn % 2) + box * CHUNK_BYTES / 2;
+        const int x = (int)(along_n ? at.n : at.m + 32 * box);
+        if (errand == PREFETCH_C)
+            tma_prefetch(&args->c_map, x, y, z);
+        else if (errand == LOAD_C)
+            tma_load(buffer, &args->c_map, x, y, z, ready_barrier(c->consumer, turn % 2), L2_EVICT_FIRST);
         else
-            tma_prefetch(&s->args->c_map, box_x(s, at, box), box_y(s, at), z);
+            tma_store(is_tail ? &args->d_tail_map : &args->d_map, x, y, z, buffer, args->d_policy);
     }
 }
 
-/* Before a tile's main loop: its first two chunks of C come to the buffers, and the rest to L2. */
-DEVICE void request_c(const stager *s, tile_position origin)
+/* Hands a buffer that TMA has finished reading back to the consumer. */
+DEVICE void offer_buffer(const courier *c, tile_position origin, uint32_t chunk, uint32_t turn)
 {
-    if (leads(s)) {
+    barrier_arrive_expecting(ready_barrier(c->consumer, turn % 2), c->brings_c ? CHUNK_BYTES : 0);
+    if (c->brings_c)
+        move_chunk(c, origin, chunk, turn, LOAD_C);
+}
+
+DEVICE void deliver_tile(const courier *c, tile_position origin, uint32_t first_turn)
+{
+    ROLLED
+    for (uint32_t chunk = 0; chunk < c->chunks; chunk++) {
+        if (chunk < 2)
+            offer_buffer(c, origin, chunk, first_turn + chunk);
+        else if (c->brings_c)
+            move_chunk(c, origin, chunk, 0, PREFETCH_C);
+    }
+    ROLLED
+    for (uint32_t chunk = 0; chunk < c->chunks; chunk++) {
+        const uint32_t turn = first_turn + chunk;
+        barrier_wait(written_barrier(c->consumer, turn % 2), turn / 2 % 2);
+        move_chunk(c, origin, chunk, turn, STORE_D);
+        tma_store_commit();
         tma_store_wait(0);
-        ROLLED
-        for (uint32_t chunk = 0; chunk < chunk_count(writes_f32(s)); chunk++)
-            fetch_c(s, origin, chunk, writes_f32(s), s->chunks_done + chunk, chunk < 2);
+        if (chunk + 2 < c->chunks)
+            offer_buffer(c, origin, chunk + 2, turn + 2);
     }
-    warp_sync();
 }
 
-/* Returns once the next buffer may be written: it is free, or it holds its chunk of C. */
-DEVICE void acquire_buffer(const stager *s, bool with_c)
+DEVICE void deliver(const gms_wgmma_args *args, uint32_t consumer)
 {
-    if (with_c) {
-        barrier_wait(staging_barrier(s->consumer, s->chunks_done % 2), s->chunks_done / 2 % 2);
-    } else {
-        if (leads(s))
-            tma_store_wait(1);
-        staging_sync(s);
+    wait_for_predecessor();
+    const factors f = load_factors(&args->out);
+    if (!has_courier(args, &f))
+        return;
+    const bool f32 = writes_f32(args);
+    const courier c = {args, consumer, (uint32_t)(f32 ? SUM_COLUMNS : HALF_COLUMNS), (uint32_t)(f32 ? SUM_CHUNKS : HALF_CHUNKS),
+                       f32 && !args->schedule.slots_along_n ? 2U : 1U, f.uses_c};
+    uint32_t turn = 0;
+    work_cursor cursor = first_block_work(args);
+    for (uint32_t count = 0; cursor.tile < args->schedule.whole_tiles; count++) {
+        work_item item = take_block_work(args, &cursor);
+        if (PING_PONG && count % 2 != consumer)
+            continue;
+        item.tile.m += first_row_of(consumer);
+        deliver_tile(&c, item.tile, turn);
+        turn += c.chunks;
     }
+    /* Tiles that are cut along k come last, and use the buffers without a courier. */
+    barrier_arrive(ready_barrier(consumer, turn % 2));
 }
 
-DEVICE void send_buffer(stager *s, tile_position origin, uint32_t chunk, bool f32, bool with_c)
+/* ---- The consumer ---- */
+
+/* Returns the next buffer once it may be written: it is free, or it holds its chunk of C. */
+DEVICE uint32_t acquire_buffer(const stager *s)
+{
+    barrier_wait(s->barriers + READY_BARRIERS + s->delivered % 2 * 8, s->delivered / 2 % 2);
+    return s->buffers + s->delivered % 2 * CHUNK_BYTES;
+}
+
+DEVICE void send_buffer(stager *s)
 {
     fence_async_reads();
-    staging_sync(s);
-    if (leads(s)) {
-        const uint32_t columns = chunk_columns(f32);
-        const tile_position at = chunk_origin(origin, chunk, columns);
-        const bool is_tail = TILE_N % columns != 0 && at.n + columns > origin.n + TILE_N;
-        const gms_tensor_map *map = is_tail ? &s->args->d_tail_map : &s->args->d_map;
-        for (int box = 0; box < boxes_in_chunk(s, f32); box++)
-            tma_store(map, box_x(s, at, box), box_y(s, at), (int)at.batch,
-                      next_buffer(s) + box * CHUNK_BYTES / 2, s->args->d_policy);
-        tma_store_commit();
-        if (with_c && chunk + 2 < chunk_count(f32)) {
-            tma_store_wait(0);
-            fetch_c(s, origin, chunk + 2, f32, s->chunks_done, true);
-        }
-    }
     warp_sync();
-    s->chunks_done++;
+    if (s->lane == 0)
+        barrier_arrive(s->barriers + WRITTEN_BARRIERS + s->delivered % 2 * 8);
+    s->delivered++;
 }
 
-DEVICE void store_f32_chunk(stager *s, float sums[CHUNK_WORDS], tile_position origin, uint32_t chunk)
+DEVICE void store_f32_chunk(stager *s, float sums[CHUNK_WORDS])
 {
     UNROLL
     for (int i = 0; i < CHUNK_WORDS; i++)
         sums[i] = times_alpha(s, sums[i]);
-    acquire_buffer(s, s->f.uses_c);
+    const uint32_t buffer = acquire_buffer(s);
     if (s->f.uses_c)
-        stage_sums(s, sums, next_buffer(s), true);
+        stage_sums(s, sums, buffer, true);
     else
-        stage_sums(s, sums, next_buffer(s), false);
-    send_buffer(s, origin, chunk, true, s->f.uses_c);
+        stage_sums(s, sums, buffer, false);
+    send_buffer(s);
 }
 
-/* `chunk` and `onto_c` are constants. */
-DEVICE void stage_halves(const stager *s, float sums[SLABS][SLAB_SUMS], int chunk, bool onto_c)
+/* Stores a tile's first `count` chunks of 16-bit results. `onto_c` is a constant. */
+DEVICE void store_halves(stager *s, float sums[SLABS][SLAB_SUMS], int count, bool onto_c)
 {
     UNROLL
-    for (int slice = 0; slice < CHUNK_SLICES; slice++) {
-        const uint32_t address = slice_address(s, next_buffer(s), slice);
-        if (has_slice(chunk, slice))
-            store_matrices(address, round_slice(s, sums_of_slice(sums, chunk, slice), onto_c, address),
-                           !s->along_n);
-    }
-}
-
-/* Stores a tile's first `count` chunks of 16-bit results. */
-DEVICE void store_halves(stager *s, float sums[SLABS][SLAB_SUMS], tile_position origin, uint32_t count)
-{
-    ROLLED
-    for (uint32_t chunk = 0; chunk < count; chunk++) {
-        acquire_buffer(s, s->f.uses_c);
-        UNROLL
-        for (int c = 0; c < HALF_CHUNKS; c++) {
-            if (!is_chunk(chunk, c))
-                continue;
-            if (s->f.uses_c)
-                stage_halves(s, sums, c, true);
-            else
-                stage_halves(s, sums, c, false);
-        }
-        send_buffer(s, origin, chunk, false, s->f.uses_c);
+    for (int chunk = 0; chunk < HALF_CHUNKS; chunk++) {
+        if (chunk >= count)
+            continue;
+        const uint32_t buffer = acquire_buffer(s);
+        b128 slices[CHUNK_SLICES];
+        round_chunk(s, sums, chunk, slices, onto_c, buffer);
+        stage_halves(s, slices, chunk, buffer);
+        send_buffer(s);
     }
 }
 
@@ -154,43 +148,38 @@ enum { FIRST_HELD = HALF_CHUNKS - HELD_CHUNKS };
 
 typedef struct held_results {
     b128 slices[HELD_CHUNKS > 0 ? HELD_CHUNKS : 1][CHUNK_SLICES];
-    tile_position origin;
     uint32_t next; /* HALF_CHUNKS once all have left */
 } held_results;
 
-DEVICE void hold_results(const stager *s, held_results *held, float sums[SLABS][SLAB_SUMS],
-                         tile_position origin)
+DEVICE void hold_results(const stager *s, held_results *held, float sums[SLABS][SLAB_SUMS])
 {
     UNROLL
-    for (int c = FIRST_HELD; c < HALF_CHUNKS; c++) {
-        UNROLL
-        for (int slice = 0; slice < CHUNK_SLICES; slice++)
-            if (has_slice(c, slice))
-                held->slices[c - FIRST_HELD][slice] = round_slice(s, sums_of_slice(sums, c, slice), false, 0);
-    }
-    held->origin = origin;
+    for (int chunk = FIRST_HELD; chunk < HALF_CHUNKS; chunk++)
+        round_chunk(s, sums, chunk, held->slices[chunk - FIRST_HELD], false, 0);
     held->next = FIRST_HELD;
 }
 
 /* Overwrites every field, which frees the registers for the other epilogues. */
 DEVICE void hold_nothing(held_results *held)
 {
-    const held_results nothing = {{{{{0}}}}, {0, 0, 0}, HALF_CHUNKS};
+    const held_results nothing = {{{{{0}}}}, HALF_CHUNKS};
     *held = nothing;
+}
+
+/* The k blocks from one held chunk to the next. Stores in a burst would hold up TMA's loads. */
+DEVICE uint32_t held_period(uint32_t blocks)
+{
+    const uint32_t period = blocks / (HELD_CHUNKS + 1);
+    return period < 1 ? 1 : period > 4 ? 4 : period;
 }
 
 DEVICE void store_held_chunk(stager *s, held_results *held)
 {
-    acquire_buffer(s, false);
+    const uint32_t buffer = acquire_buffer(s);
     UNROLL
-    for (int c = FIRST_HELD; c < HALF_CHUNKS; c++) {
-        if (!is_chunk(held->next, c))
-            continue;
-        UNROLL
-        for (int slice = 0; slice < CHUNK_SLICES; slice++)
-            if (has_slice(c, slice))
-                store_matrices(slice_address(s, next_buffer(s), slice), held->slices[c - FIRST_HELD][slice],
-                               !s->along_n);
-    }
-    send_buffer(s, held->origin, held->next++, false, false);
+    for (int chunk = FIRST_HELD; chunk < HALF_CHUNKS; chunk++)
+        if (is_chunk(held->next, chunk))
+            stage_halves(s, held->slices[chunk - FIRST_HELD], chunk, buffer);
+    send_buffer(s);
+    held->next++;
 }

@@ -55,13 +55,27 @@ DEVICE void fetch_block(const source *s, uint32_t row, uint32_t k_block, uint32_
     }
 }
 
-/* The descriptor of a tile of `rows` at `address`, at its `step`th instruction along k. */
-DEVICE uint64_t describe_tile(uint32_t address, int rows, bool by_rows, int step)
+DEVICE uint32_t swizzle_bytes(int rows, bool by_rows)
 {
-    const uint32_t swizzle = by_rows ? 2 * GMS_WGMMA_BOX_WIDTH(rows) : LINE_BYTES;
-    const uint32_t mode = swizzle == 128 ? 1 : swizzle == 64 ? 2 : 3;
-    const uint32_t box_bytes = by_rows ? TILE_K * swizzle : 16, step_bytes = by_rows ? 16 * swizzle : 32;
-    const uint32_t low = (address & 0x3FFFF) / 16 + (step * step_bytes / 16 | box_bytes / 16 << 16);
-    const uint32_t high = 8 * swizzle / 16 | mode << 30;
-    return (uint64_t)high << 32 | low;
+    return by_rows ? 2 * GMS_WGMMA_BOX_WIDTH(rows) : LINE_BYTES;
+}
+
+/* The descriptor of a tile of `rows` at `address`. */
+DEVICE uint64_t describe_tile(uint32_t address, int rows, bool by_rows)
+{
+    const uint32_t swizzle = swizzle_bytes(rows, by_rows), mode = swizzle == 128 ? 1 : swizzle == 64 ? 2 : 3;
+    const uint32_t box_bytes = by_rows ? TILE_K * swizzle : 16;
+    return (uint64_t)(8 * swizzle / 16 | mode << 30) << 32 | box_bytes / 16 << 16 | (address & 0x3FFFF) / 16;
+}
+
+/* From one instruction's k to the next's. */
+DEVICE uint32_t step_bytes(int rows, bool by_rows)
+{
+    return by_rows ? 16 * swizzle_bytes(rows, true) : 32;
+}
+
+/* Only the low word changes, which saves a carry. */
+DEVICE uint64_t move_descriptor(uint64_t descriptor, uint32_t bytes)
+{
+    return descriptor >> 32 << 32 | (uint32_t)((uint32_t)descriptor + bytes / 16);
 }
