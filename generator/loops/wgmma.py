@@ -14,7 +14,7 @@ SLAB = 64  # the rows of one instruction
 LINE_BYTES = 128  # one k block of one row
 STAGING_BYTES = 2 * SLAB * LINE_BYTES  # of one consumer
 TMA_BOX_ROWS = 256
-WORKING_REGISTERS = 40  # what a consumer needs besides its results
+WORKING_REGISTERS = 48  # what a consumer needs besides its results
 SLAB_REGISTERS = 12  # and more for each further slab
 CHUNK_REGISTERS = 16  # 64 columns of rounded results
 
@@ -36,14 +36,18 @@ def check_shapes(fields: Fields, tile: tuple[int, ...], warp: tuple[int, ...], p
     if ping_pong:
         fields.require(warp[0] == m, "warp", "under ping-pong a warpgroup takes the whole tile")
     else:
-        fields.require(m in (warp[0], 2 * warp[0], 3 * warp[0]), "warp", "1 to 3 warpgroups must cover the tile")
+        fields.require(
+            m in (warp[0], 2 * warp[0], 3 * warp[0]), "warp", "1 to 3 warpgroups must cover the tile"
+        )
 
 
 def check_cluster(fields: Fields, tile: tuple[int, ...], cluster: tuple[int, ...]) -> None:
     fields.require(all(blocks in (1, 2, 4) for blocks in cluster), "cluster", "each side must be 1, 2 or 4")
     for rows, sharers in ((tile[0], cluster[1]), (tile[1], cluster[0])):
         fields.require(rows % (8 * sharers) == 0, "cluster", "each block must load a multiple of 8 rows")
-        fields.require(rows // sharers <= TMA_BOX_ROWS, "tile", "a block loads at most 256 rows of an operand")
+        fields.require(
+            rows // sharers <= TMA_BOX_ROWS, "tile", "a block loads at most 256 rows of an operand"
+        )
 
 
 def split_registers(arch: Arch, consumers: int) -> Registers:
@@ -74,12 +78,22 @@ def expand(fields: Fields, arch: Arch, type_name: str) -> Kernel:
     # Only a whole warpgroup can hand over registers. Where none are needed, a warp for each job is enough.
     registers = split_registers(arch, consumers) if consumers > 1 and blocks_per_sm == 1 else None
     threads = consumers * WARPGROUP + (WARPGROUP if registers else 32 * (1 + consumers))
-    available = registers.consumer if registers else min(255, arch.limits.registers_per_sm // (threads * blocks_per_sm))
+    available = (
+        registers.consumer
+        if registers
+        else min(255, arch.limits.registers_per_sm // (threads * blocks_per_sm))
+    )
     sums = slabs * tile[1] // 2
     spare = available - sums - WORKING_REGISTERS
-    fields.require(spare >= 0, "warp", f"{sums} accumulators leave too few of a thread's {available} registers")
+    fields.require(
+        spare >= 0, "warp", f"{sums} accumulators leave too few of a thread's {available} registers"
+    )
     chunks = slabs * -(-tile[1] // 64)
-    held_chunks = 0 if ping_pong or tile[1] < 64 else min(chunks, max(0, spare - SLAB_REGISTERS * (slabs - 1)) // CHUNK_REGISTERS)
+    held_chunks = (
+        0
+        if ping_pong or tile[1] < 64
+        else min(chunks, max(0, spare - SLAB_REGISTERS * (slabs - 1)) // CHUNK_REGISTERS)
+    )
 
     wgmma = f"wgmma_{type_name}_n{tile[1]}"
     barrier_bytes = 16 * stages + 48 * consumers
@@ -109,5 +123,7 @@ def expand(fields: Fields, arch: Arch, type_name: str) -> Kernel:
             "lead_blocks": min(3, stages - 1) if consumers == 2 and not ping_pong and sums > 96 else 0,
             "registers": registers,
         },
-        headers=(Header(f"{wgmma}.h", "primitives/wgmma.h.j2", {"name": wgmma, "type": type_name, "n": tile[1]}),),
+        headers=(
+            Header(f"{wgmma}.h", "primitives/wgmma.h.j2", {"name": wgmma, "type": type_name, "n": tile[1]}),
+        ),
     )

@@ -4,9 +4,9 @@
 #include "args/scheduler.h"
 
 enum {
-    GMS_WGMMA_LINE_BYTES = 128, /* of a K-major operand, and of a staged result, in shared memory */
+    GMS_WGMMA_LINE_BYTES = 128,   /* of a K-major operand, and of a staged result, in shared memory */
     GMS_WGMMA_NARROWEST_ROW = 64, /* of a tile that has the row epilogue */
-    GMS_WGMMA_SLAB = 64         /* the rows of one instruction */
+    GMS_WGMMA_SLAB = 64           /* the rows of one instruction */
 };
 
 /* An operand that is not K-major arrives in boxes this many elements wide: one swizzle width each. */
@@ -18,8 +18,8 @@ typedef struct gms_wgmma_operand {
     uint64_t policy; /* how long L2 keeps it */
     /* One less than a power of two: that many workers read the same blocks, and take turns to prefetch. */
     uint32_t prefetch_mask;
-    bool by_rows;    /* contiguous along m or n, not along k */
-    bool batched;    /* false if the whole batch shares one matrix */
+    bool by_rows; /* contiguous along m or n, not along k */
+    bool batched; /* false if the whole batch shares one matrix */
 } gms_wgmma_operand;
 
 typedef struct gms_wgmma_args {
@@ -34,6 +34,7 @@ typedef struct gms_wgmma_args {
     bool release_early;        /* let the next kernel start at once */
     uint32_t release_blocks;   /* or else, this many k blocks before the last load */
     gms_wgmma_way_out way_out; /* of whole tiles */
+    uint32_t held_period;      /* k blocks from one held chunk of results to the next */
     bool c_batched;
     uint64_t d_policy;
     int64_t m, n;

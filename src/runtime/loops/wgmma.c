@@ -57,9 +57,13 @@ gms_wgmma_way_out gms_wgmma_way_out_of(const gms_job *job)
     if (tile_n < 16 || gms_wgmma_k_parts(job) > 1)
         return GMS_WGMMA_GENERAL;
     if (gms_tma_order_of(d, gemm->m, gemm->n, gemm->batch, true) == order &&
-        (!reads_c || (c->type == d->type && gms_tma_order_of(c, gemm->m, gemm->n, gemm->batch, false) == order)))
+        (!reads_c ||
+         (c->type == d->type && gms_tma_order_of(c, gemm->m, gemm->n, gemm->batch, false) == order)))
         return GMS_WGMMA_BY_TMA;
-    return tile_n >= GMS_WGMMA_NARROWEST_ROW && !reads_c && d->bits == 16 && d->col_stride == 1 && gms_runs_along_n(gemm) ? GMS_WGMMA_BY_ROWS : GMS_WGMMA_GENERAL;
+    return tile_n >= GMS_WGMMA_NARROWEST_ROW && !reads_c && d->bits == 16 && d->col_stride == 1 &&
+                   gms_runs_along_n(gemm)
+               ? GMS_WGMMA_BY_ROWS
+               : GMS_WGMMA_GENERAL;
 }
 
 static const char *refuse(const gms_job *job)
@@ -155,7 +159,8 @@ static void plan_prefetch(const gms_job *job, const gms_deal *deal, gms_wgmma_ar
         args->a.prefetch_mask = mask_within(gms_min(deal->tiles_n, gms_max(deal->workers / band, 1)));
         args->b.prefetch_mask = mask_within(band);
     }
-    args->keeps_prefetching = deal->tiles <= deal->workers && gms_min(gemm->m, gemm->n) >= COMPUTE_BOUND_SIDE &&
+    args->keeps_prefetching = deal->tiles <= deal->workers &&
+                              gms_min(gemm->m, gemm->n) >= COMPUTE_BOUND_SIDE &&
                               info->tile[0] > GMS_WGMMA_SLAB && info->tile[1] > GMS_WGMMA_SLAB &&
                               info->stages * info->tile[0] * info->tile[1] <= SHORT_RING_PRODUCTS;
     args->prefetch_blocks = (uint32_t)info->stages + (args->keeps_prefetching ? 2 : 0);
@@ -172,16 +177,26 @@ static void plan_release(const gms_job *job, const gms_deal *deal, gms_wgmma_arg
         args->release_blocks = (uint32_t)(blocks <= SHORT_RUN ? blocks : LAST_BLOCKS);
 }
 
+/* Stores in a burst would hold up TMA's loads, so a tile's held chunks are spread over the next one. */
+static uint32_t held_period(const gms_kernel_info *info, const gms_deal *deal)
+{
+    enum { LONGEST_PERIOD = 4 };
+    const int64_t chunks = info->warp[0] / GMS_WGMMA_SLAB * gms_ceil_div(info->warp[1], GMS_WGMMA_SLAB);
+    return (uint32_t)gms_max(1, gms_min(deal->k_blocks / (chunks + 1), LONGEST_PERIOD));
+}
+
 static gms_status launch(gms_context *gms, const gms_job *job, uint64_t workspace, void *stream)
 {
     const gms_kernel_info *info = &job->kernel->info;
     const gms_gemm_args *gemm = &job->task->gemm;
     const gms_tiling tiling = gms_wgmma_tiling(job);
     const gms_deal deal = gms_deal_tiles(job, tiling);
-    const bool d_fits_l2 = gemm->m * gemm->n * gemm->batch < (int64_t)gms->device->l2_bytes * 8 / gemm->out.d.bits;
+    const bool d_fits_l2 =
+        gemm->m * gemm->n * gemm->batch < (int64_t)gms->device->l2_bytes * 8 / gemm->out.d.bits;
     gms_wgmma_args args = {.schedule = gms_schedule_of(job, tiling, &deal, workspace),
                            .k_parts = gms_divisor_of((uint32_t)gms_wgmma_k_parts(job)),
                            .way_out = gms_wgmma_way_out_of(job),
+                           .held_period = held_period(info, &deal),
                            .d_policy = d_fits_l2 ? L2_EVICT_NORMAL : L2_EVICT_FIRST,
                            .m = gemm->m,
                            .n = gemm->n,

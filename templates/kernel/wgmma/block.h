@@ -11,7 +11,7 @@ enum {
     LINE_BYTES = GMS_WGMMA_LINE_BYTES,
     CLUSTER = CLUSTER_M * CLUSTER_N,
     PRODUCER_WARP = 4 * CONSUMERS, /* the couriers' warps follow it */
-    SLAB_SUMS = TILE_N / 2, /* accumulators of one thread */
+    SLAB_SUMS = TILE_N / 2,        /* accumulators of one thread */
 
     A_BYTES = TILE_M * LINE_BYTES,
     STAGE_BYTES = A_BYTES + TILE_N * LINE_BYTES,
@@ -61,9 +61,18 @@ DEVICE void ring_skip(ring *r, uint32_t stages)
     r->stage = (r->stage + stages) % STAGES;
 }
 
-DEVICE uint32_t stage_address(const ring *r) { return r->base + r->stage * STAGE_BYTES; }
-DEVICE uint32_t full_barrier(const ring *r) { return r->base + FULL_BARRIERS + 8 * r->stage; }
-DEVICE uint32_t empty_barrier(const ring *r) { return r->base + EMPTY_BARRIERS + 8 * r->stage; }
+DEVICE uint32_t stage_address(const ring *r)
+{
+    return r->base + r->stage * STAGE_BYTES;
+}
+DEVICE uint32_t full_barrier(const ring *r)
+{
+    return r->base + FULL_BARRIERS + 8 * r->stage;
+}
+DEVICE uint32_t empty_barrier(const ring *r)
+{
+    return r->base + EMPTY_BARRIERS + 8 * r->stage;
+}
 
 DEVICE uint32_t staging_address(uint32_t consumer, uint32_t buffer)
 {
@@ -85,7 +94,10 @@ DEVICE uint32_t written_barrier(uint32_t consumer, uint32_t buffer)
     return staging_barriers(consumer) + WRITTEN_BARRIERS + 8 * buffer;
 }
 
-DEVICE uint32_t first_row_of(uint32_t consumer) { return PING_PONG ? 0 : consumer * SLABS * SLAB; }
+DEVICE uint32_t first_row_of(uint32_t consumer)
+{
+    return PING_PONG ? 0 : consumer * SLABS * SLAB;
+}
 
 /* A cluster either shares loads among neighbouring tiles, or splits the k of one tile. */
 DEVICE bool splits_k(const gms_wgmma_args *args)
@@ -103,8 +115,8 @@ DEVICE uint32_t rank_n(void)
 
 DEVICE work_cursor first_block_work(const gms_wgmma_args *args)
 {
-    const uint32_t worker = MAY_SPLIT_K ? gms_divide(block_index(), args->k_parts) : block_index() / CLUSTER;
-    return first_work(&args->schedule, worker);
+    const uint32_t block = block_index();
+    return first_work(&args->schedule, MAY_SPLIT_K ? gms_divide(block, args->k_parts) : block / CLUSTER);
 }
 
 /* The worker's next item, narrowed to this block: its tile is in elements. */
@@ -135,7 +147,8 @@ DEVICE void init_barriers(const gms_wgmma_args *args, uint32_t warp)
             barrier_init(ready_barrier(consumer, warp - 2), 1);
             barrier_init(written_barrier(consumer, warp - 2), 4);
             if (MAY_SPLIT_K)
-                barrier_init(staging_barriers(consumer) + (warp == 2 ? INBOX_FULL_BARRIER : INBOXES_FREE_BARRIER),
+                barrier_init(staging_barriers(consumer) +
+                                 (warp == 2 ? INBOX_FULL_BARRIER : INBOXES_FREE_BARRIER),
                              warp == 2 ? 1 : args->k_parts.value);
         }
     }

@@ -85,7 +85,8 @@ DEVICE void add_across_cluster(const stager *s, tile_position at, extent inside,
 {
     const gms_divisor parts = s->args->k_parts;
     const uint32_t own = s->buffers, inbox = s->buffers + CHUNK_BYTES;
-    const uint32_t inbox_full = s->barriers + INBOX_FULL_BARRIER, inboxes_free = s->barriers + INBOXES_FREE_BARRIER;
+    const uint32_t inbox_full = s->barriers + INBOX_FULL_BARRIER,
+                   inboxes_free = s->barriers + INBOXES_FREE_BARRIER;
     const uint32_t rank = cluster_rank(), phase = s->stored % 2;
     const uint32_t stretch = first_run_of(s, 1), first = first_run_of(s, rank);
     const uint32_t count = first_run_of(s, rank + 1) - first;
@@ -94,7 +95,8 @@ DEVICE void add_across_cluster(const stager *s, tile_position at, extent inside,
         barrier_arrive_expecting(inbox_full, 16 * count * (parts.value - 1));
     barrier_wait(inboxes_free, phase ^ 1);
     ROLLED
-    for (uint32_t index = thread_in_consumer(s); index < CHUNK_RUNS; index += WARPGROUP) {
+    for (uint32_t sent = 0; sent < CHUNK_RUNS; sent += WARPGROUP) {
+        const uint32_t index = sent + thread_in_consumer(s);
         const uint32_t owner = index * parts.value / CHUNK_RUNS;
         const uint32_t place = (rank - (rank > owner)) * stretch + index - first_run_of(s, owner);
         if (owner != rank)
@@ -104,9 +106,10 @@ DEVICE void add_across_cluster(const stager *s, tile_position at, extent inside,
     const destination to = destination_of(&s->args->out, &s->f, at.batch);
     barrier_wait(inbox_full, phase);
     ROLLED
-    for (uint32_t i = thread_in_consumer(s); i < count; i += WARPGROUP) {
+    for (uint32_t added = 0; added < count; added += WARPGROUP) {
+        const uint32_t i = added + thread_in_consumer(s);
         const run_place place = place_of_run(s, first + i);
-        if (place.row >= inside.rows || place.col >= inside.cols)
+        if (i >= count || place.row >= inside.rows || place.col >= inside.cols)
             continue;
         run sum = run_zero();
         ROLLED

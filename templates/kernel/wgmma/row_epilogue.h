@@ -49,8 +49,9 @@ DEVICE void copy_rows(const stager *s, uint64_t first, int64_t row_bytes, int ro
         const uint32_t row = step + s->lane / ROW_LANES;
         const uint64_t to = first + row * row_bytes;
         const uint32_t head = misalignment(0 - to) / 2, col = head + lane * VECTOR_ELEMENTS;
-        const b128 vector = realign(shared_load_b128(staged_element(s, row, lane * VECTOR_ELEMENTS)),
-                                    shared_load_b128(staged_element(s, row, (lane + 1) * VECTOR_ELEMENTS)), 2 * head);
+        const b128 vector =
+            realign(shared_load_b128(staged_element(s, row, lane * VECTOR_ELEMENTS)),
+                    shared_load_b128(staged_element(s, row, (lane + 1) * VECTOR_ELEMENTS)), 2 * head);
         /* Eight lanes take what comes before the vectors, and eight what comes after. */
         const uint32_t tail = head + (cols - head) / VECTOR_ELEMENTS * VECTOR_ELEMENTS;
         const uint32_t edge = lane < VECTOR_ELEMENTS ? lane : tail + lane - VECTOR_ELEMENTS;

@@ -41,15 +41,22 @@ DEVICE uint32_t swizzled(uint32_t line, uint32_t byte)
 }
 
 /* May read global memory. */
-DEVICE stager stager_of(const gms_wgmma_args *args, const ring *r, uint32_t consumer, uint32_t warp, uint32_t lane)
+DEVICE stager stager_of(const gms_wgmma_args *args, const ring *r, uint32_t consumer, uint32_t warp,
+                        uint32_t lane)
 {
     const bool along_n = args->schedule.slots_along_n;
-    const stager s = {args, load_factors(&args->out), consumer, warp, lane, along_n,
+    const stager s = {args,
+                      load_factors(&args->out),
+                      consumer,
+                      warp,
+                      lane,
+                      along_n,
                       r->base + STAGING + consumer * 2 * CHUNK_BYTES,
                       r->base + STAGING_BARRIERS + consumer * CONSUMER_BARRIER_BYTES,
                       along_n ? swizzled(16 * warp + lane % 16, lane / 16 * 16)
                               : swizzled(lane / 16 * 8 + lane % 8, 32 * warp + lane / 8 % 2 * 16),
-                      0, 0};
+                      0,
+                      0};
     return s;
 }
 
@@ -128,7 +135,8 @@ DEVICE void stage_sums(const stager *s, const float sums[CHUNK_WORDS], uint32_t 
 /* 16-bit results move in slices of 16 columns: four matrices for each warp. */
 DEVICE uint32_t slice_address(const stager *s, uint32_t buffer, int slice, bool along_n)
 {
-    return along_n ? (buffer + s->slice_offset) ^ slice * 32 : buffer + s->slice_offset + slice * 16 * LINE_BYTES;
+    return along_n ? (buffer + s->slice_offset) ^ slice * 32
+                   : buffer + s->slice_offset + slice * 16 * LINE_BYTES;
 }
 
 DEVICE bool has_slice(int chunk, int slice)
@@ -137,8 +145,8 @@ DEVICE bool has_slice(int chunk, int slice)
 }
 
 /* Finishes a chunk, given as a constant. If `onto_c`, its C lies in `buffer`. */
-DEVICE void round_chunk(const stager *s, float sums[SLABS][SLAB_SUMS], int chunk, b128 slices[CHUNK_SLICES], bool onto_c,
-                        uint32_t buffer)
+DEVICE void round_chunk(const stager *s, float sums[SLABS][SLAB_SUMS], int chunk, b128 slices[CHUNK_SLICES],
+                        bool onto_c, uint32_t buffer)
 {
     UNROLL
     for (int slice = 0; slice < CHUNK_SLICES; slice++)
@@ -162,7 +170,8 @@ DEVICE void round_chunk(const stager *s, float sums[SLABS][SLAB_SUMS], int chunk
     }
 }
 
-DEVICE void stage_slices(const stager *s, const b128 slices[CHUNK_SLICES], int chunk, uint32_t buffer, bool along_n)
+DEVICE void stage_slices(const stager *s, const b128 slices[CHUNK_SLICES], int chunk, uint32_t buffer,
+                         bool along_n)
 {
     UNROLL
     for (int slice = 0; slice < CHUNK_SLICES; slice++)

@@ -10,7 +10,10 @@ DEVICE bool has_courier(const gms_wgmma_args *args, const factors *f)
     return TILE_N >= 16 && args->way_out == GMS_WGMMA_BY_TMA && f->uses_sum;
 }
 
-DEVICE bool writes_f32(const gms_wgmma_args *args) { return args->out.d.type == GMS_F32; }
+DEVICE bool writes_f32(const gms_wgmma_args *args)
+{
+    return args->out.d.type == GMS_F32;
+}
 
 /* ---- The courier. Its chunks are numbered in `turn`, which picks the buffer and the phase. ---- */
 
@@ -28,7 +31,8 @@ DEVICE void move_chunk(const courier *c, tile_position origin, uint32_t chunk, u
 {
     const gms_wgmma_args *args = c->args;
     const bool f32 = writes_f32(args), along_n = args->schedule.slots_along_n;
-    const tile_position at = f32 ? chunk_origin(origin, chunk, SUM_COLUMNS) : chunk_origin(origin, chunk, HALF_COLUMNS);
+    const tile_position at =
+        f32 ? chunk_origin(origin, chunk, SUM_COLUMNS) : chunk_origin(origin, chunk, HALF_COLUMNS);
     const bool is_tail = at.n + c->columns > origin.n + TILE_N;
     const int y = (int)(along_n ? at.m : at.n), z = errand == STORE_D || args->c_batched ? (int)at.batch : 0;
     ROLLED
@@ -80,8 +84,12 @@ DEVICE void deliver(const gms_wgmma_args *args, uint32_t consumer)
     if (!has_courier(args, &f))
         return;
     const bool f32 = writes_f32(args);
-    const courier c = {args, consumer, (uint32_t)(f32 ? SUM_COLUMNS : HALF_COLUMNS), (uint32_t)(f32 ? SUM_CHUNKS : HALF_CHUNKS),
-                       f32 && !args->schedule.slots_along_n ? 2U : 1U, f.uses_c};
+    const courier c = {args,
+                       consumer,
+                       (uint32_t)(f32 ? SUM_COLUMNS : HALF_COLUMNS),
+                       (uint32_t)(f32 ? SUM_CHUNKS : HALF_CHUNKS),
+                       f32 && !args->schedule.slots_along_n ? 2U : 1U,
+                       f.uses_c};
     uint32_t turn = 0;
     work_cursor cursor = first_block_work(args);
     for (uint32_t count = 0; cursor.tile < args->schedule.whole_tiles; count++) {
@@ -164,13 +172,6 @@ DEVICE void hold_nothing(held_results *held)
 {
     const held_results nothing = {{{{{0}}}}, HALF_CHUNKS};
     *held = nothing;
-}
-
-/* The k blocks from one held chunk to the next. Stores in a burst would hold up TMA's loads. */
-DEVICE uint32_t held_period(uint32_t blocks)
-{
-    const uint32_t period = blocks / (HELD_CHUNKS + 1);
-    return period < 1 ? 1 : period > 4 ? 4 : period;
 }
 
 DEVICE void store_held_chunk(stager *s, held_results *held)
