@@ -115,8 +115,8 @@ gms_status gms_launch_pack(gms_context *gms, const gms_packing *packings, int co
 
 /* ---- The cost ---- */
 
-static const float LAUNCH_US = 1.3F;
-static const float MEMORY_BYTES_PER_US = 3.0e6F;
+static const float LAUNCH_US = 1.1F;
+static const float MEMORY_BYTES_PER_US = 2.95e6F;
 static const float LONE_BLOCK_BYTES_PER_US = 2.0e4F; /* read and written, under a cap on SMs */
 static const float GATHER_SLOWDOWN = 2.0F;
 

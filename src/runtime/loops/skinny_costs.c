@@ -14,16 +14,18 @@ enum {
     L2_MEGABYTE,  /* from L2, which serves B again for every tile row */
     MEGABYTE,     /* of memory */
     LINE,         /* the bytes that memory could deliver while it turns to another line of A */
-    RESULT,       /* to store a whole tile */
+    RESULT,       /* to store a whole tile, element by element */
     REDUCE,       /* the second kernel of a split */
     SLOT_MEGABYTE /* of its partial sums */
 };
 
 enum {
-    MOST_TILE_COLUMNS = 4, /* each reads A again */
-    WIDEST_ALIGNED = 32,   /* beyond this n, a loop with TMA is faster on operands that it can address */
+    WIDEST_ALIGNED = 32, /* beyond this n, a loop with TMA is faster on operands that it can address */
     NARROWEST_TILE = 16,
-    SHORTEST_SPLIT_K = 512
+    SMALL_A = 1 << 22, /* elements: reading such an A again from L2 costs little */
+    SHORTEST_SPLIT_K = 512,
+    LONG_K_BLOCKS = 8,
+    AMPLE_WORKSPACE = 16 << 20 /* for any split */
 };
 
 /* ---- Options ---- */
@@ -38,7 +40,10 @@ static bool may_win(const gms_job *job)
 {
     const gms_gemm_args *gemm = &job->task->gemm;
     const int64_t width = job->kernel->info.tile[1];
-    if (gemm->n > gemm->m || gemm->n > MOST_TILE_COLUMNS * width ||
+    const int64_t most_columns = gemm->m * gemm->k * gemm->batch <= SMALL_A ? 4
+                                 : width > NARROWEST_TILE                   ? 2
+                                                                            : 1;
+    if (gemm->n > gemm->m || gemm->n > most_columns * width ||
         (width > NARROWEST_TILE && width >= 4 * gemm->n))
         return false;
     if (gms_skinny_is_direct(job->kernel))
@@ -49,29 +54,39 @@ static bool may_win(const gms_job *job)
 
 int gms_skinny_list_options(const gms_job *job, bool likely, gms_options options[GMS_MAX_OPTIONS])
 {
-    const int64_t k = job->task->gemm.k;
+    const gms_task *task = job->task;
     if (likely && !may_win(job))
         return 0;
-    int count = 0;
-    options[count++] = (gms_options){0};
-    if (k == 0 || (likely && k < SHORTEST_SPLIT_K))
-        return count;
-
-    const gms_job streamed = {job->context, job->kernel, job->task, {.split = GMS_SPLIT_STREAM}};
+    options[0] = (gms_options){0};
+    if (task->gemm.k < (likely ? SHORTEST_SPLIT_K : 1))
+        return 1;
+    const gms_job streamed = {job->context, job->kernel, task, {.split = GMS_SPLIT_STREAM}};
     const gms_tiling tiling = gms_skinny_tiling(&streamed);
     const gms_deal deal = gms_deal_tiles(&streamed, tiling);
     const int64_t cut_tiles = deal.tiles - deal.whole_tiles;
     if (cut_tiles == 0 || (likely && deal.whole_tiles > tiling.workers))
-        return count;
-    const int64_t parts = gms_min(tiling.workers / cut_tiles, deal.k_blocks / 2);
-    if (parts > 1)
+        return 1;
+
+    /* Equal parts beat streaming unless they leave many workers idle, and a few tall tiles with a long k
+     * must split. */
+    const int64_t most_parts = deal.k_blocks / 2, parts = gms_min(tiling.workers / cut_tiles, most_parts);
+    const bool parts_fill = parts == most_parts || 8 * parts * cut_tiles >= 7 * (int64_t)tiling.workers;
+    const bool must_split = job->kernel->info.tile[0] > 2 * NARROWEST_TILE && 2 * deal.tiles < task->sms &&
+                            deal.k_blocks > LONG_K_BLOCKS && task->workspace_limit >= AMPLE_WORKSPACE;
+    int count = likely && must_split ? 0 : 1;
+    if (parts > 1 && (!likely || parts_fill || parts == 2))
         options[count++] = (gms_options){.split = GMS_SPLIT_WORKSPACE, .parts = (int32_t)parts};
-    if (parts < 8)
+    if (!likely || !parts_fill)
         options[count++] = streamed.options;
     return count;
 }
 
 /* ---- Costs ---- */
+
+static const float PLAIN_LINE_BYTES = 30,
+                   SHIFTED_LINE_BYTES = 150; /* that take as long as a line's requests */
+static const float HALF_RATE_MEGABYTES = 1;  /* in flight, at which memory gives half of its rate */
+static const float ALIGNED_RESULT = 0.05F;   /* of the time for one that is stored element by element */
 
 void gms_skinny_guess_costs(const gms_kernel *kernel, float costs[GMS_COST_CONSTANTS])
 {
@@ -80,26 +95,26 @@ void gms_skinny_guess_costs(const gms_kernel *kernel, float costs[GMS_COST_CONST
     const bool direct = gms_skinny_is_direct(kernel);
     const float stage_kilobytes = (m + n) * k / 512;
     const float fragment_kilobytes = m * n * k / 512 * (1 / (float)info->warp[0] + 1 / (float)info->warp[1]);
-    const float unhidden_latency = 0.16F / (float)(direct ? 1 : info->stages - 1);
-    costs[START] = 0.85F;
-    costs[ITEM] = direct ? 0.4F : 1.0F + 0.0043F * stage_kilobytes;
-    costs[TURN] = unhidden_latency + (direct ? 0.14F : 0.055F + 0.007F * fragment_kilobytes);
-    costs[SHIFT] = 0.015F * stage_kilobytes;
-    costs[CROWDING] = direct ? 0.3F : 0.5F;
-    costs[SM_MEGABYTE] = direct ? 26 : 14;
-    costs[L2_MEGABYTE] = 0.19F;
-    costs[MEGABYTE] = 0.315F;
-    costs[LINE] = 31;
-    costs[RESULT] = m * n / 5300;
-    costs[REDUCE] = 1.0F;
-    costs[SLOT_MEGABYTE] = 0.2F;
+    costs[START] = 0.7F;
+    costs[ITEM] = direct ? 0.55F : 0.88F + 0.016F * stage_kilobytes;
+    costs[TURN] = direct ? 0.42F : 0.11F + 0.0075F * fragment_kilobytes;
+    costs[SHIFT] = 0.014F * stage_kilobytes;
+    costs[CROWDING] = direct ? 0.22F : 0.44F;
+    costs[SM_MEGABYTE] = direct ? 15 : 7;
+    costs[L2_MEGABYTE] = direct ? 0.19F : 0.07F;
+    costs[MEGABYTE] = 0.325F;
+    costs[LINE] = 17;
+    costs[RESULT] = m * n / 2500;
+    /* The second kernel starts early only if the first leaves it registers. */
+    costs[REDUCE] = info->blocks_per_sm > 1 ? 1.15F : 0.85F;
+    costs[SLOT_MEGABYTE] = 0.7F;
 }
 
-/* How much more than its elements an operand costs: unaligned lines share a sector with their neighbours, and
- * a gathered element takes a sector of its own from L1. */
+/* How much more than its elements an operand costs an SM and L2. Each line is a request, an unaligned one is
+ * several, and a gathered element is a request of its own. */
 static float traffic_factor(gms_skinny_order order, float line_bytes)
 {
-    return order.gathers ? 8 : order.shifts ? 1.125F + 32 / line_bytes : 1;
+    return order.gathers ? 8 : 1 + (order.shifts ? SHIFTED_LINE_BYTES : PLAIN_LINE_BYTES) / line_bytes;
 }
 
 /* Limits that are nearly equal overlap badly. */
@@ -117,11 +132,14 @@ typedef struct workload {
     float a_megabytes, b_megabytes; /* that it loads */
     float items, k_blocks, turns;   /* of the busiest worker */
     float crowd;                    /* workers on the busiest SM */
+    float in_flight;                /* megabytes of A, over all workers */
+    float result;                   /* the part of RESULT that a tile takes */
 } workload;
 
 static workload workload_of(const gms_job *job)
 {
     const gms_gemm_args *gemm = &job->task->gemm;
+    const gms_kernel_info *info = &job->kernel->info;
     workload w = {.a = gms_skinny_order_of(&gemm->a, gemm->m, gemm->k),
                   .b = gms_skinny_order_of(&gemm->b, gemm->n, gemm->k),
                   .deal = gms_deal_tiles(job, gms_skinny_tiling(job))};
@@ -137,11 +155,15 @@ static workload workload_of(const gms_job *job)
     const int64_t cut_tiles = w.deal.tiles - w.deal.whole_tiles;
     const float waves = (float)gms_ceil_div(w.deal.whole_tiles, w.deal.workers);
     const float share = cut_tiles ? (float)gms_ceil_div(cut_tiles * w.deal.k_blocks, w.deal.shares) : 0;
-    const float turn_blocks = gms_skinny_is_direct(job->kernel) ? (float)job->kernel->info.stages : 1;
+    const float turn_blocks = gms_skinny_is_direct(job->kernel) ? (float)info->stages : 1;
     w.items = waves + (cut_tiles == 0 ? 0.0F : w.deal.shares % cut_tiles == 0 ? 1.0F : 2.0F);
     w.k_blocks = waves * k_blocks + share;
     w.turns = waves * ceilf(k_blocks / turn_blocks) + ceilf(share / turn_blocks);
     w.crowd = (float)gms_ceil_div(w.deal.workers, job->task->sms);
+    w.in_flight = 1e-6F * GMS_SKINNY_ELEMENT_BYTES * w.rows * w.depth * (float)w.deal.workers *
+                  fminf(w.k_blocks, (float)(info->stages - 1));
+    const bool in_runs = cut_tiles > 0 || gms_view_alignment(&gemm->out.d) * 2 >= gemm->out.d.bits;
+    w.result = w.rows * w.cols / (float)(info->tile[0] * info->tile[1]) * (in_runs ? ALIGNED_RESULT : 1);
     return w;
 }
 
@@ -150,7 +172,7 @@ static float time_on_sm(const gms_kernel_info *info, const workload *w, const fl
     const float tile_m = (float)info->tile[0], tile_n = (float)info->tile[1];
     const float shifted = ((w->a.shifts ? tile_m : 0) + (w->b.shifts ? tile_n : 0)) / (tile_m + tile_n);
     const float gathered = w->a.gathers || w->b.gathers ? 8 : 0; /* those loads are not in flight together */
-    const float alone = w->items * (costs[ITEM] + costs[RESULT] * w->rows * w->cols / (tile_m * tile_n)) +
+    const float alone = w->items * (costs[ITEM] + costs[RESULT] * w->result) +
                         w->turns * (costs[TURN] + costs[SHIFT] * (shifted + gathered));
     return alone * (1 + costs[CROWDING] * (w->crowd - 1)) +
            costs[SM_MEGABYTE] * w->crowd * w->k_blocks * (w->a_megabytes + w->b_megabytes);
@@ -168,7 +190,8 @@ static float time_in_memory(const gms_gemm_args *gemm, const workload *w, const 
 {
     const float m = (float)gemm->m, n = (float)gemm->n, k = (float)gemm->k;
     const float read = GMS_SKINNY_ELEMENT_BYTES * k * (m * (1 + costs[LINE] / w->a_line) + n);
-    return costs[MEGABYTE] * 1e-6F * (float)gemm->batch * (read + m * n * (float)gemm->out.d.bits / 8);
+    const float megabytes = 1e-6F * (float)gemm->batch * (read + m * n * (float)gemm->out.d.bits / 8);
+    return costs[MEGABYTE] * megabytes * (1 + HALF_RATE_MEGABYTES / w->in_flight);
 }
 
 float gms_skinny_predict(const gms_job *job, const float costs[GMS_COST_CONSTANTS])
