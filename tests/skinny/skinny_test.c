@@ -120,3 +120,15 @@ Test(skinny, is_picked_for_few_tokens_against_unaligned_weights)
         cr_expect(strstr(pick.name, "_skinny_"), "%s for %ld x %ld %s", pick.name, m, n, trans);
     }
 }
+
+Test(skinny, keeps_large_unaligned_products_on_tensor_cores_without_workspace)
+{
+    char *const memory = device_memory(16);
+    const int64_t size = 2047, apart = INT64_C(1) << 30;
+    gms_problem problem =
+        gms_blas('T', 'N', size, size, size, gms_real(1), memory, GMS_F16, size, memory + apart, GMS_F16,
+                 size, gms_real(0), memory + 2 * apart, GMS_F16, size);
+    problem.workspace_bytes = 0;
+    const gms_variant_info pick = planned_variant(&problem);
+    cr_expect(strstr(pick.name, "_skinny_"), "%s", pick.name);
+}

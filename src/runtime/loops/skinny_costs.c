@@ -25,7 +25,7 @@ enum {
     SMALL_A = 1 << 22, /* elements: reading such an A again from L2 costs little */
     SHORTEST_SPLIT_K = 512,
     LONG_K_BLOCKS = 8,
-    AMPLE_WORKSPACE = 16 << 20 /* for any split */
+    AMPLE_WORKSPACE = 16 << 20 /* for any split, and for packing in panels */
 };
 
 /* ---- Options ---- */
@@ -35,16 +35,22 @@ static bool is_aligned(gms_skinny_order order)
     return !order.shifts && !order.gathers;
 }
 
+/* Each column of tiles reads A again. Without room to pack, even that beats the FMA loop by far. */
+static bool suits_width(const gms_task *task, int64_t width)
+{
+    const gms_gemm_args *gemm = &task->gemm;
+    const int64_t small_a_columns = gemm->m * gemm->k * gemm->batch <= SMALL_A ? 4 : 1;
+    if (width <= NARROWEST_TILE)
+        return gemm->n <= small_a_columns * width;
+    return 4 * gemm->n > width &&
+           (gemm->n <= gms_max(small_a_columns, 2) * width || task->workspace_limit < AMPLE_WORKSPACE);
+}
+
 /* A quick test that spares the selector most of the kernels, and one of the two orientations. */
 static bool may_win(const gms_job *job)
 {
     const gms_gemm_args *gemm = &job->task->gemm;
-    const int64_t width = job->kernel->info.tile[1];
-    const int64_t most_columns = gemm->m * gemm->k * gemm->batch <= SMALL_A ? 4
-                                 : width > NARROWEST_TILE                   ? 2
-                                                                            : 1;
-    if (gemm->n > gemm->m || gemm->n > most_columns * width ||
-        (width > NARROWEST_TILE && width >= 4 * gemm->n))
+    if (gemm->n > gemm->m || !suits_width(job->task, job->kernel->info.tile[1]))
         return false;
     if (gms_skinny_is_direct(job->kernel))
         return gms_skinny_loads_directly(gemm);
@@ -83,8 +89,8 @@ int gms_skinny_list_options(const gms_job *job, bool likely, gms_options options
 
 /* ---- Costs ---- */
 
-static const float PLAIN_LINE_BYTES = 30,
-                   SHIFTED_LINE_BYTES = 150; /* that take as long as a line's requests */
+static const float PLAIN_LINE_BYTES = 30;    /* that take as long as a line's request */
+static const float SHIFTED_LINE_BYTES = 150; /* likewise, for an unaligned line */
 static const float HALF_RATE_MEGABYTES = 1;  /* in flight, at which memory gives half of its rate */
 static const float ALIGNED_RESULT = 0.05F;   /* of the time for one that is stored element by element */
 
