@@ -68,13 +68,6 @@ static void print_table(const session *session, const spec *spec, const ranking 
 
 /* ---- The CSV: a problem's fields, then a result ---- */
 
-static void write_fields(csv_writer *output, const spec *spec)
-{
-    for (const field *field = fields; field < fields + field_count; field++)
-        if (field->print)
-            write_cell(output, "%s", spec ? field->print(field, spec).chars : field->name);
-}
-
 static void write_header(csv_writer *output)
 {
     write_fields(output, NULL);

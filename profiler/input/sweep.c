@@ -106,3 +106,10 @@ sweep read_sweep(const arguments *arguments)
             multiply_sweep(&sweep, field, flag_value(arguments, field->name));
     return sweep;
 }
+
+void write_fields(csv_writer *output, const spec *spec)
+{
+    for (const field *field = fields; field < fields + field_count; field++)
+        if (field->print)
+            write_cell(output, "%s", spec ? field->print(field, spec).chars : field->name);
+}

@@ -22,3 +22,6 @@ sweep read_sweep(const arguments *arguments);
 spec spec_of_row(const csv_table *table, int row);
 /* Warns of columns that look like a misspelt field. */
 void warn_of_misspelt_columns(const csv_table *table);
+
+/* A cell for each field of the problem, or with NULL their names. */
+void write_fields(csv_writer *output, const spec *spec);

@@ -1,0 +1,101 @@
+#include "shapes.h"
+
+/* Beyond these a problem takes longer to time, and teaches nothing new. */
+static const double MOST_TENSOR_OPERATIONS = 3e11, MOST_FMA_OPERATIONS = 1e10, MOST_BYTES = 4e8;
+
+typedef struct range {
+    double least, most;
+} range;
+
+typedef struct kind {
+    int share; /* of the draws */
+    range m, n, k, batch;
+    bool any_size; /* else the leading dimensions are multiples of 16 bytes */
+    bool other_types;
+} kind;
+
+/* The two sides of D are exchanged in half of the draws. */
+static const kind kinds[] = {
+    {9, {256, 16384}, {256, 16384}, {256, 16384}, {1, 1}, false, false}, /* dense */
+    {2, {64, 1536}, {64, 1536}, {64, 2048}, {1, 1}, false, false},       /* small */
+    {6, {256, 32768}, {1, 256}, {256, 16384}, {1, 1}, false, false},     /* few tokens */
+    {2, {16, 1024}, {16, 1024}, {4096, 262144}, {1, 1}, false, false},   /* long k */
+    {1, {1024, 16384}, {512, 16384}, {16, 256}, {1, 1}, false, false},   /* short k */
+    {2, {32, 2048}, {16, 2048}, {32, 2048}, {4, 1024}, false, false},    /* batched */
+    {3, {100, 8192}, {100, 8192}, {100, 8192}, {1, 1}, true, false},     /* odd sizes */
+    {3, {100, 32768}, {1, 128}, {100, 32768}, {1, 1}, true, false},      /* odd, few tokens */
+    {2, {24, 400}, {8, 400}, {24, 400}, {8, 2048}, true, false},         /* odd, batched */
+    {2, {2, 64}, {1, 64}, {2, 64}, {1000, 1e6}, true, false},            /* tiny, batched */
+    {5, {2, 64}, {1, 64}, {2, 64}, {1000, 1e6}, true, true},
+    {3, {16, 4096}, {2, 4096}, {16, 8192}, {1, 1}, false, true},
+};
+
+static double uniform(uint64_t *counter)
+{
+    return (double)(scramble((*counter)++) >> 11) * 0x1p-53;
+}
+
+static int64_t below(uint64_t *counter, int64_t limit)
+{
+    return (int64_t)(uniform(counter) * (double)limit);
+}
+
+/* Real sizes are mostly multiples of a large power of two. Token counts are anything. */
+static int64_t draw_size(uint64_t *counter, range range, bool any_size)
+{
+    static const int64_t grains[] = {8, 16, 64, 64, 128, 128, 256, 256};
+    const int64_t size = llround(range.least * pow(range.most / range.least, uniform(counter)));
+    int64_t grain = any_size || range.least == 1 ? 1 : grains[below(counter, COUNT_OF(grains))];
+    while (grain > 8 && 3 * grain > size)
+        grain /= 2;
+    return (size + grain - 1) / grain * grain;
+}
+
+static const kind *draw_kind(int index)
+{
+    int total = 0;
+    for (int i = 0; i < COUNT_OF(kinds); i++)
+        total += kinds[i].share;
+    const kind *kind = kinds;
+    for (int left = index % total; left >= kind->share; kind++)
+        left -= kind->share;
+    return kind;
+}
+
+static spec draw_spec(uint64_t *counter, const kind *kind)
+{
+    static const char *const other_types[] = {"f32", "f32", "f64", "f64", "cf32", "cf64"};
+    spec spec = default_spec();
+    const char *type = kind->other_types ? other_types[below(counter, COUNT_OF(other_types))] : below(counter, 4) ? "bf16" : "f16";
+    set_field(&spec, field_named("type"), type, "");
+    const bool exchanged = below(counter, 2);
+    spec.m = draw_size(counter, exchanged ? kind->n : kind->m, kind->any_size);
+    spec.n = draw_size(counter, exchanged ? kind->m : kind->n, kind->any_size);
+    spec.k = draw_size(counter, kind->k, kind->any_size);
+    spec.batch = draw_size(counter, kind->batch, true);
+    spec.operands[ROLE_A].row_major = below(counter, 5) < 3;
+    spec.operands[ROLE_B].row_major = below(counter, 4) == 0;
+    spec.beta[0] = below(counter, 8) == 0;
+    if (!kind->other_types && below(counter, 10) == 0)
+        spec.operands[ROLE_D].type = GMS_F32;
+    return spec;
+}
+
+static double bytes_moved(const spec *spec)
+{
+    const double m = (double)spec->m, n = (double)spec->n, k = (double)spec->k;
+    const double bits = (m + n) * k * gms_type_bits(spec->operands[ROLE_A].type) + m * n * gms_type_bits(spec->operands[ROLE_D].type);
+    return bits / 8 * (double)spec->batch;
+}
+
+spec draw_problem(uint64_t seed, int index)
+{
+    const kind *kind = draw_kind(index);
+    const double most_operations = kind->other_types ? MOST_FMA_OPERATIONS : MOST_TENSOR_OPERATIONS;
+    uint64_t counter = scramble(scramble(seed) + (uint64_t)index);
+    spec spec;
+    do
+        spec = draw_spec(&counter, kind);
+    while (spec_operations(&spec) > most_operations || bytes_moved(&spec) > MOST_BYTES);
+    return spec;
+}
