@@ -2,6 +2,7 @@
 #include "args/pack.h"
 #include "view.h"
 
+#include <math.h>
 #include <string.h>
 
 enum { VECTOR_BYTES = 16, SECTOR_BYTES = 32, CACHE_LINE_BYTES = 128 };
@@ -117,7 +118,8 @@ gms_status gms_launch_pack(gms_context *gms, const gms_packing *packings, int co
 
 static const float LAUNCH_US = 1.1F;
 static const float MEMORY_BYTES_PER_US = 2.95e6F;
-static const float LONE_BLOCK_BYTES_PER_US = 2.0e4F; /* read and written, under a cap on SMs */
+static const float FULL_SM_BYTES_PER_US = 4.0e4F;
+static const float LONE_BLOCK_BYTES_PER_US = 2.0e4F; /* under a cap on SMs, each has one block */
 static const float GATHER_SLOWDOWN = 2.0F;
 
 /* Memory delivers whole sectors, so a source with gaps costs more than its elements. */
@@ -138,7 +140,6 @@ float gms_predict_pack(const gms_context *gms, const gms_packing *packings, int 
         read += bytes_read(&packings[i]);
         written += (float)packings[i].bytes;
     }
-    if (sms < gms->device->info.sm_count)
-        return LAUNCH_US + (read + written) / ((float)sms * LONE_BLOCK_BYTES_PER_US);
-    return LAUNCH_US + (read + written) / MEMORY_BYTES_PER_US;
+    const float per_sm = sms < gms->device->info.sm_count ? LONE_BLOCK_BYTES_PER_US : FULL_SM_BYTES_PER_US;
+    return LAUNCH_US + (read + written) / fminf(MEMORY_BYTES_PER_US, (float)sms * per_sm);
 }
