@@ -13,6 +13,7 @@ KEYS = ("tile", "piece", "instruction", "threads", "blocks_per_sm")
 ELEMENT_BYTES = {"bf16": 2, "f16": 2, "f32": 4, "f64": 8, "cf32": 8, "cf64": 16}
 TYPES = tuple(ELEMENT_BYTES)
 LANES = 32
+CHUNK_BYTES = 16  # an mma stores elements of this size straight from its registers
 MOST_SUM_BYTES = 256  # in one thread's registers
 LINE_PADDING = 64  # the most bytes that the runtime adds to a row or column
 
@@ -39,13 +40,13 @@ def sum_columns(fields: Fields, mma: Mma) -> int:
     return columns
 
 
-def check_tile(fields: Fields, element_bytes: int, number_bytes: int, shared_bytes: int) -> None:
+def check_tile(fields: Fields, element_bytes: int, outputs: list[int], shared_bytes: int) -> None:
+    """`outputs` has the widest element of each of C and D that gets a buffer."""
     m, n, k = fields.shape("tile", 3)
-    operands = [(m, k, element_bytes), (n, k, element_bytes), (m, n, number_bytes), (m, n, number_bytes)]
+    operands = [(m, k, element_bytes), (n, k, element_bytes), *((m, n, size) for size in outputs)]
     needed = sum(rows * cols * size + max(rows, cols) * LINE_PADDING for rows, cols, size in operands)
-    fields.require(
-        needed <= shared_bytes, "tile", f"needs {needed} bytes of shared memory; a block has {shared_bytes}"
-    )
+    rule = f"needs {needed} bytes of shared memory; a block may have {shared_bytes}"
+    fields.require(needed <= shared_bytes, "tile", rule)
 
 
 def expand(fields: Fields, arch: Arch, type_name: str) -> Kernel:
@@ -54,7 +55,6 @@ def expand(fields: Fields, arch: Arch, type_name: str) -> Kernel:
     fields.require(
         threads.bit_count() == 1 and threads >= LANES, "threads", f"must be a power of two from {LANES}"
     )
-    check_tile(fields, ELEMENT_BYTES[type_name], ELEMENT_BYTES[accumulator], arch.shared_bytes_for(1))
 
     rows, cols = piece = fields.shape("piece", 2)
     mma = find_mma(arch, fields, type_name.removeprefix("c")) if "instruction" in fields.values else None
@@ -66,6 +66,9 @@ def expand(fields: Fields, arch: Arch, type_name: str) -> Kernel:
         rows, cols = rows // mma.shape[0] * (mma.c.elements // sum_cols), cols // mma.shape[1] * sum_cols
     fits = rows * cols * ELEMENT_BYTES[accumulator] <= MOST_SUM_BYTES
     fields.require(fits, "piece", f"a thread's sums must fit in {MOST_SUM_BYTES} bytes")
+    buffers_d = mma is None or ELEMENT_BYTES[type_name] < CHUNK_BYTES
+    outputs = [ELEMENT_BYTES[accumulator]] * (2 if buffers_d else 1)
+    check_tile(fields, ELEMENT_BYTES[type_name], outputs, arch.shared_bytes_for(1))
 
     return Kernel(
         arch=arch.name,
@@ -84,6 +87,7 @@ def expand(fields: Fields, arch: Arch, type_name: str) -> Kernel:
         derived={
             "element_bytes": ELEMENT_BYTES[type_name],
             "thread_tile": (rows, cols),
+            "buffers_d": buffers_d,
             "mma": mma,
             "sum_cols": sum_cols,
         },

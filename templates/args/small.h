@@ -23,7 +23,7 @@ typedef struct gms_small_operand {
     uint32_t row_pitch, col_pitch, matrix_pitch; /* the last is 0 if all the batch shares one matrix */
     uint32_t runs, run_bytes;                    /* of one matrix */
     uint32_t run_pitch, run_stride;              /* in shared memory, and in global memory */
-    uint32_t prefetch_bytes;                     /* of one matrix or pointer; 0 if there are wide gaps */
+    uint32_t prefetch_bytes;                     /* of one matrix or pointer; 0 for no prefetch */
     int64_t matrix_stride;                       /* in global memory; in a pointer array, of the pointers */
     gms_divisor run_chunks, matrix_chunks;       /* for aligned runs: how many chunks each has */
     gms_divisor matrix_runs;                     /* for any runs: `runs` again, */
@@ -37,5 +37,5 @@ typedef struct gms_small_args {
     uint32_t round;                         /* matrices among which a thread keeps one piece */
     gms_divisor pieces_down, matrix_pieces; /* the pieces down one matrix of D, and in all of it */
     uint32_t resident_blocks;               /* how many the GPU runs at once */
-    uint32_t prefetch_ahead;                /* in groups; 0 for no prefetch but the first */
+    uint32_t prefetch_ahead;                /* how many groups later the one that a block prefetches is */
 } gms_small_args;

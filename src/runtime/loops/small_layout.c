@@ -6,6 +6,7 @@
 
 enum {
     BANK_BYTES = 4,
+    LARGEST_THRIFTY_TEAM = 32,
     LONGEST_ALIGNED_STRIDE = UINT32_MAX / 2 / GMS_SMALL_LARGEST_GROUP,
 };
 
@@ -164,7 +165,7 @@ bool gms_small_lay_out(const gms_small_matrices *matrices, gms_small_layout *lay
     const lines l = lines_of(matrices);
     gms_small_operand *operand = &layout->operand;
 
-    *layout = (gms_small_layout){0};
+    *layout = (gms_small_layout){.written = matrices->written, .indirect = view->indirect};
     operand->matrix_stride = view->indirect ? (int64_t)sizeof(uint64_t) : view->batch_stride * element;
     /* The kernel checks each pointer of an array; they are likely to be a whole number of matrices apart. */
     const int64_t dense_bytes = (int64_t)matrices->rows * matrices->cols * element;
@@ -187,14 +188,31 @@ bool gms_small_lay_out(const gms_small_matrices *matrices, gms_small_layout *lay
     return true;
 }
 
-/* Enough threads for a run that they cover whole sectors and none idle, but no more than it has copies. */
+/* The threads that share a run: enough that none idle and that a sector moves in one request, and otherwise
+ * so few that each makes several copies for the work of finding the run. */
 static uint32_t team_shift(const gms_small_layout *layout, int32_t group, int32_t threads)
 {
     const gms_small_operand *operand = &layout->operand;
     const int32_t runs = (operand->matrix_pitch ? group : 1) * (int32_t)operand->runs;
-    const int32_t copies = (int32_t)gms_ceil_div(operand->run_bytes, layout->alignment);
-    const int32_t wanted = (int32_t)gms_max(threads / runs, 2 * GMS_SMALL_SECTOR / layout->alignment);
-    return (uint32_t)__builtin_ctz(power_of_two_from((int32_t)gms_min(wanted, copies)));
+    const int32_t copies = ((int32_t)operand->run_bytes + layout->alignment - 1) / layout->alignment;
+    /* Narrow loads meet again in L1. */
+    const bool splits_sectors =
+        layout->alignment == GMS_SMALL_CHUNK || (layout->written && !layout->indirect);
+    const int32_t least = splits_sectors ? GMS_SMALL_SECTOR / layout->alignment : 1;
+    const int32_t thrifty = (int32_t)gms_min(copies / (layout->written ? 2 : 4), LARGEST_THRIFTY_TEAM);
+    const int64_t size = gms_min(gms_max(gms_max(threads / runs, thrifty), least), power_of_two_from(copies));
+    return 31 - (uint32_t)__builtin_clz((uint32_t)size);
+}
+
+/* A sector of D that is written in part has to be read first, which is quicker ahead of time. Returns the
+ * extent of one matrix if the batch has such sectors and no wide gaps, and otherwise 0. */
+static uint32_t partly_written_bytes(const gms_small_operand *operand)
+{
+    const uint64_t edges = operand->run_bytes | operand->run_stride | (uint64_t)operand->matrix_stride;
+    const int64_t compact_stride = (int64_t)operand->runs * (operand->run_bytes + 2 * GMS_SMALL_SECTOR);
+    const uint32_t extent = (operand->runs - 1) * operand->run_stride + operand->run_bytes;
+    const bool is_partial = operand->copy != GMS_SMALL_ONE_RUN && edges % GMS_SMALL_SECTOR != 0;
+    return is_partial && gms_max(operand->matrix_stride, extent) <= compact_stride ? extent : 0;
 }
 
 gms_small_operand gms_small_operand_at(const gms_small_layout *layout, uint32_t buffer, int32_t group,
@@ -202,6 +220,8 @@ gms_small_operand gms_small_operand_at(const gms_small_layout *layout, uint32_t 
 {
     gms_small_operand operand = layout->operand;
     operand.buffer = buffer;
+    if (layout->written && !layout->indirect)
+        operand.prefetch_bytes = partly_written_bytes(&operand);
     if (operand.copy == GMS_SMALL_ALIGNED_RUNS) {
         operand.run_chunks = gms_divisor_of(operand.run_bytes / GMS_SMALL_CHUNK);
         operand.matrix_chunks = gms_divisor_of(operand.run_chunks.value * operand.runs);

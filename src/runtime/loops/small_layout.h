@@ -20,6 +20,7 @@ typedef struct gms_small_layout {
     int32_t matrix_bytes;      /* of shared memory */
     int32_t alignment;         /* of every run in global memory, as far as the host can tell */
     int32_t turns;             /* about how many one access takes at the banks */
+    bool written, indirect;
 } gms_small_layout;
 
 enum { GMS_SMALL_LARGEST_GROUP = 1 << 13 };

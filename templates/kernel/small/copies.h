@@ -32,6 +32,13 @@ DEVICE bool is_aligned(byte_run r, uint32_t width)
     return width <= ELEMENT_BYTES || (r.shared | (uint32_t)r.global) % width == 0;
 }
 
+DEVICE void prefetch_bytes(uint64_t global, uint32_t bytes, team t)
+{
+    ROLLED
+    for (uint32_t at = t.member * GMS_SMALL_LINE; at < bytes; at += t.size * GMS_SMALL_LINE)
+        prefetch_l2(global + at);
+}
+
 /* A last copy that passes the run's end fills what is left of its width with zeros. */
 #define LOAD_IN_WIDTH(r, t, width)                                                                           \
     ROLLED                                                                                                   \
@@ -217,26 +224,32 @@ DEVICE void copy_aligned_runs(const gms_view *view, const gms_small_operand *ope
     }
 }
 
-DEVICE void copy_any_runs(const gms_view *view, const gms_small_operand *operand, group matrices, bool stores)
+typedef enum run_action { PREFETCH_RUNS, LOAD_RUNS, STORE_RUNS } run_action;
+
+DEVICE void for_each_run(const gms_view *view, const gms_small_operand *operand, group matrices,
+                         run_action action)
 {
     const uint32_t shift = operand->team_shift;
     const team t = {thread_index() & ((1U << shift) - 1), 1U << shift};
     const uint32_t runs = distinct_matrices(operand, matrices) * operand->runs;
+    const uint64_t start = group_address(view, operand, matrices);
     ROLLED
     for (uint32_t index = thread_index() >> shift; index < runs; index += THREADS >> shift) {
         const uint32_t matrix = gms_divide(index, operand->matrix_runs);
         const uint32_t in_matrix = index - matrix * operand->runs;
-        const uint64_t place = group_address(view, operand, matrices) + matrix * operand->matrix_stride;
+        const uint64_t place = start + matrix * operand->matrix_stride;
         byte_run r;
         r.global = view->indirect ? global_load_b64(place) + view->offset * (view->bits / 8) : place;
         r.global += in_matrix * operand->run_stride;
         r.shared =
             shared_base() + operand->buffer + matrix * operand->matrix_pitch + in_matrix * operand->run_pitch;
         r.bytes = operand->run_bytes;
-        if (stores)
-            store_bytes(r, t);
-        else
+        if (action == PREFETCH_RUNS)
+            prefetch_bytes(r.global, r.bytes, t);
+        else if (action == LOAD_RUNS)
             load_bytes(r, t);
+        else
+            store_bytes(r, t);
     }
 }
 
@@ -245,13 +258,17 @@ DEVICE void copy_any_runs(const gms_view *view, const gms_small_operand *operand
 /* Asks L2 for a group that has no wide gaps, or for its pointers. */
 DEVICE void prefetch_group(const gms_view *view, const gms_small_operand *operand, group matrices)
 {
-    if (operand->prefetch_bytes == 0)
-        return;
-    const uint64_t start = group_address(view, operand, matrices);
+    const team block = {thread_index(), THREADS};
     const uint32_t bytes = (matrices.count - 1) * (uint32_t)operand->matrix_stride + operand->prefetch_bytes;
-    ROLLED
-    for (uint32_t at = thread_index() * GMS_SMALL_LINE; at < bytes; at += THREADS * GMS_SMALL_LINE)
-        prefetch_l2(start + at);
+    if (operand->prefetch_bytes)
+        prefetch_bytes(group_address(view, operand, matrices), bytes, block);
+}
+
+/* Reads a group's pointers, if it has any, and asks L2 for its runs, if they are long enough to pay. */
+DEVICE void prefetch_runs(const gms_view *view, const gms_small_operand *operand, group matrices)
+{
+    if (view->indirect && operand->run_bytes >= 2 * GMS_SMALL_LINE)
+        for_each_run(view, operand, matrices, PREFETCH_RUNS);
 }
 
 /* Starts the loads; the caller commits them and waits. */
@@ -262,7 +279,7 @@ DEVICE void load_group(const gms_view *view, const gms_small_operand *operand, g
     else if (operand->copy == GMS_SMALL_ALIGNED_RUNS)
         copy_aligned_runs(view, operand, matrices, false);
     else
-        copy_any_runs(view, operand, matrices, false);
+        for_each_run(view, operand, matrices, LOAD_RUNS);
 }
 
 DEVICE void store_group(const gms_view *view, const gms_small_operand *operand, group matrices)
@@ -272,5 +289,5 @@ DEVICE void store_group(const gms_view *view, const gms_small_operand *operand, 
     else if (operand->copy == GMS_SMALL_ALIGNED_RUNS)
         copy_aligned_runs(view, operand, matrices, true);
     else
-        copy_any_runs(view, operand, matrices, true);
+        for_each_run(view, operand, matrices, STORE_RUNS);
 }

@@ -20,10 +20,10 @@ DEVICE patch patch_of(const gms_small_args *args, piece t)
     return p;
 }
 
-DEVICE number operand_at(const gms_view *view, uint32_t address)
+DEVICE number operand_at(uint32_t address, bool conjugate)
 {
     const number x = element_from_shared(address);
-    return view->conjugate ? number_conjugate(x) : x;
+    return conjugate ? number_conjugate(x) : x;
 }
 
 /* A thread's rows of A and B, and how far along them every thread is. A load adds the two for free, as long
@@ -33,16 +33,17 @@ typedef struct cursor {
     uint32_t a_along, b_along;
 } cursor;
 
-DEVICE void add_products(const gms_small_args *args, cursor *at, running_sum sums[THREAD_ROWS][THREAD_COLS])
+DEVICE void add_products(const gms_small_args *args, cursor *at, bool may_conjugate,
+                         running_sum sums[THREAD_ROWS][THREAD_COLS])
 {
     number a[THREAD_ROWS];
     number b[THREAD_COLS];
     UNROLL
     for (int i = 0; i < THREAD_ROWS; i++)
-        a[i] = operand_at(&args->gemm.a, at->a_rows[i] + at->a_along);
+        a[i] = operand_at(at->a_rows[i] + at->a_along, may_conjugate && args->gemm.a.conjugate);
     UNROLL
     for (int j = 0; j < THREAD_COLS; j++)
-        b[j] = operand_at(&args->gemm.b, at->b_rows[j] + at->b_along);
+        b[j] = operand_at(at->b_rows[j] + at->b_along, may_conjugate && args->gemm.b.conjugate);
     FOR_EACH_IN_PATCH (i, j)
         sums[i][j] = sum_add_product(sums[i][j], a[i], b[j]);
     at->a_along = opaque(at->a_along + args->a.col_pitch);
@@ -63,16 +64,18 @@ DEVICE void multiply_piece(const gms_small_args *args, const factors *f, const b
     for (int j = 0; j < THREAD_COLS; j++)
         at.b_rows[j] = offset_in(&args->b, own.matrix, own.cols[j], 0);
 
+    /* Only the short loop pays for conjugation. */
+    const bool conjugates = IS_COMPLEX && (args->gemm.a.conjugate || args->gemm.b.conjugate);
     uint32_t left = (uint32_t)args->gemm.k;
     ROLLED
-    for (; left >= K_UNROLL; left -= K_UNROLL) {
+    for (; left >= K_UNROLL && !conjugates; left -= K_UNROLL) {
         UNROLL
         for (int step = 0; step < K_UNROLL; step++)
-            add_products(args, &at, sums);
+            add_products(args, &at, false, sums);
     }
     ROLLED
     for (; left > 0; left--)
-        add_products(args, &at, sums);
+        add_products(args, &at, true, sums);
 
     number totals[THREAD_ROWS][THREAD_COLS];
     FOR_EACH_IN_PATCH (i, j)

@@ -9,6 +9,7 @@
 /* The shared addresses of a group's first matrices. */
 typedef struct buffers {
     uint32_t a, b, c, d;
+    int64_t batch; /* their place in the batch */
 } buffers;
 
 /* The same, `matrices` further on. */
@@ -19,6 +20,7 @@ DEVICE buffers buffers_after(const gms_small_args *args, const buffers *in, uint
         opaque(in->b + matrices * args->b.matrix_pitch),
         opaque(in->c + matrices * args->c.matrix_pitch),
         opaque(in->d + matrices * args->d.matrix_pitch),
+        in->batch + matrices,
     };
     return later;
 }
@@ -79,7 +81,11 @@ DEVICE void finish_patch(const gms_small_args *args, const factors *f, const buf
             sums[i][j] = add_c(f, sums[i][j], out->c.conjugate ? number_conjugate(c) : c);
         }
     }
-    if (has_element_type(&out->d)) {
+    if (!BUFFERS_D) {
+        const uint64_t matrix = matrix_address(&out->d, in->batch + p->matrix);
+        FOR_EACH_IN_PATCH (i, j)
+            number_store(element_address(&out->d, matrix, p->rows[i], p->cols[j]), NUMBER_TYPE, sums[i][j]);
+    } else if (has_element_type(&out->d)) {
         FOR_EACH_IN_PATCH (i, j)
             element_to_shared(patch_address(in->d, &args->d, p, i, j), sums[i][j]);
     } else {
