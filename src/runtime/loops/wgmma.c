@@ -223,8 +223,7 @@ const gms_loop gms_wgmma_loop = {
     .list_options = gms_wgmma_list_options,
     .predict = gms_wgmma_predict,
     .guess_costs = gms_wgmma_guess_costs,
-    .cost_names = {"start", "block", "crowded_block", "tile", "general_tile", "megabyte", "cluster_chunk",
-                   "reduce", "slot_megabyte"},
+    .cost_names = {"start", "block", "crowding", "sm_megabyte", "l2_megabyte", "split_line", "narrow_box", "megabyte", "tile", "store", "row_store", "general_store", "cluster_sum", "reduce", "slot_megabyte", "full_grid"},
     .needs = needs,
     .launch = launch,
 };
