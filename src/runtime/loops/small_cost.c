@@ -13,7 +13,7 @@ enum {
     ALIGNED_CHUNK,
     ANY_COPY,
     BANK_TURN,
-    FIRST_WAVE,
+    STALLS,
     WAVE,
     CROWDING
 };
@@ -97,9 +97,9 @@ float gms_small_predict(const gms_job *job, const float costs[GMS_COST_CONSTANTS
 
     const float groups = ceilf((float)gemm->batch / (float)(plan.group * job->task->sms)); /* of one SM */
     const float waves = fmaxf(groups / (float)plan.blocks_per_sm, 1);
-    const float latency_us = waves * costs[WAVE] * one_warp_us;
-    const float exposed_us =
-        costs[FIRST_WAVE] * one_warp_us + costs[CROWDING] * groups / waves * fmaxf(issue_us, banks_us);
+    const float busy_us = fmaxf(issue_us, banks_us);
+    const float exposed_us = costs[STALLS] * one_warp_us + costs[CROWDING] * groups / waves * busy_us;
+    const float latency_us = (waves - 1) * (costs[WAVE] + costs[STALLS] * one_warp_us + busy_us);
     const float memory_us = costs[MEGABYTE] * 1e-6F * bytes * (float)gemm->batch;
     return costs[LAUNCH] + exposed_us +
            overlapped(memory_us, groups * issue_us, groups * banks_us, latency_us);
@@ -109,11 +109,11 @@ float gms_small_predict(const gms_job *job, const float costs[GMS_COST_CONSTANTS
 static float step_slots(const gms_kernel_info *info, float loads, float sums)
 {
     const bool is_double = info->accumulator == GMS_F64 || info->accumulator == GMS_CF64;
-    const float mma_slots = is_double ? 0.36F * (float)info->instruction[2] : 4.0F;
-    const float fma_slots = is_double ? 2.75F : 1.23F;
+    const float mma_slots = is_double ? (float)info->instruction[2] : 4.4F;
+    const float fma_slots = is_double ? 2.8F : 1.33F;
     const float products = info->type >= GMS_CF16 ? 4 * sums : sums;
-    const float load_slots = info->type == info->accumulator ? 0.42F : 1.6F;
-    return 2.5F + load_slots * loads + (gms_small_uses_mma(info) ? mma_slots : fma_slots) * products;
+    const float load_slots = info->type == info->accumulator ? 0.22F : 1.2F;
+    return 5 + load_slots * loads + (gms_small_uses_mma(info) ? mma_slots : fma_slots) * products;
 }
 
 void gms_small_guess_costs(const gms_kernel *kernel, float costs[GMS_COST_CONSTANTS])
@@ -124,16 +124,16 @@ void gms_small_guess_costs(const gms_kernel *kernel, float costs[GMS_COST_CONSTA
     const float sums = (float)(info->warp[0] * info->warp[1]) / lanes;
     const float loads = (float)((info->warp[0] + info->warp[1]) * info->instruction[2]) / lanes;
     const float parts = info->type >= GMS_CF16 ? 2 : 1;
-    costs[LAUNCH] = 2.44F;
-    costs[MEGABYTE] = 0.306F;
-    costs[BLOCK] = slot_us * (60 + 2.3F * sums) * (float)info->threads / GMS_SMALL_LANES;
-    costs[PIECE] = slot_us * (45 + 2.8F * sums * parts);
+    costs[LAUNCH] = 2.37F;
+    costs[MEGABYTE] = 0.303F;
+    costs[BLOCK] = slot_us * (46 + 0.5F * sums) * (float)info->threads / GMS_SMALL_LANES;
+    costs[PIECE] = slot_us * (39 + 3.3F * sums * parts);
     costs[STEP] = slot_us * step_slots(info, loads, sums);
-    costs[CHUNK] = slot_us * 0.15F;
-    costs[ALIGNED_CHUNK] = slot_us * 0.12F;
-    costs[ANY_COPY] = slot_us * 0.71F;
-    costs[BANK_TURN] = slot_us * 2.5F;
-    costs[FIRST_WAVE] = 3.5F;
-    costs[WAVE] = 0.8F;
-    costs[CROWDING] = 0.65F;
+    costs[CHUNK] = slot_us * 0.23F;
+    costs[ALIGNED_CHUNK] = slot_us * 0.1F;
+    costs[ANY_COPY] = slot_us * 0.8F;
+    costs[BANK_TURN] = slot_us * 2.6F;
+    costs[STALLS] = 3.4F;
+    costs[WAVE] = 2.6F;
+    costs[CROWDING] = 0.56F;
 }

@@ -188,19 +188,16 @@ bool gms_small_lay_out(const gms_small_matrices *matrices, gms_small_layout *lay
     return true;
 }
 
-/* The threads that share a run: enough that none idle and that a sector moves in one request, and otherwise
+/* The threads that share a run: enough that none idle and that whole chunks fill sectors, and otherwise
  * so few that each makes several copies for the work of finding the run. */
 static uint32_t team_shift(const gms_small_layout *layout, int32_t group, int32_t threads)
 {
     const gms_small_operand *operand = &layout->operand;
     const int32_t runs = (operand->matrix_pitch ? group : 1) * (int32_t)operand->runs;
     const int32_t copies = ((int32_t)operand->run_bytes + layout->alignment - 1) / layout->alignment;
-    /* Narrow loads meet again in L1. */
-    const bool splits_sectors =
-        layout->alignment == GMS_SMALL_CHUNK || (layout->written && !layout->indirect);
-    const int32_t least = splits_sectors ? GMS_SMALL_SECTOR / layout->alignment : 1;
+    const int32_t least = layout->alignment == GMS_SMALL_CHUNK ? GMS_SMALL_SECTOR / GMS_SMALL_CHUNK : 1;
     const int32_t thrifty = (int32_t)gms_min(copies / (layout->written ? 2 : 4), LARGEST_THRIFTY_TEAM);
-    const int64_t size = gms_min(gms_max(gms_max(threads / runs, thrifty), least), power_of_two_from(copies));
+    const int64_t size = gms_min(gms_max(gms_max(threads / runs, thrifty), least), copies);
     return 31 - (uint32_t)__builtin_clz((uint32_t)size);
 }
 

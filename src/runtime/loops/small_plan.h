@@ -30,7 +30,7 @@ float gms_small_predict(const gms_job *job, const float costs[GMS_COST_CONSTANTS
 void gms_small_guess_costs(const gms_kernel *kernel, float costs[GMS_COST_CONSTANTS]);
 #define GMS_SMALL_COST_NAMES                                                                                 \
     "launch", "megabyte", "block", "piece", "step", "chunk", "aligned_chunk", "any_copy", "bank_turn",       \
-        "first_wave", "wave", "crowding"
+        "stalls", "wave", "crowding"
 
 static inline bool gms_small_uses_mma(const gms_kernel_info *info)
 {
