@@ -20,7 +20,7 @@ typedef struct gms_options {
     int32_t group; /* matrices that a block takes at once; 0 derives it */
 } gms_options;
 
-enum { GMS_MAX_OPTIONS = 32, GMS_COST_CONSTANTS = 16 };
+enum { GMS_MAX_OPTIONS = 32, GMS_COST_CONSTANTS = 20 };
 
 /* One kernel on one task. */
 typedef struct gms_job {
@@ -45,6 +45,10 @@ struct gms_loop {
     /* Fills `options` with the sets worth weighing, and returns their count. The selector asks for the
      * `likely` ones, on every new shape; the profiler for all. */
     int (*list_options)(const gms_job *job, bool likely, gms_options options[GMS_MAX_OPTIONS]);
+
+    /* A rough and hopeful time for the kernel's best variant, in a few nanoseconds: the selector weighs
+     * only the most promising kernels in full. NULL if `likely` options are few enough to weigh them all. */
+    float (*estimate)(const gms_job *job, const float costs[GMS_COST_CONSTANTS]);
 
     /* Microseconds for one call among back-to-back calls on cold operands. `gemmsmith calibrate` fits the
      * kernel's constants, all positive, starting from `guess_costs`; unused ones have a NULL name. */

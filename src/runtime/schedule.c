@@ -66,9 +66,12 @@ gms_needs gms_deal_needs(const gms_job *job, gms_tiling tiling, const gms_deal *
     return (gms_needs){slots * slot_bytes(job, tiling.tile_m, tiling.tile_n), 2};
 }
 
-/* A wave that is square in elements reads the fewest bytes. Equal bands avoid a thin last one. */
+/* A wave that is square in elements reads the fewest bytes. Equal bands avoid a thin last one. Where
+ * one wave covers a matrix, a single band puts all that share a tile of B side by side. */
 int64_t gms_default_band(gms_tiling tiling, const gms_deal *deal)
 {
+    if (deal->tiles_m * deal->tiles_n <= deal->workers)
+        return deal->tiles_m;
     const float square = sqrtf((float)deal->workers * (float)tiling.tile_n / (float)tiling.tile_m);
     const int64_t bands = lrintf((float)deal->tiles_m / fmaxf(square, 1));
     return gms_ceil_div(deal->tiles_m, gms_max(bands, 1));

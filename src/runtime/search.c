@@ -1,6 +1,7 @@
 #include "search.h"
 #include "costs.h"
 
+#include <math.h>
 #include <string.h>
 
 bool gms_takes_types(const gms_kernel *kernel, const gms_task *task)
@@ -135,29 +136,86 @@ const char *gms_weigh_variant(gms_search *search, const gms_variant *variant, gm
     return refusal ? refusal : weigh(search, variant, route);
 }
 
-const char *gms_weigh_kernel(gms_search *search, const gms_kernel *kernel, bool likely,
-                             gms_route_visitor *visit, void *user)
+/* Visits a kernel's variants that apply in one orientation. If none does, says why. */
+static const char *weigh_oriented(gms_search *search, const gms_kernel *kernel, bool swap, bool likely, gms_route_visitor *visit, void *user)
+{
+    const gms_job job = {search->context, kernel, &approach_of(search, kernel, swap)->first.task, {0}};
+    gms_options options[GMS_MAX_OPTIONS];
+    int count = 1;
+    if (search->invariant_loop)
+        options[0] = invariant_options(search);
+    else
+        count = kernel->loop->list_options(&job, likely, options);
+    const char *refusal = "it has no variant for this problem";
+    for (int i = count - 1; i >= 0; i--) {
+        gms_route route;
+        const char *why = weigh(search, &(gms_variant){kernel, swap, options[i]}, &route);
+        if (!why)
+            visit(user, &route);
+        refusal = refusal ? why : NULL;
+    }
+    return refusal;
+}
+
+const char *gms_weigh_kernel(gms_search *search, const gms_kernel *kernel, gms_route_visitor *visit, void *user)
 {
     const char *refusal = refuse_kernel(search, kernel);
     if (refusal)
         return refusal;
-    bool applies = false;
-    for (int swap = 0; swap < 2; swap++) {
-        const gms_job job = {search->context, kernel, &approach_of(search, kernel, swap)->first.task, {0}};
-        gms_options options[GMS_MAX_OPTIONS];
-        int count = 1;
-        if (search->invariant_loop)
-            options[0] = invariant_options(search);
-        else
-            count = kernel->loop->list_options(&job, likely, options);
-        for (int i = 0; i < count; i++) {
-            gms_route route;
-            const char *why = weigh(search, &(gms_variant){kernel, swap, options[i]}, &route);
-            if (!why)
-                visit(user, &route);
-            applies |= !why;
-            refusal = refusal ? refusal : why;
+    refusal = weigh_oriented(search, kernel, false, false, visit, user);
+    return weigh_oriented(search, kernel, true, false, visit, user) ? refusal : NULL;
+}
+
+/* ---- The quick search ---- */
+
+enum { SHORTLIST = 6 };
+
+typedef struct candidate {
+    const gms_kernel *kernel;
+    bool swap;
+    float estimate_us;
+} candidate;
+
+void gms_keep_best(void *best, const gms_route *route)
+{
+    gms_route *kept = best;
+    if (!kept->variant.kernel || route->predicted_us < kept->predicted_us)
+        *kept = *route;
+}
+
+static void shortlist(gms_search *search, const gms_kernel *kernel, bool swap, candidate list[SHORTLIST])
+{
+    const gms_approach *approach = approach_of(search, kernel, swap);
+    if (approach->refusal)
+        return;
+    const gms_job job = {search->context, kernel, &approach->first.task, {0}};
+    const float panel_us = approach->first.pack_us + kernel->loop->estimate(&job, gms_costs_of(search->context, kernel));
+    const candidate next = {kernel, swap, (float)approach->panels * panel_us};
+    int place = SHORTLIST;
+    for (; place > 0 && next.estimate_us < list[place - 1].estimate_us; place--)
+        if (place < SHORTLIST)
+            list[place] = list[place - 1];
+    if (place < SHORTLIST)
+        list[place] = next;
+}
+
+void gms_find_best(gms_search *search, gms_route *best)
+{
+    candidate list[SHORTLIST];
+    for (int i = 0; i < SHORTLIST; i++)
+        list[i] = (candidate){.estimate_us = INFINITY};
+    for (const gms_kernel *kernel = gms_kernels; kernel < gms_kernels + gms_gemm_kernel_total; kernel++) {
+        if (refuse_kernel(search, kernel))
+            continue;
+        for (int swap = 0; swap < 2; swap++) {
+            /* An estimate assumes that k may be split at will. */
+            if (kernel->loop->estimate && !search->invariant_loop)
+                shortlist(search, kernel, swap, list);
+            else
+                weigh_oriented(search, kernel, swap, true, gms_keep_best, best);
         }
     }
-    return applies ? NULL : refusal ? refusal : "it has no variant for this problem";
+    for (const candidate *next = list; next < list + SHORTLIST && next->kernel; next++)
+        if (!best->variant.kernel || next->estimate_us < best->predicted_us)
+            weigh_oriented(search, next->kernel, next->swap, true, gms_keep_best, best);
 }

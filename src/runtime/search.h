@@ -22,6 +22,11 @@ const char *gms_weigh_variant(gms_search *search, const gms_variant *variant, gm
 
 typedef void gms_route_visitor(void *user, const gms_route *route);
 
-/* Visits the kernel's variants that apply: the `likely` ones or all. If none does, says why. */
-const char *gms_weigh_kernel(gms_search *search, const gms_kernel *kernel, bool likely,
-                             gms_route_visitor *visit, void *user);
+/* A visitor that keeps the best prediction in a gms_route, which starts zeroed. */
+void gms_keep_best(void *best, const gms_route *route);
+
+/* Visits all of the kernel's variants that apply. If none does, says why. */
+const char *gms_weigh_kernel(gms_search *search, const gms_kernel *kernel, gms_route_visitor *visit, void *user);
+
+/* Weighs only the variants that are likely to win, in a few microseconds. It may find none. */
+void gms_find_best(gms_search *search, gms_route *best);

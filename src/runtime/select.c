@@ -9,13 +9,6 @@
 
 /* ---- Choosing ---- */
 
-static void keep_best(void *best, const gms_route *route)
-{
-    gms_route *kept = best;
-    if (!kept->variant.kernel || route->predicted_us < kept->predicted_us)
-        *kept = *route;
-}
-
 /* Visits what a name stands for: one variant, or all of a kernel's. */
 static gms_status weigh_named(gms_search *search, const char *name, gms_route_visitor *visit, void *user)
 {
@@ -24,7 +17,7 @@ static gms_status weigh_named(gms_search *search, const char *name, gms_route_vi
     GMS_TRY(gms_parse_variant(name, &variant, &has_options));
     gms_route route;
     const char *refusal = has_options ? gms_weigh_variant(search, &variant, &route)
-                                      : gms_weigh_kernel(search, variant.kernel, false, visit, user);
+                                      : gms_weigh_kernel(search, variant.kernel, visit, user);
     if (refusal)
         return gms_fail(GMS_ERROR_UNSUPPORTED, "kernel is \"%s\"; it does not apply to this problem: %s",
                         name, refusal);
@@ -33,10 +26,10 @@ static gms_status weigh_named(gms_search *search, const char *name, gms_route_vi
     return GMS_OK;
 }
 
-static void weigh_all(gms_search *search, bool likely, gms_route_visitor *visit, void *user)
+static void weigh_all(gms_search *search, gms_route_visitor *visit, void *user)
 {
     for (int i = 0; i < gms_gemm_kernel_total; i++)
-        gms_weigh_kernel(search, &gms_kernels[i], likely, visit, user);
+        gms_weigh_kernel(search, &gms_kernels[i], visit, user);
 }
 
 static gms_status choose(gms_context *gms, const gms_task *task, const char *pinned, gms_route *route)
@@ -46,18 +39,18 @@ static gms_status choose(gms_context *gms, const gms_task *task, const char *pin
     *route = (gms_route){0};
     char tuned[GMS_NAME_BYTES];
     if (pinned) {
-        GMS_TRY(weigh_named(&search, pinned, keep_best, route));
+        GMS_TRY(weigh_named(&search, pinned, gms_keep_best, route));
         route->chosen_by = GMS_CHOICE_PINNED;
     } else if (gms_tuning_find(gms, task, tuned)) {
-        if (weigh_named(&search, tuned, keep_best, route) == GMS_OK)
+        if (weigh_named(&search, tuned, gms_keep_best, route) == GMS_OK)
             route->chosen_by = GMS_CHOICE_TUNED;
         else
             gms_log(GMS_LOG_WARN, "skipping a tuning entry: %s", gms_last_error());
     }
     if (!route->variant.kernel)
-        weigh_all(&search, true, keep_best, route);
+        gms_find_best(&search, route);
     if (!route->variant.kernel) /* a cut-down build may have no likely kernel */
-        weigh_all(&search, false, keep_best, route);
+        weigh_all(&search, gms_keep_best, route);
     if (!route->variant.kernel)
         return gms_fail(
             GMS_ERROR_UNSUPPORTED,
@@ -225,7 +218,7 @@ gms_status gms_list_variants(gms_context *gms, const gms_problem *problem, gms_v
     if (problem->kernel)
         GMS_TRY(weigh_named(&search, problem->kernel, insert_in_order, &list));
     else
-        weigh_all(&search, false, insert_in_order, &list);
+        weigh_all(&search, insert_in_order, &list);
     *count = list.count;
     return GMS_OK;
 }
@@ -240,5 +233,5 @@ const char *gms_explain_kernel(gms_context *gms, const gms_problem *problem, int
     gms_search search;
     gms_start_search(&search, gms, &task);
     gms_route best = {0};
-    return gms_weigh_kernel(&search, &gms_kernels[kernel_index], false, keep_best, &best);
+    return gms_weigh_kernel(&search, &gms_kernels[kernel_index], gms_keep_best, &best);
 }

@@ -15,7 +15,6 @@ enum {
 typedef enum gms_wgmma_way_out { GMS_WGMMA_GENERAL, GMS_WGMMA_BY_TMA, GMS_WGMMA_BY_ROWS } gms_wgmma_way_out;
 
 typedef struct gms_wgmma_operand {
-    uint64_t policy; /* how long L2 keeps it */
     /* One less than a power of two: that many workers read the same blocks, and take turns to prefetch. */
     uint32_t prefetch_mask;
     bool by_rows; /* contiguous along m or n, not along k */

@@ -129,6 +129,15 @@ static float wave_us(const gms_job *job, int64_t workers, float k_blocks,
     return workers ? overlapped(busy / 1000, alone / 1000) : 0;
 }
 
+static float estimate(const gms_job *job, const float costs[GMS_COST_CONSTANTS])
+{
+    const gms_gemm_args *gemm = &job->task->gemm;
+    const int32_t *tile = job->kernel->info.tile;
+    const float tiles = (float)gms_ceil_div(gemm->m, tile[0]) * (float)gms_ceil_div(gemm->n, tile[1]) * (float)gemm->batch;
+    const float tile_ns = (float)gemm->k / (float)tile[2] * costs[FMA_NS] + costs[TILE_NS];
+    return costs[FIXED_US] + 1e-3F * tiles * tile_ns / (float)job->task->sms;
+}
+
 static float predict(const gms_job *job, const float costs[GMS_COST_CONSTANTS])
 {
     const gms_tiling tiling = tiling_of(job);
@@ -200,6 +209,7 @@ const gms_loop gms_simt_loop = {
     .name = "simt",
     .refuse = refuse,
     .list_options = list_options,
+    .estimate = estimate,
     .predict = predict,
     .guess_costs = guess_costs,
     .cost_names = {"fixed_us", "fma_ns", "latency_ns", "transpose_ns", "tile_ns", "tile_wait_ns",

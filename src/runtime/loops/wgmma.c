@@ -96,19 +96,15 @@ static gms_needs needs(const gms_job *job)
     return gms_deal_needs(job, tiling, &deal);
 }
 
-/* `sharers` blocks each load a slice of the operand's tile. `readers` is how many workers read it. */
+/* `sharers` blocks each load a slice of the operand's tile. */
 static gms_status describe_operand(gms_device *device, const gms_gemm_args *gemm, const gms_view *view,
-                                   int64_t rows, int32_t tile_rows, int32_t sharers, int64_t readers,
-                                   gms_tensor_map *map, gms_wgmma_operand *operand)
+                                   int64_t rows, int32_t tile_rows, int32_t sharers, gms_tensor_map *map, gms_wgmma_operand *operand)
 {
     const gms_tma_order order = operand_order(gemm, view, rows);
     const uint32_t tile_k = GMS_WGMMA_LINE_BYTES * 8U / view->bits;
     gms_tensor tensor = gms_tensor_of(view, rows, gemm->k, gemm->batch, order);
     operand->by_rows = order == GMS_TMA_ALONG_ROWS;
     operand->batched = view->batch_stride != 0;
-    /* What is read once should not push out of L2 what is read again. */
-    const bool read_once = readers == 1 && (operand->batched || gemm->batch == 1);
-    operand->policy = read_once ? L2_EVICT_FIRST : L2_EVICT_NORMAL;
     tensor.box[0] = operand->by_rows ? (uint32_t)GMS_WGMMA_BOX_WIDTH(tile_rows) : tile_k;
     tensor.box[1] = (operand->by_rows ? tile_k : (uint32_t)tile_rows) / (uint32_t)sharers;
     tensor.swizzle_bytes = tensor.box[0] * tensor.element_bytes;
@@ -166,13 +162,16 @@ static void plan_prefetch(const gms_job *job, const gms_deal *deal, gms_wgmma_ar
     args->prefetch_blocks = (uint32_t)info->stages + (args->keeps_prefetching ? 2 : 0);
 }
 
-/* A successor that can sit beside this kernel should arrive just in time to keep memory busy. Any
- * earlier, its blocks crowd two to an SM. Where it cannot, it may as well queue at once. */
+/* The next kernel should arrive just in time to keep memory busy. Any earlier, its blocks land unevenly,
+ * two to an SM or far from those that share their operands. Only a brief kernel must hide all of its start. */
 static void plan_release(const gms_job *job, const gms_deal *deal, gms_wgmma_args *args)
 {
     enum { SHORT_RUN = 8, LAST_BLOCKS = 5 };
     const int64_t blocks = deal->k_blocks / gms_wgmma_k_parts(job);
-    args->release_early = job->kernel->info.blocks_per_sm == 1 || deal->shares > 0;
+    if (job->kernel->info.blocks_per_sm == 1)
+        args->release_early = blocks <= SHORT_RUN && 2 * deal->tiles * cluster_blocks(job) <= job->task->sms;
+    else
+        args->release_early = deal->shares > 0;
     if (deal->tiles <= deal->workers)
         args->release_blocks = (uint32_t)(blocks <= SHORT_RUN ? blocks : LAST_BLOCKS);
 }
@@ -203,10 +202,8 @@ static gms_status launch(gms_context *gms, const gms_job *job, uint64_t workspac
                            .out = gemm->out};
     plan_prefetch(job, &deal, &args);
     plan_release(job, &deal, &args);
-    GMS_TRY(describe_operand(gms->device, gemm, &gemm->a, gemm->m, info->tile[0], info->cluster[1],
-                             deal.tiles_n, &args.a_map, &args.a));
-    GMS_TRY(describe_operand(gms->device, gemm, &gemm->b, gemm->n, info->tile[1], info->cluster[0],
-                             deal.tiles_m, &args.b_map, &args.b));
+    GMS_TRY(describe_operand(gms->device, gemm, &gemm->a, gemm->m, info->tile[0], info->cluster[1], &args.a_map, &args.a));
+    GMS_TRY(describe_operand(gms->device, gemm, &gemm->b, gemm->n, info->tile[1], info->cluster[0], &args.b_map, &args.b));
     if (args.way_out == GMS_WGMMA_BY_TMA)
         GMS_TRY(describe_results(gms->device, job, &args));
     const gms_grid grid = {.blocks = (uint32_t)(deal.workers * cluster_blocks(job)),
@@ -221,9 +218,10 @@ const gms_loop gms_wgmma_loop = {
     .packs_operands = true,
     .refuse = refuse,
     .list_options = gms_wgmma_list_options,
+    .estimate = gms_wgmma_estimate,
     .predict = gms_wgmma_predict,
     .guess_costs = gms_wgmma_guess_costs,
-    .cost_names = {"start", "block", "crowding", "sm_megabyte", "l2_megabyte", "split_line", "narrow_box", "megabyte", "tile", "store", "row_store", "general_store", "cluster_sum", "reduce", "slot_megabyte", "full_grid"},
+    .cost_names = {GMS_WGMMA_COST_NAMES},
     .needs = needs,
     .launch = launch,
 };

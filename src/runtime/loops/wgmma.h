@@ -12,5 +12,8 @@ bool gms_wgmma_may_split_k(const gms_kernel *kernel);
 gms_wgmma_way_out gms_wgmma_way_out_of(const gms_job *job);
 
 int gms_wgmma_list_options(const gms_job *job, bool likely, gms_options options[GMS_MAX_OPTIONS]);
+float gms_wgmma_estimate(const gms_job *job, const float costs[GMS_COST_CONSTANTS]);
 float gms_wgmma_predict(const gms_job *job, const float costs[GMS_COST_CONSTANTS]);
 void gms_wgmma_guess_costs(const gms_kernel *kernel, float costs[GMS_COST_CONSTANTS]);
+
+#define GMS_WGMMA_COST_NAMES "start", "late_start", "block", "crowding", "sm_megabyte", "l2_megabyte", "unpaired", "full_grid", "split_line", "narrow_box", "megabyte", "reread", "latency", "tile", "store", "row_store", "general_store", "cluster_sum", "reduce", "slot_megabyte"

@@ -6,21 +6,25 @@
 /* In microseconds, unless a comment says otherwise. */
 enum {
     START,
+    LATE_START,    /* more, when no SMs were free for the kernel to start on early */
     BLOCK,         /* to multiply one k block, on an otherwise idle GPU */
     CROWDING,      /* the part that this grows by when every SM multiplies, and the clock drops */
     SM_MEGABYTE,   /* into one SM */
     L2_MEGABYTE,   /* out of L2 */
-    SPLIT_LINE,    /* the part that a load grows by if its lines straddle cache lines */
+    UNPAIRED,      /* the part that B costs L2 more when neighbouring blocks do not load the same tile */
+    FULL_GRID,     /* the part that loads grow by when even the slowest SMs must take a block */
+    SPLIT_LINE,    /* likewise, when their lines straddle cache lines */
     NARROW_BOX,    /* likewise, for each further box that a line of an MN-major operand takes */
     MEGABYTE,      /* to or from memory */
+    REREAD,        /* the part that an operand costs memory more when several workers read it */
+    LATENCY,       /* of memory, which a ring of stages must cover */
     TILE,          /* from one tile's products to the next's */
     STORE,         /* one tile of 16-bit results, by TMA */
     ROW_STORE,     /* likewise, by rows */
     GENERAL_STORE, /* likewise, by elements */
     CLUSTER_SUM,   /* to add one tile across a cluster */
     REDUCE,        /* the second kernel of a split */
-    SLOT_MEGABYTE, /* of its partial sums */
-    FULL_GRID      /* to start when no SM is left free for the next kernel to start on */
+    SLOT_MEGABYTE  /* of its partial sums */
 };
 
 void gms_wgmma_guess_costs(const gms_kernel *kernel, float costs[GMS_COST_CONSTANTS])
@@ -34,7 +38,7 @@ void gms_wgmma_guess_costs(const gms_kernel *kernel, float costs[GMS_COST_CONSTA
     costs[L2_MEGABYTE] = 0.06F;
     costs[SPLIT_LINE] = 0.3F;
     costs[NARROW_BOX] = 0.1F;
-    costs[MEGABYTE] = 0.33F;
+    costs[MEGABYTE] = 0.32F;
     costs[TILE] = 0.1F + kilosums / 80;
     costs[STORE] = 0.1F + kilosums / 24;
     costs[ROW_STORE] = 0.3F + kilosums / 12;
@@ -42,7 +46,11 @@ void gms_wgmma_guess_costs(const gms_kernel *kernel, float costs[GMS_COST_CONSTA
     costs[CLUSTER_SUM] = 0.6F + kilosums / 4;
     costs[REDUCE] = 1.5F + kilosums / 16;
     costs[SLOT_MEGABYTE] = 0.3F;
-    costs[FULL_GRID] = 0.6F;
+    costs[LATE_START] = 0.6F;
+    costs[UNPAIRED] = 0.4F;
+    costs[FULL_GRID] = 0.08F;
+    costs[REREAD] = 0.1F;
+    costs[LATENCY] = 1;
 }
 
 static float larger(float a, float b)
@@ -62,16 +70,21 @@ static float slower_of(float a, float b)
     return most * (1 + 0.12F * ratio * ratio * ratio);
 }
 
+/* How badly an operand's lines straddle cache lines, from 0 to 1. */
+static float straddle_of(const gms_view *view)
+{
+    const int64_t line_bytes = (view->col_stride > 1 ? view->col_stride : view->row_stride) * view->bits / 8;
+    return line_bytes % 128 == 0 || line_bytes < 128 ? 0 : line_bytes % 64 == 0 ? 0.5F : line_bytes % 32 == 0 ? 0.75F : 1;
+}
+
 /* What one k block of an operand costs to load, as megabytes of well-laid lines. Rows past the edge
  * are zeros that take a little time. */
 static float load_megabytes(const gms_view *view, float rows, int32_t tile_rows, const float costs[GMS_COST_CONSTANTS])
 {
     const bool by_rows = view->col_stride > 1;
-    const int64_t line_bytes = (by_rows ? view->col_stride : view->row_stride) * view->bits / 8;
-    const float straddle = line_bytes % 128 == 0 ? 0 : line_bytes % 64 == 0 ? 0.5F : line_bytes % 32 == 0 ? 0.75F : 1;
     const float boxes = by_rows ? 64.0F / (float)GMS_WGMMA_BOX_WIDTH(tile_rows) : 1;
     const float lines = by_rows ? (float)tile_rows : 0.7F * rows + 0.3F * (float)tile_rows;
-    return 1e-6F * GMS_WGMMA_LINE_BYTES * lines * (1 + costs[SPLIT_LINE] * straddle + costs[NARROW_BOX] * (boxes - 1));
+    return 1e-6F * GMS_WGMMA_LINE_BYTES * lines * (1 + costs[SPLIT_LINE] * straddle_of(view) + costs[NARROW_BOX] * (boxes - 1));
 }
 
 /* The time for one tile's results to leave, and the part of it during which the tensor cores can go on. */
@@ -97,49 +110,120 @@ static store_time store_time_of(const gms_job *job, float filled, const float co
     }
 }
 
-static float memory_megabytes(const gms_task *task)
+static float operand_megabytes(const gms_gemm_args *gemm, const gms_view *view, int64_t rows)
+{
+    return 1e-6F / 8 * (float)rows * (float)gemm->k * (float)view->bits * (view->batch_stride ? (float)gemm->batch : 1);
+}
+
+static float result_megabytes(const gms_task *task)
 {
     const gms_gemm_args *gemm = &task->gemm;
-    const float m = (float)gemm->m, n = (float)gemm->n, batch = (float)gemm->batch;
-    const float rows = m * (gemm->a.batch_stride ? batch : 1) + n * (gemm->b.batch_stride ? batch : 1);
-    const float result_bits = (float)gemm->out.d.bits * 1.1F + (task->may_read_c ? (float)gemm->out.c.bits : 0);
-    return 1e-6F / 8 * (rows * (float)gemm->k * (float)gemm->a.bits + m * n * batch * result_bits);
+    const float bits = (float)gemm->out.d.bits * 1.1F + (task->may_read_c ? (float)gemm->out.c.bits : 0);
+    return 1e-6F / 8 * (float)gemm->m * (float)gemm->n * (float)gemm->batch * bits;
+}
+
+/* A job in the model's terms. */
+typedef struct workload {
+    gms_tiling tiling;
+    gms_deal deal;
+    float blocks, busy; /* how many run, and their share of the SMs */
+    float rows, cols;   /* of an average block's tile, inside D */
+    float filled;       /* their part of the tile */
+    float k_blocks;     /* of one block, in a whole tile */
+} workload;
+
+static workload workload_of(const gms_job *job)
+{
+    const gms_gemm_args *gemm = &job->task->gemm;
+    const gms_kernel_info *info = &job->kernel->info;
+    const int32_t parts = gms_wgmma_k_parts(job);
+    workload w;
+    w.tiling = gms_wgmma_tiling(job);
+    w.deal = gms_deal_tiles(job, w.tiling);
+    w.blocks = (float)(w.deal.workers * parts * info->cluster[0] * info->cluster[1]);
+    w.busy = w.blocks / (float)job->context->device->info.sm_count;
+    w.rows = (float)gemm->m / (float)(w.deal.tiles_m * info->cluster[0]);
+    w.cols = (float)gemm->n / (float)(w.deal.tiles_n * info->cluster[1]);
+    w.filled = w.rows * w.cols / (float)(info->tile[0] * info->tile[1]);
+    w.k_blocks = ceilf((float)w.deal.k_blocks / (float)parts);
+    return w;
+}
+
+/* One k block takes the longest of its products, its way into the SM, and all blocks' way out of L2. */
+static float block_us(const gms_job *job, const workload *w, const float costs[GMS_COST_CONSTANTS])
+{
+    const gms_gemm_args *gemm = &job->task->gemm;
+    const gms_kernel_info *info = &job->kernel->info;
+    const int32_t parts = gms_wgmma_k_parts(job);
+    const float a = load_megabytes(&gemm->a, w->rows, info->tile[0], costs);
+    const float b = load_megabytes(&gemm->b, w->cols, info->tile[1], costs);
+    const bool in_step = job->options.split == GMS_SPLIT_NONE || w->deal.whole_tiles > w->deal.workers;
+    const float unpaired = !in_step || w->deal.tiles_m == 1 ? 1 : w->deal.tiles_m % 2 ? 0.3F + 1 / (float)w->deal.tiles_m : 0;
+    const float from_l2 = a / (float)info->cluster[1] + b / (float)info->cluster[0] * (1 + costs[UNPAIRED] * unpaired);
+    /* Clusters that fit only by sharing SMs share their bandwidth too. */
+    const float doubled = w->blocks > (float)job->context->cluster_sms[parts] ? 1.6F : 1;
+    const float load = slower_of(costs[SM_MEGABYTE] * (a + b) * doubled, costs[L2_MEGABYTE] * w->blocks * from_l2);
+    const float full = w->busy > 0.98F && w->deal.tiles <= w->deal.workers ? 1 + costs[FULL_GRID] : 1;
+    return slower_of(costs[BLOCK] * doubled * (1 + costs[CROWDING] * w->busy * w->filled), load * full);
+}
+
+/* Memory gives its full rate only if enough is in flight. `steps` is the busiest block's k blocks. */
+static float memory_us(const gms_job *job, const workload *w, float steps, const float costs[GMS_COST_CONSTANTS])
+{
+    const gms_gemm_args *gemm = &job->task->gemm;
+    const float apart = job->options.split == GMS_SPLIT_STREAM ? 4 * (float)(w->deal.tiles - w->deal.whole_tiles) / (float)w->deal.tiles : 0;
+    const float a = operand_megabytes(gemm, &gemm->a, gemm->m), b = operand_megabytes(gemm, &gemm->b, gemm->n);
+    const float reread = (1 + apart) * (a * (w->deal.tiles_n > 1 ? 1.5F : 0) + b * (w->deal.tiles_m > 1 ? 1.0F : 0));
+    const float straddled = 0.2F * costs[SPLIT_LINE] * (a * straddle_of(&gemm->a) + b * straddle_of(&gemm->b));
+    const float moving = costs[MEGABYTE] * (a + b + costs[REREAD] * reread + straddled + result_megabytes(job->task));
+    const float waiting = costs[LATENCY] * steps / (float)job->kernel->info.stages;
+    return sqrtf(sqrtf(moving * moving * moving * moving + waiting * waiting * waiting * waiting));
 }
 
 float gms_wgmma_predict(const gms_job *job, const float costs[GMS_COST_CONSTANTS])
 {
+    const workload w = workload_of(job);
+    const float block = block_us(job, &w, costs), products = w.k_blocks * block;
+    const store_time store = store_time_of(job, w.filled, costs);
+    const float overlapped = store.us * store.hidden, between_tiles = store.us - overlapped + costs[TILE];
+    const float beside = gms_wgmma_is_ping_pong(job->kernel) ? (products + store.us) / 2 : overlapped;
+    const float waves = ceilf((float)w.deal.whole_tiles / (float)w.deal.workers);
+
+    float running = waves > 0 ? (waves - 1) * (slower_of(products, beside) + between_tiles) + products : 0;
+    float steps = waves * w.k_blocks, ending = store.us;
+    if (w.deal.shares > 0) {
+        const float cut_tiles = (float)(w.deal.tiles - w.deal.whole_tiles), shares = (float)w.deal.shares;
+        const bool streams = job->options.split == GMS_SPLIT_STREAM;
+        const float share = ceilf(cut_tiles * w.k_blocks / shares), slots = streams ? shares + cut_tiles : shares;
+        steps += share;
+        running += share * block + (waves > 0 ? between_tiles : 0) + (streams ? 0.5F * costs[REDUCE] : 0);
+        ending = costs[REDUCE] + costs[SLOT_MEGABYTE] * slots * 4e-6F * w.filled * (float)(w.tiling.tile_m * w.tiling.tile_n);
+    }
+    /* Blocks do not all end at once, so half of the ending runs beside the others' loads. */
+    return costs[START] + costs[LATE_START] * smaller(larger(2 * w.busy - 1, 0), 1) +
+           slower_of(running + ending / 2, memory_us(job, &w, steps, costs)) + ending / 2;
+}
+
+float gms_wgmma_estimate(const gms_job *job, const float costs[GMS_COST_CONSTANTS])
+{
     const gms_gemm_args *gemm = &job->task->gemm;
     const gms_kernel_info *info = &job->kernel->info;
-    const gms_tiling tiling = gms_wgmma_tiling(job);
-    const gms_deal deal = gms_deal_tiles(job, tiling);
-    const int32_t parts = gms_wgmma_k_parts(job);
-    const float cluster_m = (float)info->cluster[0], cluster_n = (float)info->cluster[1];
-    const float blocks = (float)(deal.workers * parts) * cluster_m * cluster_n;
-    const float busy = blocks / (float)job->context->device->info.sm_count;
-    const float rows = (float)gemm->m / ((float)deal.tiles_m * cluster_m), cols = (float)gemm->n / ((float)deal.tiles_n * cluster_n);
-    const float filled = rows * cols / (float)(info->tile[0] * info->tile[1]);
-
-    const float a = load_megabytes(&gemm->a, rows, info->tile[0], costs), b = load_megabytes(&gemm->b, cols, info->tile[1], costs);
-    const float load = larger(costs[SM_MEGABYTE] * (a + b), costs[L2_MEGABYTE] * blocks * (a / cluster_n + b / cluster_m));
-    const float block = slower_of(costs[BLOCK] * (1 + costs[CROWDING] * busy * filled), load);
-
-    const store_time store = store_time_of(job, filled, costs);
-    const float waves = (float)gms_ceil_div(deal.whole_tiles, deal.workers);
-    const float products = (float)gms_ceil_div(deal.k_blocks, parts) * block;
-    const float overlapped = store.us * store.hidden;
-    const float shared = gms_wgmma_is_ping_pong(job->kernel) ? (products + store.us) / 2 : overlapped;
-    const float tile = slower_of(products, shared) + store.us - overlapped + costs[TILE];
-    float running = waves > 0 ? (waves - 1) * tile + products : 0, ending = store.us;
-    if (deal.shares > 0) {
-        const float cut_tiles = (float)(deal.tiles - deal.whole_tiles), shares = (float)deal.shares;
-        const bool streams = job->options.split == GMS_SPLIT_STREAM;
-        const float slots = streams ? shares + cut_tiles : shares;
-        /* Streaming workers stand at different k, so none finds its operands in L2. */
-        const float cut_block = streams && deal.tiles_m > 1 && deal.tiles_n > 1 ? larger(block, 0.6F * costs[MEGABYTE] * blocks * (a + b)) : block;
-        running += ceilf(cut_tiles * (float)deal.k_blocks / shares) * cut_block + (waves > 0 ? costs[TILE] + store.us - overlapped : 0) +
-                   (streams ? 0.5F * costs[REDUCE] : 0);
-        ending = costs[REDUCE] + costs[SLOT_MEGABYTE] * slots * 4e-6F * filled * (float)(tiling.tile_m * tiling.tile_n);
-    }
-    return costs[START] + costs[FULL_GRID] * smaller(larger(2 * busy - 1, 0), 1) +
-           slower_of(running + 0.5F * ending, costs[MEGABYTE] * memory_megabytes(job->task)) + 0.5F * ending;
+    const float m = (float)info->tile[0], n = (float)info->tile[1], sms = (float)job->task->sms;
+    if (info->tile[1] % 16 != 0 && gemm->b.col_stride > 1)
+        return INFINITY;
+    const float tiles_m = (float)(gms_ceil_div(gemm->m, (int64_t)info->tile[0] * info->cluster[0]) * info->cluster[0]);
+    const float tiles_n = (float)(gms_ceil_div(gemm->n, (int64_t)info->tile[1] * info->cluster[1]) * info->cluster[1]);
+    const float tiles = tiles_m * tiles_n * (float)gemm->batch, k_blocks = (float)gemm->k / (float)info->tile[2];
+    const float lines = smaller(m, (float)gemm->m) + smaller(n, (float)gemm->n);
+    const float block = larger(costs[BLOCK] * (1 + costs[CROWDING] / 2), costs[SM_MEGABYTE] * 1e-6F * GMS_WGMMA_LINE_BYTES * lines);
+    const bool by_tma = gemm->out.d.row_stride % 8 + gemm->out.d.col_stride % 8 <= 1 && gemm->out.d.row_stride + gemm->out.d.col_stride > 2;
+    const bool by_rows = gemm->out.d.col_stride == 1 && gemm->out.d.bits == 16 && !job->task->may_read_c;
+    const float store = costs[by_tma ? STORE : by_rows ? ROW_STORE : GENERAL_STORE];
+    const float tile = larger(k_blocks * block + costs[TILE] + (by_tma ? 0 : store / 2), store / 2);
+    const float whole = (float)(int64_t)(tiles / sms + 0.999F) * tile + store / 2;
+    const float split = tiles * tile / sms + (gms_wgmma_may_split_k(job->kernel) && 2 * tiles <= sms ? smaller(costs[CLUSTER_SUM], costs[REDUCE]) : 1.5F * costs[REDUCE]);
+    const float a = operand_megabytes(gemm, &gemm->a, gemm->m), b = operand_megabytes(gemm, &gemm->b, gemm->n);
+    const float reread = (tiles_n > 1 ? 1.5F * a : 0) + (tiles_m > 1 ? b : 0);
+    const float memory = costs[MEGABYTE] * (a + b + costs[REREAD] * reread + result_megabytes(job->task));
+    return costs[START] + slower_of(smaller(whole, split), memory + store / 2);
 }

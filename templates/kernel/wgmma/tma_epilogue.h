@@ -42,7 +42,7 @@ DEVICE void move_chunk(const courier *c, tile_position origin, uint32_t chunk, u
         if (errand == PREFETCH_C)
             tma_prefetch(&args->c_map, x, y, z);
         else if (errand == LOAD_C)
-            tma_load(buffer, &args->c_map, x, y, z, ready_barrier(c->consumer, turn % 2), L2_EVICT_FIRST);
+            tma_load(buffer, &args->c_map, x, y, z, ready_barrier(c->consumer, turn % 2), L2_EVICT_NORMAL);
         else
             tma_store(is_tail ? &args->d_tail_map : &args->d_map, x, y, z, buffer, args->d_policy);
     }

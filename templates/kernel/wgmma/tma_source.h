@@ -33,9 +33,9 @@ DEVICE void fetch_box(const source *s, uint32_t to, int x, int y, int z, uint32_
     if (!load)
         tma_prefetch(s->map, x, y, z);
     else if (s->sharers > 1)
-        tma_multicast(to, s->map, x, y, z, barrier, s->ranks, s->operand.policy);
+        tma_multicast(to, s->map, x, y, z, barrier, s->ranks, L2_EVICT_NORMAL);
     else
-        tma_load(to, s->map, x, y, z, barrier, s->operand.policy);
+        tma_load(to, s->map, x, y, z, barrier, L2_EVICT_NORMAL);
 }
 
 /* Loads one k block of the tile that starts at `row` into `to`, or only brings it to L2. */
