@@ -1,8 +1,8 @@
 /* The gemmsmith command. See docs/profiler.md. */
 #include "commands/commands.h"
 
-static const command *const commands[] = {&profile_command, &explain_command, &bench_command, &verify_command,
-                                          &calibrate_command, &list_command};
+static const command *const commands[] = {&profile_command, &explain_command,   &bench_command,
+                                          &verify_command,  &calibrate_command, &list_command};
 
 static void print_usage(FILE *to)
 {

@@ -32,9 +32,11 @@ static void measure_timings(rig *rig, int seed, int count, timings *all)
         ranking ranking;
         if (rank_variants(rig, &spec, &(ranking_options){.progress = progress.chars}, &ranking) == GMS_OK) {
             add_problem(all, &spec);
-            for (const entry *entry = ranking.entries; entry < ranking.entries + ranking.variants.count; entry++) {
+            for (const entry *entry = ranking.entries; entry < ranking.entries + ranking.variants.count;
+                 entry++) {
                 if (entry->verdict.outcome == OUTCOME_WRONG)
-                    die(EXIT_FAILED, "%s is wrong on %s: %s", entry->variant->name, spec_as_flags(&spec).chars, entry->verdict.why.chars);
+                    die(EXIT_FAILED, "%s is wrong on %s: %s", entry->variant->name,
+                        spec_as_flags(&spec).chars, entry->verdict.why.chars);
                 if (entry->timing >= TIMING_SCREENED)
                     add_timing(all, entry->variant->name, entry_us(entry));
             }
@@ -70,14 +72,16 @@ static void print_quality(const char *when, timings *all)
     const model_quality quality = judge_model(all);
     if (quality.timings == 0)
         die(EXIT_USAGE, "there is no measured time of a variant in this build");
-    printf("%s: predictions are off by %.1f%%; the pick takes %.3f of the best time (geometric mean of %d), at worst %.3f, on %s\n",
-           when, 100 * quality.error, 1 / mean_ratio(&quality.pick), quality.pick.count, 1 / quality.pick.lowest,
-           quality.pick.lowest_name.chars);
+    printf("%s: predictions are off by %.1f%%; the pick takes %.3f of the best time (geometric mean of %d), "
+           "at worst %.3f, on %s\n",
+           when, 100 * quality.error, 1 / mean_ratio(&quality.pick), quality.pick.count,
+           1 / quality.pick.lowest, quality.pick.lowest_name.chars);
 }
 
 static int run_calibrate(const arguments *arguments)
 {
-    const int seed = flag_count(arguments, "seed", 0, 1), count = flag_count(arguments, "count", 1, USUAL_PROBLEMS);
+    const int seed = flag_count(arguments, "seed", 0, 1),
+              count = flag_count(arguments, "count", 1, USUAL_PROBLEMS);
     const char *output = flag_value(arguments, "output"), *recorded = flag_value(arguments, "timings");
     if (flag_value(arguments, "draw")) {
         write_problems(flag_value(arguments, "draw"), seed, count);
@@ -96,7 +100,8 @@ static int run_calibrate(const arguments *arguments)
     fit_costs(all);
     print_quality("after", all);
     must(gms_save_costs(rig.gms, output));
-    printf("wrote %s: set GEMMSMITH_COSTS to it, or build it in as generator/archs/%s.costs\n", output, rig.info.arch);
+    printf("wrote %s: set GEMMSMITH_COSTS to it, or build it in as generator/archs/%s.costs\n", output,
+           rig.info.arch);
     free_timings(all);
     close_rig(&rig);
     return EXIT_DONE;

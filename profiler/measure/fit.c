@@ -91,7 +91,8 @@ static double predicted_us(const sample *sample)
 /* A slow variant matters too, if the model takes it for a quick one. */
 static double weight_of(const sample *sample, double predicted)
 {
-    const double nearness = sample->problem->best_us / fmin(sample->us, predicted / exp(sample->problem->offset));
+    const double nearness =
+        sample->problem->best_us / fmin(sample->us, predicted / exp(sample->problem->offset));
     return pow(fmin(nearness, 1), 4) + 0.002;
 }
 
@@ -105,7 +106,8 @@ static void update_offsets(timings *all)
     for (int i = 0; i < all->problem_count; i++) {
         problem *problem = all->problems[i];
         double sum = 0, weights = 0;
-        for (const sample *s = all->samples + problem->first; s < all->samples + problem->first + problem->count; s++) {
+        for (const sample *s = all->samples + problem->first;
+             s < all->samples + problem->first + problem->count; s++) {
             const double weight = weight_of(s, INFINITY);
             sum += weight * log(predicted_us(s) / s->us);
             weights += weight;
@@ -121,7 +123,8 @@ model_quality judge_model(timings *all)
     for (int i = 0; i < all->problem_count; i++) {
         const problem *problem = all->problems[i];
         double lowest = INFINITY, picked_us = 0;
-        for (const sample *s = all->samples + problem->first; s < all->samples + problem->first + problem->count; s++) {
+        for (const sample *s = all->samples + problem->first;
+             s < all->samples + problem->first + problem->count; s++) {
             const double predicted = predicted_us(s), weight = weight_of(s, INFINITY);
             quality.error += weight * pow(log(predicted / s->us), 2);
             weights += weight;
@@ -250,7 +253,8 @@ static void pool_twins(timings *all)
         sample *first = all->samples + problem->first, *end = first + problem->count;
         bool has_twins = problem->task.gemm.a.type == GMS_F16;
         for (const sample *s = first; s < end; s++)
-            has_twins &= s->variant.kernel->info.type != GMS_F16 || model_for(s->variant.kernel) != s->variant.kernel;
+            has_twins &=
+                s->variant.kernel->info.type != GMS_F16 || model_for(s->variant.kernel) != s->variant.kernel;
         if (!has_twins)
             continue;
         for (sample *s = first; s < end; s++)

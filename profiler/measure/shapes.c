@@ -66,7 +66,9 @@ static spec draw_spec(uint64_t *counter, const kind *kind)
 {
     static const char *const other_types[] = {"f32", "f32", "f64", "f64", "cf32", "cf64"};
     spec spec = default_spec();
-    const char *type = kind->other_types ? other_types[below(counter, COUNT_OF(other_types))] : below(counter, 4) ? "bf16" : "f16";
+    const char *type = kind->other_types   ? other_types[below(counter, COUNT_OF(other_types))]
+                       : below(counter, 4) ? "bf16"
+                                           : "f16";
     set_field(&spec, field_named("type"), type, "");
     const bool exchanged = below(counter, 2);
     spec.m = draw_size(counter, exchanged ? kind->n : kind->m, kind->any_size);
@@ -84,7 +86,8 @@ static spec draw_spec(uint64_t *counter, const kind *kind)
 static double bytes_moved(const spec *spec)
 {
     const double m = (double)spec->m, n = (double)spec->n, k = (double)spec->k;
-    const double bits = (m + n) * k * gms_type_bits(spec->operands[ROLE_A].type) + m * n * gms_type_bits(spec->operands[ROLE_D].type);
+    const double bits = (m + n) * k * gms_type_bits(spec->operands[ROLE_A].type) +
+                        m * n * gms_type_bits(spec->operands[ROLE_D].type);
     return bits / 8 * (double)spec->batch;
 }
 

@@ -137,7 +137,8 @@ const char *gms_weigh_variant(gms_search *search, const gms_variant *variant, gm
 }
 
 /* Visits a kernel's variants that apply in one orientation. If none does, says why. */
-static const char *weigh_oriented(gms_search *search, const gms_kernel *kernel, bool swap, bool likely, gms_route_visitor *visit, void *user)
+static const char *weigh_oriented(gms_search *search, const gms_kernel *kernel, bool swap, bool likely,
+                                  gms_route_visitor *visit, void *user)
 {
     const gms_job job = {search->context, kernel, &approach_of(search, kernel, swap)->first.task, {0}};
     gms_options options[GMS_MAX_OPTIONS];
@@ -157,7 +158,8 @@ static const char *weigh_oriented(gms_search *search, const gms_kernel *kernel, 
     return refusal;
 }
 
-const char *gms_weigh_kernel(gms_search *search, const gms_kernel *kernel, gms_route_visitor *visit, void *user)
+const char *gms_weigh_kernel(gms_search *search, const gms_kernel *kernel, gms_route_visitor *visit,
+                             void *user)
 {
     const char *refusal = refuse_kernel(search, kernel);
     if (refusal)
@@ -168,7 +170,7 @@ const char *gms_weigh_kernel(gms_search *search, const gms_kernel *kernel, gms_r
 
 /* ---- The quick search ---- */
 
-enum { SHORTLIST = 6 };
+enum { SHORTLIST = 12 };
 
 typedef struct candidate {
     const gms_kernel *kernel;
@@ -189,7 +191,8 @@ static void shortlist(gms_search *search, const gms_kernel *kernel, bool swap, c
     if (approach->refusal)
         return;
     const gms_job job = {search->context, kernel, &approach->first.task, {0}};
-    const float panel_us = approach->first.pack_us + kernel->loop->estimate(&job, gms_costs_of(search->context, kernel));
+    const float panel_us =
+        approach->first.pack_us + kernel->loop->estimate(&job, gms_costs_of(search->context, kernel));
     const candidate next = {kernel, swap, (float)approach->panels * panel_us};
     int place = SHORTLIST;
     for (; place > 0 && next.estimate_us < list[place - 1].estimate_us; place--)

@@ -26,7 +26,8 @@ typedef void gms_route_visitor(void *user, const gms_route *route);
 void gms_keep_best(void *best, const gms_route *route);
 
 /* Visits all of the kernel's variants that apply. If none does, says why. */
-const char *gms_weigh_kernel(gms_search *search, const gms_kernel *kernel, gms_route_visitor *visit, void *user);
+const char *gms_weigh_kernel(gms_search *search, const gms_kernel *kernel, gms_route_visitor *visit,
+                             void *user);
 
 /* Weighs only the variants that are likely to win, in a few microseconds. It may find none. */
 void gms_find_best(gms_search *search, gms_route *best);

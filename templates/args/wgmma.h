@@ -22,7 +22,9 @@ typedef struct gms_wgmma_operand {
 } gms_wgmma_operand;
 
 typedef struct gms_wgmma_args {
-    gms_tensor_map a_map, b_map;
+    /* Each operand's second map has a box that ends at the last row. TMA fills a row past the edge with
+     * zeros at a fifth of the speed at which it loads one, and nobody needs those rows. */
+    gms_tensor_map a_maps[2], b_maps[2];
     /* Only if results leave by TMA. The tail map has a narrower box, for a tile that ends inside a chunk. */
     gms_tensor_map c_map, d_map, d_tail_map;
     gms_schedule_args schedule; /* its `slots_along_n` is also the order of D */

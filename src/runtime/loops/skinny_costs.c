@@ -12,7 +12,7 @@ enum {
     CROWDING,     /* the part of its own time that each other block of the SM adds */
     SM_MEGABYTE,  /* through one SM */
     L2_MEGABYTE,  /* from L2, which serves B again for every tile row */
-    MEGABYTE,     /* of memory */
+    MEGABYTE,     /* more from memory, with one megabyte in flight */
     LINE,         /* the bytes that memory could deliver while it turns to another line of A */
     RESULT,       /* to store a whole tile, element by element */
     REDUCE,       /* the second kernel of a split */
@@ -89,10 +89,10 @@ int gms_skinny_list_options(const gms_job *job, bool likely, gms_options options
 
 /* ---- Costs ---- */
 
-static const float PLAIN_LINE_BYTES = 30;    /* that take as long as a line's request */
-static const float SHIFTED_LINE_BYTES = 150; /* likewise, for an unaligned line */
-static const float HALF_RATE_MEGABYTES = 1;  /* in flight, at which memory gives half of its rate */
-static const float ALIGNED_RESULT = 0.05F;   /* of the time for one that is stored element by element */
+static const float PLAIN_LINE_BYTES = 30;         /* that take as long as a line's request */
+static const float SHIFTED_LINE_BYTES = 150;      /* likewise, for an unaligned line */
+static const float LEAST_US_PER_MEGABYTE = 0.33F; /* fitted, it would drift below what memory can do */
+static const float ALIGNED_RESULT = 0.05F;        /* of the time for one that is stored element by element */
 
 void gms_skinny_guess_costs(const gms_kernel *kernel, float costs[GMS_COST_CONSTANTS])
 {
@@ -170,6 +170,7 @@ static workload workload_of(const gms_job *job)
                   fminf(w.k_blocks, (float)(info->stages - 1));
     const bool in_runs = cut_tiles > 0 || gms_view_alignment(&gemm->out.d) * 2 >= gemm->out.d.bits;
     w.result = w.rows * w.cols / (float)(info->tile[0] * info->tile[1]) * (in_runs ? ALIGNED_RESULT : 1);
+    w.result += job->task->may_read_c ? 1 : 0; /* the wait for C */
     return w;
 }
 
@@ -197,7 +198,7 @@ static float time_in_memory(const gms_gemm_args *gemm, const workload *w, const 
     const float m = (float)gemm->m, n = (float)gemm->n, k = (float)gemm->k;
     const float read = GMS_SKINNY_ELEMENT_BYTES * k * (m * (1 + costs[LINE] / w->a_line) + n);
     const float megabytes = 1e-6F * (float)gemm->batch * (read + m * n * (float)gemm->out.d.bits / 8);
-    return costs[MEGABYTE] * megabytes * (1 + HALF_RATE_MEGABYTES / w->in_flight);
+    return (LEAST_US_PER_MEGABYTE + costs[MEGABYTE] / w->in_flight) * megabytes;
 }
 
 float gms_skinny_predict(const gms_job *job, const float costs[GMS_COST_CONSTANTS])

@@ -52,7 +52,13 @@ static int list_options(const gms_job *job, bool likely, gms_options options[GMS
 {
     int count = 0;
     options[count++] = (gms_options){0};
-    if (likely || refuse(job))
+    /* Smaller groups spread a brief call over more SMs. */
+    enum { BRIEF_ELEMENTS = 1 << 23 };
+    const gms_gemm_args *gemm = &job->task->gemm;
+    const float m = (float)gemm->m, n = (float)gemm->n, k = (float)gemm->k;
+    const bool is_brief =
+        gemm->batch > job->task->sms && (float)gemm->batch * (m * n + m * k + n * k) < BRIEF_ELEMENTS;
+    if ((likely && !is_brief) || refuse(job))
         return count;
     gms_small_plan plan;
     gms_small_make_plan(job, &plan);
@@ -60,7 +66,7 @@ static int list_options(const gms_job *job, bool likely, gms_options options[GMS
         gms_min(gms_small_matrices_in(&plan, job->kernel->info.shared_bytes), job->task->gemm.batch);
     if (plan.group > 1)
         options[count++] = (gms_options){.group = plan.group / 2};
-    if (2 * (int64_t)plan.group <= most)
+    if (!likely && 2 * (int64_t)plan.group <= most)
         options[count++] = (gms_options){.group = 2 * plan.group};
     return count;
 }

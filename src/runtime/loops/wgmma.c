@@ -98,7 +98,8 @@ static gms_needs needs(const gms_job *job)
 
 /* `sharers` blocks each load a slice of the operand's tile. */
 static gms_status describe_operand(gms_device *device, const gms_gemm_args *gemm, const gms_view *view,
-                                   int64_t rows, int32_t tile_rows, int32_t sharers, gms_tensor_map *map, gms_wgmma_operand *operand)
+                                   int64_t rows, int32_t tile_rows, int32_t sharers, gms_tensor_map maps[2],
+                                   gms_wgmma_operand *operand)
 {
     const gms_tma_order order = operand_order(gemm, view, rows);
     const uint32_t tile_k = GMS_WGMMA_LINE_BYTES * 8U / view->bits;
@@ -108,7 +109,11 @@ static gms_status describe_operand(gms_device *device, const gms_gemm_args *gemm
     tensor.box[0] = operand->by_rows ? (uint32_t)GMS_WGMMA_BOX_WIDTH(tile_rows) : tile_k;
     tensor.box[1] = (operand->by_rows ? tile_k : (uint32_t)tile_rows) / (uint32_t)sharers;
     tensor.swizzle_bytes = tensor.box[0] * tensor.element_bytes;
-    return device->driver->encode_tensor(device, &tensor, map);
+    GMS_TRY(device->driver->encode_tensor(device, &tensor, &maps[0]));
+    maps[1] = maps[0];
+    uint32_t *box_rows = &tensor.box[operand->by_rows ? 0 : 1];
+    *box_rows = (uint32_t)gms_round_up(rows % *box_rows, operand->by_rows ? 8 : 1);
+    return *box_rows ? device->driver->encode_tensor(device, &tensor, &maps[1]) : GMS_OK;
 }
 
 /* A box of C or D is `columns` of a chunk: 64 rows, or along m as many as fill a line. */
@@ -163,7 +168,8 @@ static void plan_prefetch(const gms_job *job, const gms_deal *deal, gms_wgmma_ar
 }
 
 /* The next kernel should arrive just in time to keep memory busy. Any earlier, its blocks land unevenly,
- * two to an SM or far from those that share their operands. Only a brief kernel must hide all of its start. */
+ * two to an SM or far from those that share their operands. Only a brief kernel must hide all of its start.
+ */
 static void plan_release(const gms_job *job, const gms_deal *deal, gms_wgmma_args *args)
 {
     enum { SHORT_RUN = 8, LAST_BLOCKS = 5 };
@@ -202,8 +208,10 @@ static gms_status launch(gms_context *gms, const gms_job *job, uint64_t workspac
                            .out = gemm->out};
     plan_prefetch(job, &deal, &args);
     plan_release(job, &deal, &args);
-    GMS_TRY(describe_operand(gms->device, gemm, &gemm->a, gemm->m, info->tile[0], info->cluster[1], &args.a_map, &args.a));
-    GMS_TRY(describe_operand(gms->device, gemm, &gemm->b, gemm->n, info->tile[1], info->cluster[0], &args.b_map, &args.b));
+    GMS_TRY(describe_operand(gms->device, gemm, &gemm->a, gemm->m, info->tile[0], info->cluster[1],
+                             args.a_maps, &args.a));
+    GMS_TRY(describe_operand(gms->device, gemm, &gemm->b, gemm->n, info->tile[1], info->cluster[0],
+                             args.b_maps, &args.b));
     if (args.way_out == GMS_WGMMA_BY_TMA)
         GMS_TRY(describe_results(gms->device, job, &args));
     const gms_grid grid = {.blocks = (uint32_t)(deal.workers * cluster_blocks(job)),

@@ -16,4 +16,7 @@ float gms_wgmma_estimate(const gms_job *job, const float costs[GMS_COST_CONSTANT
 float gms_wgmma_predict(const gms_job *job, const float costs[GMS_COST_CONSTANTS]);
 void gms_wgmma_guess_costs(const gms_kernel *kernel, float costs[GMS_COST_CONSTANTS]);
 
-#define GMS_WGMMA_COST_NAMES "start", "late_start", "block", "crowding", "sm_megabyte", "l2_megabyte", "unpaired", "full_grid", "split_line", "narrow_box", "megabyte", "reread", "latency", "tile", "store", "row_store", "general_store", "cluster_sum", "reduce", "slot_megabyte"
+#define GMS_WGMMA_COST_NAMES                                                                                 \
+    "start", "late_start", "block", "crowding", "sm_megabyte", "l2_megabyte", "unpaired", "full_grid",       \
+        "split_line", "narrow_box", "megabyte", "reread", "latency", "tile", "store", "row_store",           \
+        "general_store", "cluster_sum", "reduce", "slot_megabyte"

@@ -74,17 +74,22 @@ static float slower_of(float a, float b)
 static float straddle_of(const gms_view *view)
 {
     const int64_t line_bytes = (view->col_stride > 1 ? view->col_stride : view->row_stride) * view->bits / 8;
-    return line_bytes % 128 == 0 || line_bytes < 128 ? 0 : line_bytes % 64 == 0 ? 0.5F : line_bytes % 32 == 0 ? 0.75F : 1;
+    return line_bytes % 128 == 0 || line_bytes < 128 ? 0
+           : line_bytes % 64 == 0                    ? 0.5F
+           : line_bytes % 32 == 0                    ? 0.75F
+                                                     : 1;
 }
 
-/* What one k block of an operand costs to load, as megabytes of well-laid lines. Rows past the edge
- * are zeros that take a little time. */
-static float load_megabytes(const gms_view *view, float rows, int32_t tile_rows, const float costs[GMS_COST_CONSTANTS])
+/* What one k block of an operand costs to load, as megabytes of well-laid lines. A narrow line costs as much
+ * as a box of them. */
+static float load_megabytes(const gms_view *view, float rows, int32_t tile_rows,
+                            const float costs[GMS_COST_CONSTANTS])
 {
     const bool by_rows = view->col_stride > 1;
     const float boxes = by_rows ? 64.0F / (float)GMS_WGMMA_BOX_WIDTH(tile_rows) : 1;
-    const float lines = by_rows ? (float)tile_rows : 0.7F * rows + 0.3F * (float)tile_rows;
-    return 1e-6F * GMS_WGMMA_LINE_BYTES * lines * (1 + costs[SPLIT_LINE] * straddle_of(view) + costs[NARROW_BOX] * (boxes - 1));
+    const float lines = by_rows ? larger(rows, (float)GMS_WGMMA_BOX_WIDTH(tile_rows)) : rows;
+    return 1e-6F * GMS_WGMMA_LINE_BYTES * lines *
+           (1 + costs[SPLIT_LINE] * straddle_of(view) + costs[NARROW_BOX] * (boxes - 1));
 }
 
 /* The time for one tile's results to leave, and the part of it during which the tensor cores can go on. */
@@ -101,18 +106,21 @@ static store_time store_time_of(const gms_job *job, float filled, const float co
         return (store_time){costs[CLUSTER_SUM] * (0.6F + 0.4F * filled) * (task->may_read_c ? 1.3F : 1), 0};
     switch (gms_wgmma_way_out_of(job)) {
     case GMS_WGMMA_BY_TMA:
-        return (store_time){costs[STORE] * (f32 ? 2.0F : 1) * (task->may_read_c ? 1.6F : 1) * (0.3F + 0.7F * filled),
+        return (store_time){costs[STORE] * (f32 ? 2.0F : 1) * (task->may_read_c ? 1.6F : 1) *
+                                (0.3F + 0.7F * filled),
                             f32 || task->may_read_c ? larger(hidden, 0.4F) : 1};
     case GMS_WGMMA_BY_ROWS:
         return (store_time){costs[ROW_STORE] * (0.5F + 0.5F * filled), hidden};
     default:
-        return (store_time){costs[GENERAL_STORE] * (task->may_read_c ? 2.2F : 1) * (0.4F + 0.6F * filled), hidden};
+        return (store_time){costs[GENERAL_STORE] * (task->may_read_c ? 2.2F : 1) * (0.4F + 0.6F * filled),
+                            hidden};
     }
 }
 
 static float operand_megabytes(const gms_gemm_args *gemm, const gms_view *view, int64_t rows)
 {
-    return 1e-6F / 8 * (float)rows * (float)gemm->k * (float)view->bits * (view->batch_stride ? (float)gemm->batch : 1);
+    return 1e-6F / 8 * (float)rows * (float)gemm->k * (float)view->bits *
+           (view->batch_stride ? (float)gemm->batch : 1);
 }
 
 static float result_megabytes(const gms_task *task)
@@ -158,72 +166,102 @@ static float block_us(const gms_job *job, const workload *w, const float costs[G
     const float a = load_megabytes(&gemm->a, w->rows, info->tile[0], costs);
     const float b = load_megabytes(&gemm->b, w->cols, info->tile[1], costs);
     const bool in_step = job->options.split == GMS_SPLIT_NONE || w->deal.whole_tiles > w->deal.workers;
-    const float unpaired = !in_step || w->deal.tiles_m == 1 ? 1 : w->deal.tiles_m % 2 ? 0.3F + 1 / (float)w->deal.tiles_m : 0;
-    const float from_l2 = a / (float)info->cluster[1] + b / (float)info->cluster[0] * (1 + costs[UNPAIRED] * unpaired);
+    const float unpaired = !in_step || w->deal.tiles_m == 1 ? 1
+                           : w->deal.tiles_m % 2            ? 0.3F + 1 / (float)w->deal.tiles_m
+                                                            : 0;
+    const float from_l2 =
+        a / (float)info->cluster[1] + b / (float)info->cluster[0] * (1 + costs[UNPAIRED] * unpaired);
     /* Clusters that fit only by sharing SMs share their bandwidth too. */
     const float doubled = w->blocks > (float)job->context->cluster_sms[parts] ? 1.6F : 1;
-    const float load = slower_of(costs[SM_MEGABYTE] * (a + b) * doubled, costs[L2_MEGABYTE] * w->blocks * from_l2);
+    const float load =
+        slower_of(costs[SM_MEGABYTE] * (a + b) * doubled, costs[L2_MEGABYTE] * w->blocks * from_l2);
     const float full = w->busy > 0.98F && w->deal.tiles <= w->deal.workers ? 1 + costs[FULL_GRID] : 1;
     return slower_of(costs[BLOCK] * doubled * (1 + costs[CROWDING] * w->busy * w->filled), load * full);
 }
 
 /* Memory gives its full rate only if enough is in flight. `steps` is the busiest block's k blocks. */
-static float memory_us(const gms_job *job, const workload *w, float steps, const float costs[GMS_COST_CONSTANTS])
+static float memory_us(const gms_job *job, const workload *w, float steps,
+                       const float costs[GMS_COST_CONSTANTS])
 {
     const gms_gemm_args *gemm = &job->task->gemm;
-    const float apart = job->options.split == GMS_SPLIT_STREAM ? 4 * (float)(w->deal.tiles - w->deal.whole_tiles) / (float)w->deal.tiles : 0;
-    const float a = operand_megabytes(gemm, &gemm->a, gemm->m), b = operand_megabytes(gemm, &gemm->b, gemm->n);
-    const float reread = (1 + apart) * (a * (w->deal.tiles_n > 1 ? 1.5F : 0) + b * (w->deal.tiles_m > 1 ? 1.0F : 0));
-    const float straddled = 0.2F * costs[SPLIT_LINE] * (a * straddle_of(&gemm->a) + b * straddle_of(&gemm->b));
-    const float moving = costs[MEGABYTE] * (a + b + costs[REREAD] * reread + straddled + result_megabytes(job->task));
+    const float apart = job->options.split == GMS_SPLIT_STREAM
+                            ? 4 * (float)(w->deal.tiles - w->deal.whole_tiles) / (float)w->deal.tiles
+                            : 0;
+    const float a = operand_megabytes(gemm, &gemm->a, gemm->m),
+                b = operand_megabytes(gemm, &gemm->b, gemm->n);
+    const float reread =
+        (1 + apart) * (a * (w->deal.tiles_n > 1 ? 1.5F : 0) + b * (w->deal.tiles_m > 1 ? 1.0F : 0));
+    const float straddled =
+        0.2F * costs[SPLIT_LINE] * (a * straddle_of(&gemm->a) + b * straddle_of(&gemm->b));
+    const float moving =
+        costs[MEGABYTE] * (a + b + costs[REREAD] * reread + straddled + result_megabytes(job->task));
     const float waiting = costs[LATENCY] * steps / (float)job->kernel->info.stages;
     return sqrtf(sqrtf(moving * moving * moving * moving + waiting * waiting * waiting * waiting));
+}
+
+static float predict_us(const gms_job *job, const workload *w, const float costs[GMS_COST_CONSTANTS])
+{
+    const float block = block_us(job, w, costs), products = w->k_blocks * block;
+    const store_time store = store_time_of(job, w->filled, costs);
+    const float overlapped = store.us * store.hidden, between_tiles = store.us - overlapped + costs[TILE];
+    const float beside = gms_wgmma_is_ping_pong(job->kernel) ? (products + store.us) / 2 : overlapped;
+    const float waves = ceilf((float)w->deal.whole_tiles / (float)w->deal.workers);
+
+    float running = waves > 0 ? (waves - 1) * (slower_of(products, beside) + between_tiles) + products : 0;
+    float steps = waves * w->k_blocks, ending = store.us;
+    if (w->deal.shares > 0) {
+        const float cut_tiles = (float)(w->deal.tiles - w->deal.whole_tiles), shares = (float)w->deal.shares;
+        const bool streams = job->options.split == GMS_SPLIT_STREAM;
+        const float share = ceilf(cut_tiles * w->k_blocks / shares),
+                    slots = streams ? shares + cut_tiles : shares;
+        steps += share;
+        running += share * block + (waves > 0 ? between_tiles : 0) + (streams ? 0.5F * costs[REDUCE] : 0);
+        ending = costs[REDUCE] + costs[SLOT_MEGABYTE] * slots * 4e-6F * w->filled *
+                                     (float)(w->tiling.tile_m * w->tiling.tile_n);
+    }
+    /* Blocks do not all end at once, so half of the ending runs beside the others' loads. */
+    return costs[START] + costs[LATE_START] * smaller(larger(2 * w->busy - 1, 0), 1) +
+           slower_of(running + ending / 2, memory_us(job, w, steps, costs)) + ending / 2;
 }
 
 float gms_wgmma_predict(const gms_job *job, const float costs[GMS_COST_CONSTANTS])
 {
     const workload w = workload_of(job);
-    const float block = block_us(job, &w, costs), products = w.k_blocks * block;
-    const store_time store = store_time_of(job, w.filled, costs);
-    const float overlapped = store.us * store.hidden, between_tiles = store.us - overlapped + costs[TILE];
-    const float beside = gms_wgmma_is_ping_pong(job->kernel) ? (products + store.us) / 2 : overlapped;
-    const float waves = ceilf((float)w.deal.whole_tiles / (float)w.deal.workers);
-
-    float running = waves > 0 ? (waves - 1) * (slower_of(products, beside) + between_tiles) + products : 0;
-    float steps = waves * w.k_blocks, ending = store.us;
-    if (w.deal.shares > 0) {
-        const float cut_tiles = (float)(w.deal.tiles - w.deal.whole_tiles), shares = (float)w.deal.shares;
-        const bool streams = job->options.split == GMS_SPLIT_STREAM;
-        const float share = ceilf(cut_tiles * w.k_blocks / shares), slots = streams ? shares + cut_tiles : shares;
-        steps += share;
-        running += share * block + (waves > 0 ? between_tiles : 0) + (streams ? 0.5F * costs[REDUCE] : 0);
-        ending = costs[REDUCE] + costs[SLOT_MEGABYTE] * slots * 4e-6F * w.filled * (float)(w.tiling.tile_m * w.tiling.tile_n);
-    }
-    /* Blocks do not all end at once, so half of the ending runs beside the others' loads. */
-    return costs[START] + costs[LATE_START] * smaller(larger(2 * w.busy - 1, 0), 1) +
-           slower_of(running + ending / 2, memory_us(job, &w, steps, costs)) + ending / 2;
+    return predict_us(job, &w, costs);
 }
 
-float gms_wgmma_estimate(const gms_job *job, const float costs[GMS_COST_CONSTANTS])
+/* Most kernels are far too wide for a product, or too small. */
+static bool may_suit(const gms_job *job)
 {
+    enum { LARGE_SIDE = 1024, SMALL_TILE = 128 * 128 };
     const gms_gemm_args *gemm = &job->task->gemm;
     const gms_kernel_info *info = &job->kernel->info;
-    const float m = (float)info->tile[0], n = (float)info->tile[1], sms = (float)job->task->sms;
-    if (info->tile[1] % 16 != 0 && gemm->b.col_stride > 1)
+    const int64_t m = (int64_t)info->tile[0] * info->cluster[0],
+                  n = (int64_t)info->tile[1] * info->cluster[1];
+    if (gemm->m * gemm->n > 2 * LARGE_SIDE * LARGE_SIDE && gms_min(gemm->m, gemm->n) >= LARGE_SIDE / 4 &&
+        m * n < SMALL_TILE)
+        return false;
+    return m < 2 * gemm->m + GMS_WGMMA_SLAB && n < 2 * gemm->n + 32 &&
+           (info->tile[1] % 16 == 0 || gemm->b.col_stride <= 1);
+}
+
+/* The better of the plain job and an ideal split. */
+float gms_wgmma_estimate(const gms_job *job, const float costs[GMS_COST_CONSTANTS])
+{
+    if (!may_suit(job))
         return INFINITY;
-    const float tiles_m = (float)(gms_ceil_div(gemm->m, (int64_t)info->tile[0] * info->cluster[0]) * info->cluster[0]);
-    const float tiles_n = (float)(gms_ceil_div(gemm->n, (int64_t)info->tile[1] * info->cluster[1]) * info->cluster[1]);
-    const float tiles = tiles_m * tiles_n * (float)gemm->batch, k_blocks = (float)gemm->k / (float)info->tile[2];
-    const float lines = smaller(m, (float)gemm->m) + smaller(n, (float)gemm->n);
-    const float block = larger(costs[BLOCK] * (1 + costs[CROWDING] / 2), costs[SM_MEGABYTE] * 1e-6F * GMS_WGMMA_LINE_BYTES * lines);
-    const bool by_tma = gemm->out.d.row_stride % 8 + gemm->out.d.col_stride % 8 <= 1 && gemm->out.d.row_stride + gemm->out.d.col_stride > 2;
-    const bool by_rows = gemm->out.d.col_stride == 1 && gemm->out.d.bits == 16 && !job->task->may_read_c;
-    const float store = costs[by_tma ? STORE : by_rows ? ROW_STORE : GENERAL_STORE];
-    const float tile = larger(k_blocks * block + costs[TILE] + (by_tma ? 0 : store / 2), store / 2);
-    const float whole = (float)(int64_t)(tiles / sms + 0.999F) * tile + store / 2;
-    const float split = tiles * tile / sms + (gms_wgmma_may_split_k(job->kernel) && 2 * tiles <= sms ? smaller(costs[CLUSTER_SUM], costs[REDUCE]) : 1.5F * costs[REDUCE]);
-    const float a = operand_megabytes(gemm, &gemm->a, gemm->m), b = operand_megabytes(gemm, &gemm->b, gemm->n);
-    const float reread = (tiles_n > 1 ? 1.5F * a : 0) + (tiles_m > 1 ? b : 0);
-    const float memory = costs[MEGABYTE] * (a + b + costs[REREAD] * reread + result_megabytes(job->task));
-    return costs[START] + slower_of(smaller(whole, split), memory + store / 2);
+    const workload w = workload_of(job);
+    if (w.deal.workers < 1)
+        return INFINITY;
+    const float plain = predict_us(job, &w, costs);
+    const float waves = (float)w.deal.tiles / (float)w.tiling.workers;
+    const float needed = waves / ceilf(waves), ending = gms_wgmma_may_split_k(job->kernel) && waves <= 0.5F
+                                                            ? smaller(costs[CLUSTER_SUM], costs[REDUCE])
+                                                            : costs[REDUCE];
+    const gms_gemm_args *gemm = &job->task->gemm;
+    const float memory = costs[MEGABYTE] * (operand_megabytes(gemm, &gemm->a, gemm->m) +
+                                            operand_megabytes(gemm, &gemm->b, gemm->n));
+    const float split =
+        costs[START] + slower_of((plain - costs[START]) * needed + ending / 2, memory) + ending / 2;
+    return 0.97F * smaller(plain, split);
 }

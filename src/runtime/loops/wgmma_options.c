@@ -6,7 +6,8 @@ static int list_cluster_splits(const gms_job *job, const gms_deal *deal, bool li
 {
     int count = 0;
     const int64_t sms = job->task->sms;
-    for (int32_t parts = (int32_t)gms_min(GMS_MAX_CLUSTER, deal->k_blocks); parts > 1 && count < (likely ? 2 : GMS_MAX_CLUSTER); parts--) {
+    for (int32_t parts = (int32_t)gms_min(GMS_MAX_CLUSTER, deal->k_blocks);
+         parts > 1 && count < (likely ? 2 : GMS_MAX_CLUSTER); parts--) {
         const int64_t room = likely ? gms_min(sms, job->context->cluster_sms[parts]) : sms;
         if (deal->tiles * parts <= room || (!likely && parts == 2 && deal->tiles < 2 * sms))
             options[count++] = (gms_options){.split = GMS_SPLIT_CLUSTER, .parts = parts};

@@ -17,6 +17,26 @@ DEVICE extent extent_inside(const stager *s, tile_position origin, tile_position
     return inside;
 }
 
+/* Before a tile's main loop, so that its C is in L2 by the end. Threads take the lines in turn. */
+DEVICE void prefetch_c(const stager *s, tile_position origin)
+{
+    const gms_view *c = &s->args->out.c;
+    const int rows_left = (int)s->args->m - (int)origin.m, cols_left = (int)s->args->n - (int)origin.n;
+    const int rows = rows_left < SLABS * SLAB ? rows_left : SLABS * SLAB,
+              cols = cols_left < TILE_N ? cols_left : (int)TILE_N;
+    const int lines = s->along_n ? rows : cols, last = (s->along_n ? cols : rows) - 1;
+    const uint64_t matrix = matrix_address(c, origin.batch);
+    ROLLED
+    for (int line = (int)(WARP_LANES * s->warp + s->lane); line < lines && last >= 0; line += WARPGROUP) {
+        const matrix_line from = line_from(c, matrix, origin.m + (s->along_n ? line : 0),
+                                           origin.n + (s->along_n ? 0 : line), s->along_n);
+        ROLLED
+        for (int i = 0; i < last + SUM_COLUMNS; i += SUM_COLUMNS)
+            prefetch_l2(from.first + (i < last ? i : last) * from.step);
+    }
+    warp_sync();
+}
+
 /* Each warp stores 16 lines, with its lanes along them. */
 DEVICE void store_elements(const stager *s, uint32_t buffer, tile_position at, extent inside)
 {

@@ -6,8 +6,9 @@
 /* This block's part in loading one operand. The `sharers` blocks that need the same tile each load a
  * slice of it for all. */
 typedef struct source {
-    const gms_tensor_map *map;
+    const gms_tensor_map *maps; /* for whole boxes, and for the one at the edge */
     gms_wgmma_operand operand;
+    int edge; /* the operand's rows */
     int rows, sharers, slice;
     uint16_t ranks;
 } source;
@@ -17,25 +18,39 @@ DEVICE source source_of_a(const gms_wgmma_args *args)
     uint32_t ranks = 0;
     for (int i = 0; i < CLUSTER_N; i++)
         ranks |= 1U << i * CLUSTER_M;
-    const source s = {&args->a_map, args->a, TILE_M, CLUSTER_N, (int)rank_n(), (uint16_t)(ranks << rank_m())};
+    const source s = {
+        args->a_maps, args->a, (int)args->m, TILE_M, CLUSTER_N, (int)rank_n(), (uint16_t)(ranks << rank_m())};
     return s;
 }
 
 DEVICE source source_of_b(const gms_wgmma_args *args)
 {
     const uint32_t ranks = ((1U << CLUSTER_M) - 1) << rank_n() * CLUSTER_M;
-    const source s = {&args->b_map, args->b, TILE_N, CLUSTER_M, (int)rank_m(), (uint16_t)ranks};
+    const source s = {args->b_maps, args->b, (int)args->n, TILE_N, CLUSTER_M, (int)rank_m(), (uint16_t)ranks};
     return s;
 }
 
-DEVICE void fetch_box(const source *s, uint32_t to, int x, int y, int z, uint32_t barrier, bool load)
+/* The bytes of a k block that reach this block, for the tile that starts at `row`. What a stage holds
+ * beyond the edge is stale, and reaches only results that are not stored. */
+DEVICE uint32_t block_bytes(const source *s, uint32_t row)
 {
+    const int left = s->edge - (int)row, inside = left < 0 ? 0 : left < s->rows ? left : s->rows;
+    return LINE_BYTES * (s->operand.by_rows ? (inside + 7) / 8 * 8 : inside);
+}
+
+/* A box of `rows` that starts at `row`. */
+DEVICE void fetch_box(const source *s, uint32_t to, int row, int rows, int x, int y, int z, uint32_t barrier,
+                      bool load)
+{
+    const gms_tensor_map *map = &s->maps[row + rows > s->edge];
+    if (row >= s->edge)
+        return;
     if (!load)
-        tma_prefetch(s->map, x, y, z);
+        tma_prefetch(map, x, y, z);
     else if (s->sharers > 1)
-        tma_multicast(to, s->map, x, y, z, barrier, s->ranks, L2_EVICT_NORMAL);
+        tma_multicast(to, map, x, y, z, barrier, s->ranks, L2_EVICT_NORMAL);
     else
-        tma_load(to, s->map, x, y, z, barrier, L2_EVICT_NORMAL);
+        tma_load(to, map, x, y, z, barrier, L2_EVICT_NORMAL);
 }
 
 /* Loads one k block of the tile that starts at `row` into `to`, or only brings it to L2. */
@@ -45,13 +60,14 @@ DEVICE void fetch_block(const source *s, uint32_t row, uint32_t k_block, uint32_
     const int k = (int)k_block * TILE_K, z = s->operand.batched ? (int)batch : 0;
     if (s->operand.by_rows) {
         const int width = GMS_WGMMA_BOX_WIDTH(s->rows), first_k = s->slice * (TILE_K / s->sharers);
-        UNROLL
+        ROLLED
         for (int x = 0; x < s->rows; x += width)
-            fetch_box(s, to + 2 * (x * TILE_K + first_k * width), (int)row + x, k + first_k, z, barrier,
-                      load);
+            fetch_box(s, to + 2 * (x * TILE_K + first_k * width), (int)row + x, width, (int)row + x,
+                      k + first_k, z, barrier, load);
     } else {
-        const int first_row = s->slice * (s->rows / s->sharers);
-        fetch_box(s, to + first_row * LINE_BYTES, k, (int)row + first_row, z, barrier, load);
+        const int height = s->rows / s->sharers, first = s->slice * height;
+        fetch_box(s, to + first * LINE_BYTES, (int)row + first, height, k, (int)row + first, z, barrier,
+                  load);
     }
 }
 
