@@ -52,7 +52,7 @@ def check_cluster(fields: Fields, tile: tuple[int, ...], cluster: tuple[int, ...
 
 def split_registers(arch: Arch, consumers: int) -> Registers:
     at_entry = arch.limits.registers_per_sm // ((consumers + 1) * WARPGROUP) // 8 * 8
-    producer = 40 if consumers == 2 else 32
+    producer = 40 if consumers == 2 else 56
     return Registers(producer, (at_entry * (consumers + 1) - producer) // consumers // 8 * 8)
 
 

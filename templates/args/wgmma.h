@@ -37,6 +37,7 @@ typedef struct gms_wgmma_args {
     gms_wgmma_way_out way_out; /* of whole tiles */
     uint32_t held_period;      /* k blocks from one held chunk of results to the next */
     bool c_batched;
+    uint8_t maps_in_use; /* a bit for each, in their order above */
     uint64_t d_policy;
     int64_t m, n;
     gms_epilogue_args out;

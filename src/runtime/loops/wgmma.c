@@ -214,6 +214,11 @@ static gms_status launch(gms_context *gms, const gms_job *job, uint64_t workspac
                              args.b_maps, &args.b));
     if (args.way_out == GMS_WGMMA_BY_TMA)
         GMS_TRY(describe_results(gms->device, job, &args));
+    const bool by_tma = args.way_out == GMS_WGMMA_BY_TMA;
+    const bool in_use[] = {true, gemm->m % tiling.tile_m != 0, true, gemm->n % tiling.tile_n != 0, by_tma && job->task->may_read_c, by_tma,
+                           by_tma && info->tile[1] % GMS_WGMMA_SLAB != 0};
+    for (size_t i = 0; i < sizeof in_use; i++)
+        args.maps_in_use |= (uint8_t)(in_use[i] << i);
     const gms_grid grid = {.blocks = (uint32_t)(deal.workers * cluster_blocks(job)),
                            .cluster = (uint32_t)cluster_blocks(job),
                            .shared_bytes = (uint32_t)info->shared_bytes};

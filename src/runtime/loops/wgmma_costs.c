@@ -112,7 +112,7 @@ static store_time store_time_of(const gms_job *job, float filled, const float co
     case GMS_WGMMA_BY_ROWS:
         return (store_time){costs[ROW_STORE] * (0.5F + 0.5F * filled), hidden};
     default:
-        return (store_time){costs[GENERAL_STORE] * (task->may_read_c ? 2.2F : 1) * (0.4F + 0.6F * filled),
+        return (store_time){costs[GENERAL_STORE] * (task->may_read_c ? 3.0F : 1) * (0.4F + 0.6F * filled),
                             hidden};
     }
 }
@@ -215,7 +215,9 @@ static float predict_us(const gms_job *job, const workload *w, const float costs
         const float share = ceilf(cut_tiles * w->k_blocks / shares),
                     slots = streams ? shares + cut_tiles : shares;
         steps += share;
-        running += share * block + (waves > 0 ? between_tiles : 0) + (streams ? 0.5F * costs[REDUCE] : 0);
+        /* Streaming workers stand at different k, so they share little in L2. */
+        const float apart = streams && w->deal.tiles_m > 1 && w->deal.tiles_n > 1 ? 1.3F : 1;
+        running += share * block * apart + (waves > 0 ? between_tiles : 0) + (streams ? 0.5F * costs[REDUCE] : 0);
         ending = costs[REDUCE] + costs[SLOT_MEGABYTE] * slots * 4e-6F * w->filled *
                                      (float)(w->tiling.tile_m * w->tiling.tile_n);
     }

@@ -30,21 +30,28 @@ DEVICE source source_of_b(const gms_wgmma_args *args)
     return s;
 }
 
-/* The bytes of a k block that reach this block, for the tile that starts at `row`. What a stage holds
- * beyond the edge is stale, and reaches only results that are not stored. */
-DEVICE uint32_t block_bytes(const source *s, uint32_t row)
+/* How many rows of the tile that starts at `row` exist. What a stage holds beyond them is stale, and
+ * reaches only results that are not stored. */
+DEVICE int rows_inside(const source *s, uint32_t row)
 {
-    const int left = s->edge - (int)row, inside = left < 0 ? 0 : left < s->rows ? left : s->rows;
+    const int left = s->edge - (int)row;
+    return left < 0 ? 0 : left < s->rows ? left : s->rows;
+}
+
+/* Never rows_inside() == rows: ptxas 13.0 folds that test into the clamp, with the wrong result. */
+DEVICE bool is_inside(const source *s, uint32_t row)
+{
+    return (int)row + s->rows <= s->edge;
+}
+
+DEVICE uint32_t block_bytes(const source *s, int inside)
+{
     return LINE_BYTES * (s->operand.by_rows ? (inside + 7) / 8 * 8 : inside);
 }
 
-/* A box of `rows` that starts at `row`. */
-DEVICE void fetch_box(const source *s, uint32_t to, int row, int rows, int x, int y, int z, uint32_t barrier,
-                      bool load)
+DEVICE void fetch_box(const source *s, bool at_edge, uint32_t to, int x, int y, int z, uint32_t barrier, bool load)
 {
-    const gms_tensor_map *map = &s->maps[row + rows > s->edge];
-    if (row >= s->edge)
-        return;
+    const gms_tensor_map *map = &s->maps[at_edge];
     if (!load)
         tma_prefetch(map, x, y, z);
     else if (s->sharers > 1)
@@ -53,21 +60,32 @@ DEVICE void fetch_box(const source *s, uint32_t to, int row, int rows, int x, in
         tma_load(to, map, x, y, z, barrier, L2_EVICT_NORMAL);
 }
 
-/* Loads one k block of the tile that starts at `row` into `to`, or only brings it to L2. */
-DEVICE void fetch_block(const source *s, uint32_t row, uint32_t k_block, uint32_t batch, uint32_t to,
+/* Loads one k block of `inside` rows from `row` on into `to`, or only brings it to L2. */
+DEVICE void fetch_block(const source *s, uint32_t row, int inside, uint32_t k_block, uint32_t batch, uint32_t to,
                         uint32_t barrier, bool load)
 {
     const int k = (int)k_block * TILE_K, z = s->operand.batched ? (int)batch : 0;
     if (s->operand.by_rows) {
         const int width = GMS_WGMMA_BOX_WIDTH(s->rows), first_k = s->slice * (TILE_K / s->sharers);
+        const int whole = inside & -width;
+        row = opaque(row); /* or each box's coordinate gets a register of its own */
+        to += 2 * first_k * width;
+        /* Unrolled, boxes issue much faster. Many would need too many registers. */
+        enum { UNROLLED_BOXES = 4 };
+        const int unrolled = load && s->rows <= UNROLLED_BOXES * width ? s->rows : 0;
+        UNROLL
+        for (int x = 0; x < unrolled; x += width)
+            if (x < whole)
+                fetch_box(s, false, to + x * LINE_BYTES, (int)row + x, k + first_k, z, barrier, load);
         ROLLED
-        for (int x = 0; x < s->rows; x += width)
-            fetch_box(s, to + 2 * (x * TILE_K + first_k * width), (int)row + x, width, (int)row + x,
-                      k + first_k, z, barrier, load);
+        for (int x = unrolled; x < whole && unrolled == 0; x += width)
+            fetch_box(s, false, to + x * LINE_BYTES, (int)row + x, k + first_k, z, barrier, load);
+        if (whole < inside)
+            fetch_box(s, true, to + whole * LINE_BYTES, (int)row + whole, k + first_k, z, barrier, load);
     } else {
         const int height = s->rows / s->sharers, first = s->slice * height;
-        fetch_box(s, to + first * LINE_BYTES, (int)row + first, height, k, (int)row + first, z, barrier,
-                  load);
+        if (first < inside)
+            fetch_box(s, inside < first + height, to + first * LINE_BYTES, k, (int)row + first, z, barrier, load);
     }
 }
 
