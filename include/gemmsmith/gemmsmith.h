@@ -82,6 +82,19 @@ typedef enum gms_storage {
     GMS_POINTER_ARRAY = 1 /* `data` is a device array with one pointer for each matrix */
 } gms_storage;
 
+#define GMS_ALL (-1) /* as the size of a block: all the rows, or all the columns */
+
+/* One scale for each block of a matrix, in device memory. An element stands for (element - zero point) *
+ * scale. Block (i, j) has both at offset + i * row_stride + j * col_stride. */
+typedef struct gms_scales {
+    const void *data;
+    const void *zero_points; /* of the scales' type; NULL for zeros */
+    int32_t type;            /* gms_type; 0 if the matrix has no scales */
+    int64_t block_rows, block_cols;
+    int64_t row_stride, col_stride, batch_stride;
+    int64_t offset;
+} gms_scales;
+
 /* Element (i, j) is at offset + i * row_stride + j * col_stride, all in elements. Sub-byte types fill
  * each byte from its low bits. */
 typedef struct gms_matrix {
@@ -93,7 +106,8 @@ typedef struct gms_matrix {
     int64_t offset;
     int32_t storage; /* gms_storage */
     int32_t fault;   /* set by a constructor or view that got bad arguments; the call then explains it */
-    int64_t reserved[23];
+    gms_scales scales;
+    int64_t reserved[14];
 } gms_matrix;
 
 GMS_API gms_matrix gms_row_major(const void *data, gms_type type, int64_t rows, int64_t cols, int64_t ld);
@@ -103,12 +117,16 @@ GMS_API gms_matrix gms_block(gms_matrix matrix, int64_t row, int64_t col, int64_
 GMS_API gms_matrix gms_batched(gms_matrix matrix, int64_t batch_stride);
 /* The same layout for every matrix of a batch, with their addresses in a device array. */
 GMS_API gms_matrix gms_pointer_array(gms_matrix matrix, const void *pointers);
+/* `scales` has one element for each block of `matrix`, partial blocks included. */
+GMS_API gms_matrix gms_scaled(gms_matrix matrix, gms_matrix scales, int64_t block_rows, int64_t block_cols);
+/* For quantised weights. `zero_points` is like the `data` of their scales, with the same type and layout. */
+GMS_API gms_matrix gms_with_zero_points(gms_matrix matrix, const void *zero_points);
 
 /* ---- Problems ---- */
 
 typedef struct gms_scalar {
     double real, imag;
-    const void *device; /* if set, the value is read here when the call runs, in the accumulator's type */
+    const void *device; /* if set, the value is read here when the call runs; docs/api.md has its type */
 } gms_scalar;
 
 GMS_API gms_scalar gms_real(double value);
@@ -129,6 +147,13 @@ typedef enum gms_invariant {
     GMS_INVARIANT_COLUMNS = 2
 } gms_invariant;
 
+/* What a product of b1 matrices sums over k. */
+typedef enum gms_bit_op {
+    GMS_BIT_AND = 0,
+    GMS_BIT_XOR = 1,
+    GMS_BIT_SIGNS = 2 /* products of +1 and -1: k less twice the XOR sum */
+} gms_bit_op;
+
 #define GMS_DEFAULT_WORKSPACE (-1) /* up to 1 GiB from the library's pool */
 
 /* Start from gms_product or gms_blas, then set fields. */
@@ -143,7 +168,8 @@ typedef struct gms_problem {
     int64_t workspace_bytes; /* its size; with a NULL workspace, the most that the pool may give */
     int64_t max_sms;         /* the most SMs to use; 0 for all */
     const char *kernel;      /* pins a kernel or a variant by name; NULL lets the library pick */
-    int64_t reserved[64];
+    int64_t bit_op;          /* gms_bit_op */
+    int64_t reserved[63];
 } gms_problem;
 
 /* D = A B: alpha 1, beta 0, batch 1. */
@@ -203,7 +229,8 @@ typedef struct gms_pointers {
     const void *a, *b, *c;
     void *d;
     void *workspace;
-    int64_t reserved[11];
+    const void *a_scales, *b_scales;
+    int64_t reserved[9];
 } gms_pointers;
 
 GMS_API gms_status gms_plan_create(gms_context *gms, const gms_problem *problem, gms_plan **plan);

@@ -119,13 +119,13 @@ gms_status gms_plan_describe(const gms_plan *plan, gms_variant_info *info)
     return GMS_OK;
 }
 
-static gms_status move_matrix(gms_matrix *matrix, const void *data, const char *field)
+static gms_status move_data(const void **planned, const void *data, const char *field)
 {
-    if (data && !matrix->data)
+    if (data && !*planned)
         return gms_fail(GMS_ERROR_INVALID,
                         "pointers.%s is %p; it must be NULL, because the plan's problem has no %s", field,
                         data, field);
-    matrix->data = data ? data : matrix->data;
+    *planned = data ? data : *planned;
     return GMS_OK;
 }
 
@@ -145,16 +145,25 @@ static gms_status check_alignment(const gms_view *planned, const gms_view *moved
                     field, data, address_alignment(planned));
 }
 
+static gms_status move_scales(gms_scales *scales, const void *data, const char *field)
+{
+    const gms_view planned = {.address = (uintptr_t)scales->data}, moved = {.address = (uintptr_t)data};
+    GMS_TRY(move_data(&scales->data, data, field));
+    return check_alignment(&planned, &moved, field, data);
+}
+
 static gms_status move_problem(const gms_plan *plan, const gms_pointers *to, gms_problem *problem,
                                gms_task *task)
 {
     static const int64_t zeros[sizeof to->reserved / sizeof *to->reserved];
     if (memcmp(to->reserved, zeros, sizeof zeros) != 0)
         return gms_fail(GMS_ERROR_INVALID, "pointers.reserved is not zero; start from a zeroed gms_pointers");
-    GMS_TRY(move_matrix(&problem->a, to->a, "a"));
-    GMS_TRY(move_matrix(&problem->b, to->b, "b"));
-    GMS_TRY(move_matrix(&problem->c, to->c, "c"));
-    GMS_TRY(move_matrix(&problem->d, to->d, "d"));
+    GMS_TRY(move_data(&problem->a.data, to->a, "a"));
+    GMS_TRY(move_data(&problem->b.data, to->b, "b"));
+    GMS_TRY(move_data(&problem->c.data, to->c, "c"));
+    GMS_TRY(move_data(&problem->d.data, to->d, "d"));
+    GMS_TRY(move_scales(&problem->a.scales, to->a_scales, "a_scales"));
+    GMS_TRY(move_scales(&problem->b.scales, to->b_scales, "b_scales"));
     if (to->workspace) {
         problem->workspace = to->workspace;
         if (!plan->problem.workspace) /* it then holds what gms_plan_describe reports */

@@ -38,6 +38,7 @@ typedef struct gms_needs {
 struct gms_loop {
     const char *name;
     bool packs_operands; /* its kernels read only what TMA can address; other operands are packed first */
+    uint32_t features;   /* the gms_feature bits that it implements */
 
     /* Why the job cannot run, or NULL. The types already match the kernel's row. Must be quick. */
     const char *(*refuse)(const gms_job *job);

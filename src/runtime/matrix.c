@@ -12,7 +12,12 @@ typedef enum fault {
     OUTSIDE_ROWS,   /* the block's first row, its rows, the matrix's rows */
     OUTSIDE_COLS,   /* the same for columns */
     BLOCK_OVERFLOW, /* row, col */
-    BAD_TRANS       /* the letter */
+    BAD_TRANS,      /* the letter */
+    FAULTY_SCALES,
+    SCALE_ROWS,     /* the scales' rows, the blocks, the rows of a block */
+    SCALE_COLS,     /* the same for columns */
+    CUT_SCALE_ROWS, /* the view's first row, the rows of a block */
+    CUT_SCALE_COLS  /* the same for columns */
 } fault;
 
 /* Keeps the first fault. Its values go in the reserved space, which a faulty matrix has no other use for. */
@@ -45,6 +50,22 @@ static gms_status explain_outside(const char *field, const int64_t values[], con
                     field, axis, values[0], axis, values[1], values[2], axis);
 }
 
+static gms_status explain_scale_count(const char *field, const int64_t values[], const char *axis)
+{
+    return gms_fail(GMS_ERROR_INVALID,
+                    "%s: gms_scaled got scales with %" PRId64 " %s; with block_%s %" PRId64
+                    " they must have %" PRId64 ", one for each block",
+                    field, values[0], axis, axis, values[2], values[1]);
+}
+
+static gms_status explain_cut_scales(const char *field, const int64_t values[], const char *axis)
+{
+    return gms_fail(GMS_ERROR_INVALID,
+                    "%s: gms_block got %s %" PRId64 "; it must be a multiple of %" PRId64
+                    ", where a block of scales starts",
+                    field, axis, values[0], values[1]);
+}
+
 gms_status gms_explain_fault(const gms_matrix *matrix, const char *field)
 {
     const int64_t *values = matrix->reserved;
@@ -61,6 +82,18 @@ gms_status gms_explain_fault(const gms_matrix *matrix, const char *field)
                         "%s: gms_block got row %" PRId64 " and col %" PRId64
                         ", whose offset overflows; it must fit in 64 bits",
                         field, values[0], values[1]);
+    case FAULTY_SCALES:
+        return gms_fail(
+            GMS_ERROR_INVALID,
+            "%s: gms_scaled got scales that are a pointer array, or were made with bad arguments; "
+            "they must be a valid strided matrix",
+            field);
+    case SCALE_ROWS:
+    case SCALE_COLS:
+        return explain_scale_count(field, values, matrix->fault == SCALE_ROWS ? "rows" : "cols");
+    case CUT_SCALE_ROWS:
+    case CUT_SCALE_COLS:
+        return explain_cut_scales(field, values, matrix->fault == CUT_SCALE_ROWS ? "row" : "col");
     case BAD_TRANS: {
         const int letter = (unsigned char)values[0];
         return gms_fail(GMS_ERROR_INVALID, "trans%s is '%c' (code %d); it must be 'N', 'T' or 'C'", field,
@@ -107,13 +140,19 @@ gms_matrix gms_col_major(const void *data, gms_type type, int64_t rows, int64_t 
     return is_short(ld, cols, rows) ? with_fault(matrix, SHORT_COLUMNS, ld, rows, 0) : matrix;
 }
 
+static void exchange(int64_t *first, int64_t *second)
+{
+    const int64_t kept = *first;
+    *first = *second;
+    *second = kept;
+}
+
 gms_matrix gms_transposed(gms_matrix matrix)
 {
-    const int64_t rows = matrix.rows, row_stride = matrix.row_stride;
-    matrix.rows = matrix.cols;
-    matrix.row_stride = matrix.col_stride;
-    matrix.cols = rows;
-    matrix.col_stride = row_stride;
+    exchange(&matrix.rows, &matrix.cols);
+    exchange(&matrix.row_stride, &matrix.col_stride);
+    exchange(&matrix.scales.block_rows, &matrix.scales.block_cols);
+    exchange(&matrix.scales.row_stride, &matrix.scales.col_stride);
     return matrix;
 }
 
@@ -129,6 +168,25 @@ static bool advance(int64_t *offset, int64_t steps, int64_t stride)
            !__builtin_add_overflow(*offset, distance, offset);
 }
 
+/* Whether a view starts inside one block of scales and runs into the next. */
+static bool cuts_scales(int64_t first, int64_t count, int64_t block)
+{
+    return block > 0 && first % block != 0 && count > block - first % block;
+}
+
+static gms_matrix with_scales_from(gms_matrix block, int64_t row, int64_t col)
+{
+    gms_scales *scales = &block.scales;
+    if (cuts_scales(row, block.rows, scales->block_rows))
+        return with_fault(block, CUT_SCALE_ROWS, row, scales->block_rows, 0);
+    if (cuts_scales(col, block.cols, scales->block_cols))
+        return with_fault(block, CUT_SCALE_COLS, col, scales->block_cols, 0);
+    if (!advance(&scales->offset, gms_blocks_along(row + 1, scales->block_rows) - 1, scales->row_stride) ||
+        !advance(&scales->offset, gms_blocks_along(col + 1, scales->block_cols) - 1, scales->col_stride))
+        return with_fault(block, BLOCK_OVERFLOW, row, col, 0);
+    return block;
+}
+
 gms_matrix gms_block(gms_matrix matrix, int64_t row, int64_t col, int64_t rows, int64_t cols)
 {
     gms_matrix block = matrix;
@@ -142,7 +200,7 @@ gms_matrix gms_block(gms_matrix matrix, int64_t row, int64_t col, int64_t rows, 
         return block;
     if (!advance(&block.offset, row, matrix.row_stride) || !advance(&block.offset, col, matrix.col_stride))
         return with_fault(block, BLOCK_OVERFLOW, row, col, 0);
-    return block;
+    return with_scales_from(block, row, col);
 }
 
 gms_matrix gms_batched(gms_matrix matrix, int64_t batch_stride)
@@ -156,6 +214,40 @@ gms_matrix gms_pointer_array(gms_matrix matrix, const void *pointers)
     matrix.data = pointers;
     matrix.storage = GMS_POINTER_ARRAY;
     matrix.batch_stride = 0;
+    return matrix;
+}
+
+/* A bad size of block is left for the call to name. */
+static bool covers(int64_t scales, int64_t size, int64_t block)
+{
+    return size < 1 || (block < 1 && block != GMS_ALL) || scales == gms_blocks_along(size, block);
+}
+
+gms_matrix gms_scaled(gms_matrix matrix, gms_matrix scales, int64_t block_rows, int64_t block_cols)
+{
+    matrix.scales = (gms_scales){.data = scales.data,
+                                 .zero_points = matrix.scales.zero_points,
+                                 .type = scales.type,
+                                 .block_rows = block_rows,
+                                 .block_cols = block_cols,
+                                 .row_stride = scales.row_stride,
+                                 .col_stride = scales.col_stride,
+                                 .batch_stride = scales.batch_stride,
+                                 .offset = scales.offset};
+    if (scales.fault || scales.storage != GMS_STRIDED || scales.type == GMS_NO_TYPE)
+        return with_fault(matrix, FAULTY_SCALES, 0, 0, 0);
+    if (!covers(scales.rows, matrix.rows, block_rows))
+        return with_fault(matrix, SCALE_ROWS, scales.rows, gms_blocks_along(matrix.rows, block_rows),
+                          block_rows);
+    if (!covers(scales.cols, matrix.cols, block_cols))
+        return with_fault(matrix, SCALE_COLS, scales.cols, gms_blocks_along(matrix.cols, block_cols),
+                          block_cols);
+    return matrix;
+}
+
+gms_matrix gms_with_zero_points(gms_matrix matrix, const void *zero_points)
+{
+    matrix.scales.zero_points = zero_points;
     return matrix;
 }
 

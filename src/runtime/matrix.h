@@ -9,6 +9,12 @@
 /* What gms_on_device makes of a null pointer. */
 #define GMS_NULL_SCALAR ((const void *)1)
 
+/* How many blocks of scales cover `size` rows or columns. */
+static inline int64_t gms_blocks_along(int64_t size, int64_t block)
+{
+    return block < 1 || size < 1 ? 1 : (size - 1) / block + 1;
+}
+
 /* Fails with the bad arguments that a constructor or view recorded in `matrix`. */
 gms_status gms_explain_fault(const gms_matrix *matrix, const char *field);
 

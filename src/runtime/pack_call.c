@@ -99,6 +99,7 @@ gms_status gms_pack(gms_context *gms, const gms_matrix *matrix, int64_t batch, v
                            .cols = matrix->cols,
                            .row_stride = packing.to.row_stride,
                            .col_stride = packing.to.col_stride,
-                           .batch_stride = packing.to.batch_stride};
+                           .batch_stride = packing.to.batch_stride,
+                           .scales = matrix->scales};
     return GMS_OK;
 }

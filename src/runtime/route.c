@@ -1,4 +1,5 @@
 #include "route.h"
+#include "scales.h"
 #include "tma.h"
 
 enum {
@@ -40,6 +41,7 @@ static void stage(const gms_task *task, gms_panel at, gms_panel size, uint64_t w
     narrow(&gemm->b, (gms_panel){at.n, 0, at.batch}, (gms_panel){gemm->n, gemm->k, gemm->batch});
     narrow(&gemm->out.c, at, whole_panel(&staged->task));
     narrow(&gemm->out.d, at, whole_panel(&staged->task));
+    gms_advance_scales(&staged->task, at.m, at.n, at.batch);
 
     staged->pack_bytes = 0;
     for (int i = 0; i < 2; i++) {

@@ -33,7 +33,8 @@ static bool has_wgmma_kernels(const gms_context *gms, const gms_task *task)
 {
     for (int i = 0; i < gms_gemm_kernel_total; i++)
         if (gms_takes_types(&gms_kernels[i], task) && gms_runs_here(gms, &gms_kernels[i]) &&
-            strcmp(gms_kernels[i].info.loop, "wgmma") == 0)
+            strcmp(gms_kernels[i].info.loop, "wgmma") == 0 &&
+            !(task->features & ~gms_kernels[i].loop->features))
             return true;
     return false;
 }
@@ -84,6 +85,8 @@ static const char *refuse_kernel(const gms_search *search, const gms_kernel *ker
         return "it is for other types";
     if (!gms_runs_here(search->context, kernel))
         return "it is for another architecture";
+    if (search->task->features & ~kernel->loop->features)
+        return "its loop lacks the problem's scales, output type, bit operation or quantised weights";
     if (search->invariant_loop && strcmp(kernel->info.loop, search->invariant_loop) != 0)
         return "batch invariance keeps this problem on another loop";
     return NULL;

@@ -104,6 +104,13 @@ static void make_key(const gms_task *task, gms_task *key)
     key->gemm.b.address &= ALIGNMENT_MASK;
     out->c.address &= ALIGNMENT_MASK;
     out->d.address &= ALIGNMENT_MASK;
+    if (key->features) {
+        uint64_t *const scales[] = {&out->row_scales.address,   &out->col_scales.address,
+                                    &key->a_scales.address,     &key->b_scales.address,
+                                    &key->a_scales.zero_points, &key->b_scales.zero_points};
+        for (size_t i = 0; i < sizeof scales / sizeof *scales; i++) /* an absent one stays zero */
+            *scales[i] = *scales[i] ? *scales[i] | ~(uint64_t)ALIGNMENT_MASK : 0;
+    }
     memset(&out->alpha, 0, sizeof out->alpha);
     memset(&out->beta, 0, sizeof out->beta);
 }

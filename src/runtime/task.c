@@ -5,6 +5,7 @@
 #include "matrix.h"
 #include "mixes.h"
 #include "overlap.h"
+#include "scales.h"
 #include "view.h"
 
 #include <inttypes.h>
@@ -27,6 +28,12 @@ static gms_status check_settings(const gms_problem *problem)
         return gms_fail(GMS_ERROR_INVALID,
                         "invariant is %" PRId32 "; it must be GMS_INVARIANT_NONE, ROWS or COLUMNS",
                         problem->invariant);
+    if (problem->bit_op < GMS_BIT_AND || problem->bit_op > GMS_BIT_SIGNS)
+        return gms_fail(GMS_ERROR_INVALID, "bit_op is %" PRId64 "; it must be GMS_BIT_AND, XOR or SIGNS",
+                        problem->bit_op);
+    if (problem->bit_op != GMS_BIT_AND && problem->a.type != GMS_B1)
+        return gms_fail(GMS_ERROR_INVALID, "bit_op is %" PRId64 "; it must be 0 unless a and b are b1",
+                        problem->bit_op);
     GMS_TRY(gms_check_not_negative(problem->batch, "batch", ""));
     GMS_TRY(gms_check_not_negative(problem->max_sms, "max_sms", ""));
     return gms_check_reserved(problem->reserved, sizeof problem->reserved / sizeof *problem->reserved,
@@ -58,7 +65,11 @@ static gms_status check_c(const gms_problem *problem, gms_view *view)
     GMS_TRY(check_equal("c.rows", c->rows, "d.rows", problem->d.rows));
     GMS_TRY(check_equal("c.cols", c->cols, "d.cols", problem->d.cols));
     gms_type accumulator;
-    return gms_check_mix(problem->a.type, problem->b.type, c->type, "c", &accumulator);
+    GMS_TRY(gms_check_mix(problem->a.type, problem->b.type, c->type, "c", &accumulator));
+    if ((c->type == GMS_S32) == (problem->d.type == GMS_S32))
+        return GMS_OK;
+    return gms_fail(GMS_ERROR_UNSUPPORTED, "c.type is %s and d.type is %s; both must be s32, or neither",
+                    gms_type_name((gms_type)c->type), gms_type_name((gms_type)problem->d.type));
 }
 
 /* Shapes and types are checked whatever the scalars, so a mistake shows on the first call. */
@@ -76,6 +87,20 @@ static gms_status check_operands(const gms_problem *problem, gms_task *task)
         return gms_fail(GMS_ERROR_INVALID, "d.conjugate is %" PRId32 "; only a, b and c can be conjugated",
                         d->conjugate);
     return check_c(problem, &task->gemm.out.c);
+}
+
+/* Those that follow from the types. */
+static void find_features(const gms_problem *problem, gms_task *task)
+{
+    const bool leaves_integers = task->accumulator == GMS_S32 && problem->d.type != GMS_S32;
+    task->factor_type = leaves_integers ? GMS_F32 : task->accumulator;
+    task->bit_op = (gms_bit_op)problem->bit_op;
+    if (leaves_integers || gms_is_fp8(problem->d.type) || gms_is_fp8(problem->c.type))
+        task->features |= GMS_FEATURE_CONVERSION;
+    if (task->bit_op != GMS_BIT_AND)
+        task->features |= GMS_FEATURE_BIT_OP;
+    if (gms_is_quantised(problem->a.type) != gms_is_quantised(problem->b.type))
+        task->features |= GMS_FEATURE_WEIGHTS;
 }
 
 static gms_status make_device_factor(const void *pointer, const char *field, gms_type type,
@@ -214,6 +239,22 @@ static gms_status check_factor_apart(const gms_problem *problem, const gms_regio
     return check_apart(problem, d, field, (gms_region){&view, 1, 1, 1});
 }
 
+static gms_status check_scales_apart(const gms_problem *problem, const gms_region *d, const char *field,
+                                     const gms_matrix *matrix)
+{
+    if (!gms_has_scales(matrix))
+        return GMS_OK;
+    gms_matrix values = gms_matrix_of_scales(matrix);
+    const void *const arrays[] = {matrix->scales.data, matrix->scales.zero_points};
+    for (int i = 0; i < 2 && arrays[i]; i++) {
+        gms_view view;
+        values.data = arrays[i];
+        GMS_TRY(gms_make_view(&values, field, d->batch, &view));
+        GMS_TRY(check_apart(problem, d, field, (gms_region){&view, values.rows, values.cols, d->batch}));
+    }
+    return GMS_OK;
+}
+
 static gms_status check_overlaps(const gms_problem *problem, const gms_task *task)
 {
     const gms_gemm_args *gemm = &task->gemm;
@@ -228,11 +269,13 @@ static gms_status check_overlaps(const gms_problem *problem, const gms_task *tas
     if (gemm->k > 0) {
         GMS_TRY(check_apart(problem, &d, "a", (gms_region){&gemm->a, gemm->m, gemm->k, gemm->batch}));
         GMS_TRY(check_apart(problem, &d, "b", (gms_region){&gemm->b, gemm->n, gemm->k, gemm->batch}));
+        GMS_TRY(check_scales_apart(problem, &d, "a.scales", &problem->a));
+        GMS_TRY(check_scales_apart(problem, &d, "b.scales", &problem->b));
     }
     if (!same_elements(&gemm->out.c, &gemm->out.d))
         GMS_TRY(check_apart(problem, &d, "c", (gms_region){&gemm->out.c, gemm->m, gemm->n, gemm->batch}));
-    GMS_TRY(check_factor_apart(problem, &d, "alpha", &gemm->out.alpha, task->accumulator));
-    GMS_TRY(check_factor_apart(problem, &d, "beta", &gemm->out.beta, task->accumulator));
+    GMS_TRY(check_factor_apart(problem, &d, "alpha", &gemm->out.alpha, task->factor_type));
+    GMS_TRY(check_factor_apart(problem, &d, "beta", &gemm->out.beta, task->factor_type));
     return check_workspace_apart(problem, "d", &d);
 }
 
@@ -243,8 +286,9 @@ gms_status gms_make_task(const gms_problem *problem, int sm_count, gms_task *tas
     memset(task, 0, sizeof *task);
     gms_gemm_args *gemm = &task->gemm;
     GMS_TRY(check_operands(problem, task));
-    GMS_TRY(make_factor(&problem->alpha, "alpha", task->accumulator, &gemm->out.alpha));
-    GMS_TRY(make_factor(&problem->beta, "beta", task->accumulator, &gemm->out.beta));
+    find_features(problem, task);
+    GMS_TRY(make_factor(&problem->alpha, "alpha", task->factor_type, &gemm->out.alpha));
+    GMS_TRY(make_factor(&problem->beta, "beta", task->factor_type, &gemm->out.beta));
     GMS_TRY(find_workspace_limit(problem, &task->workspace_limit));
 
     gemm->m = problem->d.rows;
@@ -258,6 +302,9 @@ gms_status gms_make_task(const gms_problem *problem, int sm_count, gms_task *tas
     task->sms = problem->max_sms > 0 && problem->max_sms < sm_count ? (int32_t)problem->max_sms : sm_count;
     task->may_read_c = !is_host_zero(&problem->beta);
     task->empty = gemm->m == 0 || gemm->n == 0 || gemm->batch == 0;
+    if (gms_has_scales(&problem->a) || gms_has_scales(&problem->b) || gms_has_scales(&problem->c) ||
+        gms_has_scales(&problem->d))
+        GMS_TRY(gms_place_scales(problem, task));
     if (task->empty)
         return GMS_OK;
     GMS_TRY(place_operands(problem, task));
@@ -272,6 +319,10 @@ gms_task gms_swapped_task(const gms_task *task)
     swapped.gemm.n = task->gemm.m;
     swapped.gemm.a = task->gemm.b;
     swapped.gemm.b = task->gemm.a;
+    swapped.gemm.out.row_scales = task->gemm.out.col_scales;
+    swapped.gemm.out.col_scales = task->gemm.out.row_scales;
+    swapped.a_scales = task->b_scales;
+    swapped.b_scales = task->a_scales;
     gms_transpose_view(&swapped.gemm.out.c);
     gms_transpose_view(&swapped.gemm.out.d);
     if (task->invariant != GMS_INVARIANT_NONE)

@@ -24,7 +24,7 @@ typedef struct gms_view {
     uint32_t unused; /* zero, so that views compare as bytes */
 } gms_view;
 
-/* alpha or beta in the accumulator's type, real part first. */
+/* alpha or beta, real part first: in the accumulator's type, but f32 if integer sums leave as another. */
 typedef struct gms_factor {
     union {
         float f32[2];
@@ -34,9 +34,17 @@ typedef struct gms_factor {
     uint64_t address; /* if not zero, read it here instead */
 } gms_factor;
 
+/* An f32 for each row of D, or for each column. Strides are in scales. */
+typedef struct gms_line_scales {
+    uint64_t address; /* 0: every scale is 1 */
+    int64_t stride;   /* 0: one for all */
+    int64_t batch_stride;
+} gms_line_scales;
+
 typedef struct gms_epilogue_args {
     gms_view c, d;
     gms_factor alpha, beta;
+    gms_line_scales row_scales, col_scales; /* a sum is multiplied by their product, then by alpha */
 } gms_epilogue_args;
 
 /* D(m, n) = alpha * sum over k of a(m, k) b(n, k) + beta * C(m, n), `batch` times. */
