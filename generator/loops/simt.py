@@ -58,6 +58,7 @@ def expand(fields: Fields, arch: Arch, type_name: str) -> Kernel:
         derived={
             "copies": copies,
             "unrolled_k": unroll,
+            "scaled": type_name in ("anyf32", "anys32"),
             "narrower_outputs": type_name in ("anyf32", "anycf32"),
         },
     )

@@ -134,7 +134,7 @@ static uint64_t encode_narrow_magnitude(const gms_format *format, double x)
 
 static uint64_t encode_integer(const gms_format *format, double x)
 {
-    const double lowest = format->encoding == GMS_SIGNED ? -format->largest - 1 : 0;
+    const double lowest = gms_lowest_value(format);
     if (isnan(x))
         return 0;
     if (x < 0)

@@ -28,6 +28,23 @@ static inline bool gms_is_integer(const gms_format *format)
     return format->encoding == GMS_UNSIGNED || format->encoding == GMS_SIGNED;
 }
 
+/* Integers under 32 bits and fp8: a result beyond their range becomes the nearest end of it. */
+static inline bool gms_saturates(const gms_format *format)
+{
+    return format->bits <= 8;
+}
+
+static inline double gms_lowest_value(const gms_format *format)
+{
+    return format->encoding == GMS_UNSIGNED ? 0 : -format->largest - (format->encoding == GMS_SIGNED);
+}
+
+/* The type in which a problem with this D applies alpha and beta. */
+static inline gms_type gms_factor_type(const gms_format *output)
+{
+    return gms_saturates(output) ? GMS_F32 : output->accumulator;
+}
+
 /* The smallest positive value of a float. */
 double gms_smallest_value(const gms_format *format);
 

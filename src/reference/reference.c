@@ -41,11 +41,11 @@ static product product_of(const gms_problem *problem, bool wants_bounds)
     product p = {.problem = *problem, .wants_bounds = wants_bounds};
     if (problem->c.type == GMS_NO_TYPE)
         p.problem.c = problem->d;
-    p.problem.alpha = resolve_scalar(problem->alpha, output->accumulator);
-    p.problem.beta = resolve_scalar(problem->beta, output->accumulator);
+    p.problem.alpha = resolve_scalar(problem->alpha, gms_factor_type(output));
+    p.problem.beta = resolve_scalar(problem->beta, gms_factor_type(output));
     p.tolerance = gms_reference_tolerance(&p.problem);
     p.is_complex = output->parts == 2;
-    p.is_integer = gms_is_integer(output);
+    p.is_integer = problem->d.type == GMS_S32;
     p.uses_sum = problem->a.cols > 0 && (p.problem.alpha.real != 0 || p.problem.alpha.imag != 0);
     p.uses_c = p.problem.beta.real != 0 || p.problem.beta.imag != 0;
     return p;
@@ -67,12 +67,36 @@ static int64_t index_of(const gms_matrix *matrix, int64_t batch, int64_t row, in
     return start + matrix->offset + row * matrix->row_stride + col * matrix->col_stride;
 }
 
+static double read_scale(const gms_scales *scales, const void *data, int64_t batch, int64_t row, int64_t col)
+{
+    const int64_t i = scales->block_rows == GMS_ALL ? 0 : row / scales->block_rows;
+    const int64_t j = scales->block_cols == GMS_ALL ? 0 : col / scales->block_cols;
+    double value[2];
+    gms_read_element(data, scales->type,
+                     scales->offset + batch * scales->batch_stride + i * scales->row_stride +
+                         j * scales->col_stride,
+                     value);
+    return value[0];
+}
+
+/* Turns row `i` of a region into the numbers that its elements stand for. */
+static void scale_line(const gms_scales *scales, region at, int i, double *line)
+{
+    for (int j = 0; j < at.cols; j++) {
+        if (scales->zero_points)
+            line[j] -= read_scale(scales, scales->zero_points, at.batch, at.row + i, at.col + j);
+        line[j] *= read_scale(scales, scales->data, at.batch, at.row + i, at.col + j);
+    }
+}
+
 static void read_block(const product *p, const gms_matrix *matrix, region at, block *to)
 {
     for (int i = 0; i < at.rows; i++) {
         gms_read_line(data_of(matrix, at.batch), gms_format_of(matrix->type),
                       index_of(matrix, at.batch, at.row + i, at.col), matrix->col_stride, at.cols,
                       to->real[i], to->imag[i]);
+        if (matrix->scales.type)
+            scale_line(&matrix->scales, at, i, to->real[i]);
         for (int j = 0; p->is_complex && matrix->conjugate && j < at.cols; j++)
             to->imag[i][j] = -to->imag[i][j];
         for (int j = 0; p->wants_bounds && j < at.cols; j++)
@@ -91,6 +115,15 @@ static void accumulate(double (*restrict sum)[BLOCK], double sign, plane a, plan
         }
 }
 
+static void accumulate_bits(const product *p, plane sum, plane a, plane b, region at, int depth)
+{
+    const bool signs = p->problem.bit_op == GMS_BIT_SIGNS;
+    for (int i = 0; i < at.rows; i++)
+        for (int l = 0; l < depth; l++)
+            for (int j = 0; j < at.cols; j++)
+                sum[i][j] += a[i][l] != b[l][j] ? (signs ? -1 : 1) : signs;
+}
+
 static void multiply(const product *p, region at, block *sum)
 {
     for (int i = 0; i < at.rows; i++)
@@ -104,7 +137,10 @@ static void multiply(const product *p, region at, block *sum)
         const int depth = block_extent(l, k);
         read_block(p, &p->problem.a, (region){at.batch, at.row, l, at.rows, depth}, &a);
         read_block(p, &p->problem.b, (region){at.batch, l, at.col, depth, at.cols}, &b);
-        accumulate(sum->real, 1, a.real, b.real, at, depth);
+        if (p->problem.bit_op == GMS_BIT_AND)
+            accumulate(sum->real, 1, a.real, b.real, at, depth);
+        else
+            accumulate_bits(p, sum->real, a.real, b.real, at, depth);
         if (p->is_complex) {
             accumulate(sum->real, -1, a.imag, b.imag, at, depth);
             accumulate(sum->imag, 1, a.real, b.imag, at, depth);
@@ -135,6 +171,14 @@ static void add_term(const product *p, gms_scalar factor, const double x[2], dou
     total->bound += (fabs(factor.real) + fabs(factor.imag)) * magnitude;
 }
 
+static double saturated(const gms_format *format, double x)
+{
+    if (isnan(x))
+        return gms_is_integer(format) ? 0 : x;
+    const double lowest = gms_lowest_value(format);
+    return x < lowest ? lowest : x > format->largest ? format->largest : x;
+}
+
 static gms_expected finish(const product *p, const block *sum, region at, int i, int j)
 {
     gms_expected result = {0, 0, 0};
@@ -148,6 +192,11 @@ static gms_expected finish(const product *p, const block *sum, region at, int i,
                          index_of(matrix, at.batch, at.row + i, at.col + j), c);
         c[1] = matrix->conjugate ? -c[1] : c[1];
         add_term(p, p->problem.beta, c, fabs(c[0]) + fabs(c[1]), &result);
+    }
+    const gms_format *output = gms_format_of(p->problem.d.type);
+    if (gms_saturates(output)) {
+        result.bound = isfinite(result.real) ? result.bound : 0;
+        result.real = saturated(output, result.real);
     }
     result.bound = p->tolerance.per_magnitude * result.bound +
                    p->tolerance.per_value * (fabs(result.real) + fabs(result.imag)) + p->tolerance.absolute;

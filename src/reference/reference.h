@@ -9,7 +9,7 @@
 void gms_reference_gemm(const gms_problem *problem);
 
 typedef struct gms_expected {
-    double real, imag; /* before rounding to D's type */
+    double real, imag; /* before rounding to D's type, but inside its range if it saturates */
     double bound;      /* how far each part of a correct result, in D's type, may lie from it */
 } gms_expected;
 

@@ -6,6 +6,7 @@
 
 enum {
     EPILOGUE_ROUNDINGS = 8, /* alpha and beta, their products and sum, and a short last instruction */
+    SCALE_ROUNDINGS = 4,    /* two scales, a zero point, and an integer sum made a float */
     FP8_PROMOTION_K = 128
 };
 
@@ -19,8 +20,14 @@ static double allowed_loss(const gms_problem *problem)
 {
     const gms_format *input = gms_format_of(problem->a.type);
     const int64_t k = problem->a.cols;
+    const gms_format *other = gms_format_of(problem->b.type);
+    /* A weight, less its zero point and then scaled, is rounded to the activations' type each time; so is
+     * an f32 scale. */
+    if (gms_is_integer(input) != gms_is_integer(other))
+        return problem->math == GMS_MATH_STRICT ? 0
+                                                : 3 * unit_roundoff(gms_is_integer(input) ? other : input);
     /* fp8 instructions keep 13 bits of each term until their sum is promoted. */
-    if (input->bits == 8 && problem->math != GMS_MATH_STRICT)
+    if (input->bits == 8 && !gms_is_integer(input) && problem->math != GMS_MATH_STRICT)
         return 0x1p-13 *
                (double)(problem->math == GMS_MATH_FAST || k < FP8_PROMOTION_K ? k : FP8_PROMOTION_K);
     /* Both factors are cut to 10 fraction bits. */
@@ -32,18 +39,24 @@ static double allowed_loss(const gms_problem *problem)
 gms_tolerance gms_reference_tolerance(const gms_problem *problem)
 {
     const gms_format *output = gms_format_of(problem->d.type);
-    const gms_format *accumulator = gms_format_of(output->accumulator);
-    if (gms_is_integer(output))
+    const gms_format *accumulator = gms_format_of(gms_factor_type(output));
+    if (problem->d.type == GMS_S32)
         return (gms_tolerance){0, 0, 0};
 
     /* A rounded sum of k products, in any order, is off by at most k roundoffs of |A||B|. Tensor cores stay
      * within that: 16 products lose 17 half roundoffs in alignment and 2 in truncation. */
-    double roundings = accumulator->parts * ((double)problem->a.cols + EPILOGUE_ROUNDINGS);
+    const bool exact_sum =
+        gms_is_integer(gms_format_of(problem->a.type)) && gms_is_integer(gms_format_of(problem->b.type));
+    double roundings = accumulator->parts * ((exact_sum ? 0 : (double)problem->a.cols) + EPILOGUE_ROUNDINGS);
+    if (problem->a.scales.type || problem->b.scales.type)
+        roundings += SCALE_ROUNDINGS;
     if (accumulator->bits == 64)
         roundings *= 2; /* the reference makes as many */
     const double relative = roundings * unit_roundoff(accumulator) + allowed_loss(problem);
     const double underflow = roundings * (1 + fabs(problem->alpha.real) + fabs(problem->alpha.imag));
 
+    if (gms_is_integer(output))
+        return (gms_tolerance){.per_magnitude = relative, .absolute = 0.5};
     return (gms_tolerance){
         .per_magnitude = relative * (1 + unit_roundoff(output)),
         .per_value = unit_roundoff(output),

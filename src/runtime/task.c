@@ -34,6 +34,9 @@ static gms_status check_settings(const gms_problem *problem)
     if (problem->bit_op != GMS_BIT_AND && problem->a.type != GMS_B1)
         return gms_fail(GMS_ERROR_INVALID, "bit_op is %" PRId64 "; it must be 0 unless a and b are b1",
                         problem->bit_op);
+    if (problem->bit_op != GMS_BIT_AND && problem->a.cols > INT32_MAX)
+        return gms_fail(GMS_ERROR_UNSUPPORTED,
+                        "a.cols is %" PRId64 "; with this bit_op it must be under 2^31", problem->a.cols);
     GMS_TRY(gms_check_not_negative(problem->batch, "batch", ""));
     GMS_TRY(gms_check_not_negative(problem->max_sms, "max_sms", ""));
     return gms_check_reserved(problem->reserved, sizeof problem->reserved / sizeof *problem->reserved,

@@ -8,12 +8,15 @@
 
 enum { LAYOUT_ROW, LAYOUT_COLUMN, LAYOUT_STRIDED };
 enum { BATCH_STRIDED, BATCH_SHARED, BATCH_POINTERS };
+enum { SCALES_NONE, SCALES_LINES, SCALES_BLOCKS, SCALES_ZERO_POINTS };
 
 static const char *const layouts[] = {"row", "column", "strided", NULL};
 static const char *const alignments[] = {"align1", "align2", "align4", "align8", "align16", NULL};
 static const char *const batchings[] = {"", "shared", "pointers", NULL};
 static const char *const maths[] = {"default", "strict", "fast", "tf32", NULL};
 static const char *const invariants[] = {"none", "rows", "columns", NULL};
+static const char *const scalings[] = {"none", "lines", "blocks", "zero-points", NULL};
+static const char *const bit_ops[] = {"and", "xor", "signs", NULL};
 
 /* ---- The key ---- */
 
@@ -38,6 +41,15 @@ static gms_operand_key operand_key(const gms_view *view, bool transposed, int64_
     };
 }
 
+static int32_t scaling_of(const gms_task *task)
+{
+    if (task->a_scales.zero_points || task->b_scales.zero_points)
+        return SCALES_ZERO_POINTS;
+    if (task->a_scales.address || task->b_scales.address)
+        return SCALES_BLOCKS;
+    return task->features & GMS_FEATURE_LINE_SCALES ? SCALES_LINES : SCALES_NONE;
+}
+
 gms_tuning_key gms_tuning_key_of(const gms_task *task, int sm_count)
 {
     const gms_gemm_args *gemm = &task->gemm;
@@ -53,6 +65,8 @@ gms_tuning_key gms_tuning_key_of(const gms_task *task, int sm_count)
         .d = operand_key(&gemm->out.d, false, gemm->batch),
         .math = (int32_t)task->math,
         .invariant = (int32_t)task->invariant,
+        .scales = scaling_of(task),
+        .bit_op = (int32_t)task->bit_op,
     };
 }
 
@@ -89,6 +103,8 @@ static const field fields[] = {
     {"D", OPERAND, true, AT(key.d), NULL},
     {"math", CHOICE, false, AT(key.math), maths},
     {"invariant", CHOICE, false, AT(key.invariant), invariants},
+    {"scales", CHOICE, false, AT(key.scales), scalings},
+    {"bit-op", CHOICE, false, AT(key.bit_op), bit_ops},
     {"max-sms", COUNT, false, AT(key.max_sms), NULL},
     {"variant", WORD, true, AT(variant), NULL},
     {"us", TIME, false, 0, 0, NULL}, /* for the reader alone */

@@ -16,6 +16,7 @@ typedef struct gms_tuning_key {
     int64_t max_sms; /* 0 for all */
     gms_operand_key a, b, c, d;
     int32_t math, invariant;
+    int32_t scales, bit_op;
 } gms_tuning_key;
 
 enum { GMS_GPU_NAME_BYTES = sizeof(((gms_device_info *)0)->name) };

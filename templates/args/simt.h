@@ -1,6 +1,7 @@
 /* The arguments of the simt loop. */
 #pragma once
 
+#include "args/scales.h"
 #include "args/scheduler.h"
 
 /* How a block's threads line up on a tile of a view, so that neighbours touch neighbouring memory. */
@@ -15,4 +16,6 @@ typedef struct gms_simt_args {
     gms_schedule_args schedule;
     int32_t last_depth;       /* the k in a tile's last block */
     int32_t a_order, b_order; /* gms_simt_order */
+    int32_t bit_op;           /* gms_bit_op */
+    gms_block_scales a_scales, b_scales;
 } gms_simt_args;

@@ -1,7 +1,12 @@
-/* From a finished sum to an element of D, for every loop. Include one header of numbers/ first. */
+/* From a finished sum to an element of D, for every loop. Include one header of numbers/ first. A
+ * kernel for types that can have scales defines SCALED_EPILOGUE as 1; the others pay nothing for them. */
 #pragma once
 
 #include "kernel/views.h"
+
+#ifndef SCALED_EPILOGUE
+#define SCALED_EPILOGUE 0
+#endif
 
 typedef struct factors {
     number alpha, beta;
@@ -13,13 +18,21 @@ DEVICE number load_factor(const gms_factor *factor)
     return factor->address ? number_load(factor->address, NUMBER_TYPE) : number_of_factor(factor);
 }
 
+DEVICE bool is_zero_factor(const gms_epilogue_args *out, number factor)
+{
+    /* Integer sums that leave as another type have the bits of an f32 here, whose zero has two signs. */
+    if (NUMBER_TYPE == GMS_S32 && out->d.type != GMS_S32)
+        return number_is_zero(number_add(factor, factor));
+    return number_is_zero(factor);
+}
+
 DEVICE factors load_factors(const gms_epilogue_args *out)
 {
     factors f;
     f.alpha = load_factor(&out->alpha);
     f.beta = load_factor(&out->beta);
-    f.uses_sum = !number_is_zero(f.alpha);
-    f.uses_c = !number_is_zero(f.beta);
+    f.uses_sum = !is_zero_factor(out, f.alpha);
+    f.uses_c = !is_zero_factor(out, f.beta);
     return f;
 }
 
@@ -37,6 +50,7 @@ DEVICE number add_c(const factors *f, number scaled, number c)
 /* One matrix of C and D. */
 typedef struct destination {
     uint64_t c, d;
+    int64_t batch;
 } destination;
 
 DEVICE destination destination_of(const gms_epilogue_args *out, const factors *f, int64_t batch)
@@ -44,8 +58,13 @@ DEVICE destination destination_of(const gms_epilogue_args *out, const factors *f
     destination to;
     to.c = f->uses_c ? matrix_address(&out->c, batch) : 0;
     to.d = matrix_address(&out->d, batch);
+    to.batch = batch;
     return to;
 }
+
+#if SCALED_EPILOGUE
+#include "kernel/scaled_epilogue.h"
+#endif
 
 /* Where a matrix's elements lie, from one of them along a row or a column. */
 typedef struct matrix_line {
@@ -90,6 +109,12 @@ DEVICE void store_as(int type, matrix_line d, const number *results, int count, 
 DEVICE void store_line(const gms_epilogue_args *out, const factors *f, destination to, int64_t row,
                        int64_t col, bool along_n, number *sums, int count, int left)
 {
+#if SCALED_EPILOGUE
+    if (is_scaled(out)) {
+        store_scaled_line(out, f, to, row, col, along_n, sums, count, left);
+        return;
+    }
+#endif
     finish_sums(out, f, to, row, col, along_n, sums, count, left);
     const matrix_line d = line_from(&out->d, to.d, row, col, along_n);
     if (NUMBER_TYPE == GMS_F32 && count > 1 && out->d.type == GMS_BF16)
@@ -167,6 +192,12 @@ DEVICE void store_run(const gms_epilogue_args *out, const factors *f, destinatio
                       int64_t col, bool along_n, int64_t left, run sums)
 {
     const int count = left < RUN ? (int)left : (int)RUN;
+#if SCALED_EPILOGUE
+    if (is_scaled(out)) {
+        store_scaled_line(out, f, to, row, col, along_n, sums.at, RUN, count);
+        return;
+    }
+#endif
     finish_sums(out, f, to, row, col, along_n, sums.at, RUN, count);
     const matrix_line d = line_from(&out->d, to.d, row, col, along_n);
     if (is_whole_run(&out->d, d, count))

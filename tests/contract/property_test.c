@@ -3,6 +3,7 @@
 #include "support/trial.h"
 
 #include "formats.h"
+#include "task.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -77,7 +78,7 @@ static layout random_layout(gms_type type, bool is_output, bool tidy, uint64_t *
     return shape;
 }
 
-/* Integer types get whole factors, and small integers ones that keep the result exact. */
+/* An s32 result gets whole factors, and small integers ones that keep the result exact. */
 static gms_scalar random_factor(const recipe *r, int zero_one_in, uint64_t *random)
 {
     static const double factors[] = {1, 1, 1, -1, 2, -3};
@@ -86,7 +87,7 @@ static gms_scalar random_factor(const recipe *r, int zero_one_in, uint64_t *rand
     if (random_one_in(random, zero_one_in))
         return gms_real(0);
     for (int i = 0; i < output->parts; i++)
-        parts[i] = r->content == NORMAL_DATA && !gms_is_integer(output) && random_one_in(random, 2)
+        parts[i] = r->content == NORMAL_DATA && r->d.type != GMS_S32 && random_one_in(random, 2)
                        ? random_normal(random)
                        : RANDOM_ITEM(random, factors);
     return gms_complex(parts[0], parts[1]);
@@ -95,9 +96,9 @@ static gms_scalar random_factor(const recipe *r, int zero_one_in, uint64_t *rand
 static gms_type random_c_type(type_mix types, uint64_t *random)
 {
     for (;;) {
-        const type_mix other = RANDOM_ITEM(random, type_mixes);
-        if (other.a == types.a && other.b == types.b)
-            return other.d;
+        const gms_type c = (gms_type)random_below(random, GMS_CF64 + 1);
+        if (gms_accumulator_of(types.a, types.b, c) && (c == GMS_S32) == (types.d == GMS_S32))
+            return c;
     }
 }
 
@@ -118,10 +119,34 @@ static void choose_settings(recipe *r, uint64_t *random)
     }
 }
 
+/* For an operand of this type that has k as its columns. */
+static scaling random_scaling(gms_type type, bool with_weights, uint64_t *random)
+{
+    static const int64_t lines[] = {1, 1, GMS_ALL, 128, 48}, groups[] = {GMS_ALL, GMS_ALL, 128, 128, 64, 32, 7};
+    static const gms_type types[] = {GMS_F16, GMS_BF16, GMS_F32};
+    const bool is_integer = gms_is_integer(gms_format_of(type)), by_block = with_weights || !is_integer;
+    if ((with_weights && !is_integer) || random_one_in(random, 5))
+        return (scaling){0};
+    scaling how = {.values = random_layout(with_weights ? RANDOM_ITEM(random, types) : GMS_F32, false, false, random)};
+    how.values.batching = how.values.batching == BATCH_BY_POINTER ? BATCH_STRIDED : how.values.batching;
+    how.block_rows = lines[random_below(random, by_block ? COUNT(lines) : 3)];
+    how.block_cols = by_block ? RANDOM_ITEM(random, groups) : GMS_ALL;
+    how.has_zero_points = with_weights && random_one_in(random, 2);
+    return how;
+}
+
+static void choose_scales(recipe *r, type_mix types, uint64_t *random)
+{
+    r->a_scales = random_scaling(types.a, is_weights_mix(types), random);
+    const scaling b = random_scaling(types.b, is_weights_mix(types), random);
+    r->b_scales = (scaling){b.values, b.block_cols, b.block_rows, b.has_zero_points};
+}
+
 /* The 16-bit types have the most kernels, so they get the most cases. */
 static recipe random_recipe(uint64_t *random)
 {
-    const type_mix types =
+    const bool scaled = random_one_in(random, 4);
+    const type_mix types = scaled ? RANDOM_ITEM(random, scaled_mixes) :
         type_mixes[random_below(random, random_one_in(random, 3) ? TYPE_MIX_COUNT : MIXES_OF_16_BITS)];
     const bool tidy = random_one_in(random, 3);
     recipe r = recipe_of(types, "NN", 0, 0, 0);
@@ -138,6 +163,10 @@ static recipe random_recipe(uint64_t *random)
     r.alpha_on_device = random_one_in(random, 4);
     r.beta_on_device = random_one_in(random, 4);
     choose_settings(&r, random);
+    if (scaled)
+        choose_scales(&r, types, random);
+    if (types.a == GMS_B1)
+        r.bit_op = (gms_bit_op)random_below(random, GMS_BIT_SIGNS + 1);
     return r;
 }
 

@@ -1,6 +1,7 @@
 #include "trial.h"
 
 #include "formats.h"
+#include "matrix.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -32,6 +33,20 @@ const type_mix type_mixes[TYPE_MIX_COUNT] = {
     {GMS_CF32, GMS_CF32, GMS_CF32},
     {GMS_CF64, GMS_CF64, GMS_CF64},
 };
+
+const type_mix scaled_mixes[SCALED_MIX_COUNT] = {
+    {GMS_S8, GMS_S8, GMS_S8}, {GMS_U8, GMS_S8, GMS_F16}, {GMS_S8, GMS_S8, GMS_BF16}, {GMS_S8, GMS_U8, GMS_F32},
+    {GMS_S4, GMS_S4, GMS_S4}, {GMS_U4, GMS_S4, GMS_S8}, {GMS_S4, GMS_S4, GMS_F16},
+    {GMS_E4M3, GMS_E4M3, GMS_E4M3}, {GMS_E4M3, GMS_E5M2, GMS_E5M2}, {GMS_E4M3, GMS_E4M3, GMS_BF16},
+    {GMS_E5M2, GMS_E4M3, GMS_F16}, {GMS_E5M2, GMS_E5M2, GMS_F32}, {GMS_E4M3, GMS_E4M3, GMS_F32}, {GMS_E4M3, GMS_E4M3, GMS_F16},
+    {GMS_U4, GMS_F16, GMS_F16}, {GMS_S4, GMS_BF16, GMS_F32}, {GMS_S8, GMS_F16, GMS_F32}, {GMS_U8, GMS_BF16, GMS_BF16},
+    {GMS_F16, GMS_S4, GMS_F16}, {GMS_BF16, GMS_U4, GMS_BF16}, {GMS_BF16, GMS_S8, GMS_BF16}, {GMS_F16, GMS_U8, GMS_F32},
+};
+
+bool is_weights_mix(type_mix types)
+{
+    return gms_is_integer(gms_format_of(types.a)) != gms_is_integer(gms_format_of(types.b));
+}
 
 const char *const blas_layouts[4] = {"NN", "TN", "NT", "TT"};
 
@@ -78,6 +93,26 @@ static operand make_operand(const recipe *r, layout shape, int64_t rows, int64_t
     return x;
 }
 
+static void add_scales(trial *t, int side, scaling how, operand *x, uint64_t *random)
+{
+    const int64_t rows = gms_blocks_along(x->on_host.rows, how.block_rows);
+    const int64_t cols = gms_blocks_along(x->on_host.cols, how.block_cols);
+    operand *scales = &t->scales[side], *zero_points = &t->zero_points[side];
+    *scales = operand_create(how.values, rows, cols, x->batch, INPUT_FILLER);
+    FOR_EACH_ELEMENT (scales, batch, row, col)
+        operand_set(scales, batch, row, col, t->exact ? ldexp(1, -(int)random_below(random, 3)) : random_normal(random) / 8);
+    x->on_host = gms_scaled(x->on_host, scales->on_host, how.block_rows, how.block_cols);
+    x->on_device = gms_scaled(x->on_device, scales->on_device, how.block_rows, how.block_cols);
+    if (!how.has_zero_points)
+        return;
+    *zero_points = operand_create(how.values, rows, cols, x->batch, INPUT_FILLER);
+    operand_randomize(zero_points, t->recipe.content, random);
+    x->on_host = gms_with_zero_points(x->on_host, zero_points->on_host.data);
+    x->on_device = gms_with_zero_points(x->on_device, zero_points->on_device.data);
+}
+
+#define INPUTS_OF(t) {&(t)->a, &(t)->b, &(t)->c, (t)->scales, (t)->scales + 1, (t)->zero_points, (t)->zero_points + 1}
+
 static gms_problem problem_of(const recipe *r, gms_matrix a, gms_matrix b, gms_matrix c, gms_matrix d)
 {
     gms_problem p = gms_product(a, b, d);
@@ -86,6 +121,7 @@ static gms_problem problem_of(const recipe *r, gms_matrix a, gms_matrix b, gms_m
     p.beta = r->beta;
     p.batch = r->batch;
     p.math = r->math;
+    p.bit_op = r->bit_op;
     p.invariant = r->invariant;
     p.workspace_bytes = r->workspace_bytes;
     p.max_sms = r->max_sms;
@@ -95,7 +131,7 @@ static gms_problem problem_of(const recipe *r, gms_matrix a, gms_matrix b, gms_m
 static void place_scalars(trial *t)
 {
     const recipe *r = &t->recipe;
-    const gms_type type = gms_format_of(r->d.type)->accumulator;
+    const gms_type type = gms_factor_type(gms_format_of(r->d.type));
     unsigned char both[2 * SCALAR_BYTES] = {0};
     gms_write_element(both, type, 0, (double[]){r->alpha.real, r->alpha.imag});
     gms_write_element(both + SCALAR_BYTES, type, 0, (double[]){r->beta.real, r->beta.imag});
@@ -118,6 +154,10 @@ trial *trial_create(recipe r)
         t->c = make_operand(&r, r.c, r.m, r.n, INPUT_FILLER, !is_zero(r.beta), &random);
     t->d = make_operand(&r, r.d, r.m, r.n, OUTPUT_FILLER, !is_zero(r.beta) && !r.c.type, &random);
     t->result = host_memory(t->d.bytes);
+    if (r.a_scales.values.type)
+        add_scales(t, 0, r.a_scales, &t->a, &random);
+    if (r.b_scales.values.type)
+        add_scales(t, 1, r.b_scales, &t->b, &random);
 
     t->on_host = problem_of(&r, t->a.on_host, t->b.on_host, t->c.on_host, t->d.on_host);
     t->problem = problem_of(&r, t->a.on_device, t->b.on_device, t->c.on_device, t->d.on_device);
@@ -152,10 +192,10 @@ void trial_reset(trial *t)
     if (!t->expected) {
         t->expected = host_memory(r->m * r->n * r->batch * (int64_t)sizeof *t->expected);
         gms_reference_visit(&t->on_host, record_expected, t);
-        operand_upload(&t->a);
-        operand_upload(&t->b);
-        if (r->c.type)
-            operand_upload(&t->c);
+        const operand *inputs[] = INPUTS_OF(t);
+        for (int i = 0; i < COUNT(inputs); i++)
+            if (inputs[i]->device)
+                operand_upload(inputs[i]);
     }
     operand_upload(&t->d);
     if (r->own_workspace)
@@ -173,6 +213,9 @@ static void describe_matrix(FILE *text, const char *name, const gms_matrix *x)
                       name, x->conjugate ? "conjugated " : "", gms_type_name(x->type),
                       x->storage == GMS_POINTER_ARRAY ? "pointers at" : "at", x->data, x->offset,
                       x->row_stride, x->col_stride, x->batch_stride);
+    if (x->scales.type)
+        (void)fprintf(text, ", %s scales by %" PRId64 "x%" PRId64 "%s", gms_type_name(x->scales.type),
+                      x->scales.block_rows, x->scales.block_cols, x->scales.zero_points ? " with zero points" : "");
 }
 
 static void fail_trial(const trial *t, const char *label, const char *fault)
@@ -215,10 +258,16 @@ static void check_elements(const trial *t, const char *label)
 
 static void check_surroundings(const trial *t, const char *label)
 {
-    const int64_t size = gms_type_bits(t->recipe.d.type) / 8;
+    const int bits = gms_type_bits(t->recipe.d.type);
     unsigned char *rest = memcpy(host_memory(t->d.bytes), t->result, (size_t)t->d.bytes);
-    FOR_EACH_ELEMENT (&t->d, batch, row, col)
-        memset(rest + operand_index(&t->d, batch, row, col) * size, OUTPUT_FILLER, (size_t)size);
+    FOR_EACH_ELEMENT (&t->d, batch, row, col) {
+        const int64_t bit = operand_index(&t->d, batch, row, col) * bits;
+        const int nibble = 0xF << bit % 8;
+        if (bits < 8)
+            rest[bit / 8] = (unsigned char)((rest[bit / 8] & ~nibble) | (OUTPUT_FILLER & nibble));
+        else
+            memset(rest + bit / 8, OUTPUT_FILLER, (size_t)bits / 8);
+    }
     int64_t at = 0;
     while (at < t->d.bytes && rest[at] == OUTPUT_FILLER)
         at++;
@@ -278,7 +327,7 @@ void trial_finish(trial *t)
 
 void trial_destroy(trial *t)
 {
-    operand *inputs[] = {&t->a, &t->b, &t->c};
+    operand *inputs[] = INPUTS_OF(t);
     for (int i = 0; i < COUNT(inputs); i++) {
         if (t->expected && inputs[i]->device &&
             !device_holds(inputs[i]->device, inputs[i]->host, inputs[i]->bytes))

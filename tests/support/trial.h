@@ -10,9 +10,15 @@ typedef struct type_mix {
     gms_type a, b, d;
 } type_mix;
 
-/* Every supported mix. */
+/* Every mix that needs no scales to be of use. */
 enum { TYPE_MIX_COUNT = 31 };
 extern const type_mix type_mixes[TYPE_MIX_COUNT];
+
+/* Mixes that can have scales: each output type, and each type of weights. */
+enum { SCALED_MIX_COUNT = 22 };
+extern const type_mix scaled_mixes[SCALED_MIX_COUNT];
+
+bool is_weights_mix(type_mix types);
 
 #define FOR_EACH_MIX(mix)                                                                                    \
     for (const type_mix *(mix) = type_mixes; (mix) < type_mixes + TYPE_MIX_COUNT; (mix)++)
@@ -22,9 +28,18 @@ extern const type_mix type_mixes[TYPE_MIX_COUNT];
 /* "NN", "TN", "NT" and "TT". */
 extern const char *const blas_layouts[4];
 
+/* Among small integers, scales are small powers of two. */
+typedef struct scaling {
+    layout values; /* with no type, there are no scales */
+    int64_t block_rows, block_cols;
+    bool has_zero_points;
+} scaling;
+
 typedef struct recipe {
     int64_t m, n, k, batch;
     layout a, b, c, d; /* a c with no type is D itself */
+    scaling a_scales, b_scales;
+    gms_bit_op bit_op;
     gms_scalar alpha, beta;
     uint64_t seed;
     content content;
@@ -45,6 +60,7 @@ recipe aligned_recipe(recipe r);
 typedef struct trial {
     recipe recipe;
     operand a, b, c, d;  /* a test may edit their host copies until the first reset */
+    operand scales[2], zero_points[2]; /* likewise; of A and of B */
     gms_problem problem; /* on the device */
     gms_problem on_host;
     bool exact;            /* results must equal the reference's, not just lie within its bound */

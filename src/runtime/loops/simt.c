@@ -190,6 +190,9 @@ static gms_status launch(gms_context *gms, const gms_job *job, uint64_t workspac
         .last_depth = (int32_t)((gemm->k - 1) % tiling.tile_k + 1),
         .a_order = operand_order(job->kernel, &gemm->a),
         .b_order = operand_order(job->kernel, &gemm->b),
+        .bit_op = (int32_t)job->task->bit_op,
+        .a_scales = job->task->a_scales,
+        .b_scales = job->task->b_scales,
     };
     const gms_grid grid = {(uint32_t)deal.workers, 1, (uint32_t)job->kernel->info.shared_bytes};
     GMS_TRY(gms_launch_kernel(gms, job->kernel, grid, &args, sizeof args, stream));
@@ -198,6 +201,8 @@ static gms_status launch(gms_context *gms, const gms_job *job, uint64_t workspac
 
 const gms_loop gms_simt_loop = {
     .name = "simt",
+    .features = GMS_FEATURE_LINE_SCALES | GMS_FEATURE_CONVERSION | GMS_FEATURE_BLOCK_SCALES |
+                GMS_FEATURE_BIT_OP | GMS_FEATURE_WEIGHTS,
     .refuse = refuse,
     .list_options = list_options,
     .predict = predict,

@@ -48,6 +48,12 @@ void *sim_global(const char *primitive, uint64_t address, uint64_t bytes, uint32
     }
 FOR_EACH_WIDTH(GLOBAL_ACCESS, global, uint64_t)
 
+void global_store_nibble(uint64_t address, uint32_t first_bit, uint32_t value)
+{
+    uint8_t *byte = sim_global(__func__, address, 1, 1);
+    *byte = (uint8_t)((*byte & ~(0xFU << first_bit)) | value << first_bit);
+}
+
 void copy_async(uint32_t shared, uint64_t global, uint32_t bytes, uint32_t valid)
 {
     if ((bytes != 4 && bytes != 8 && bytes != 16) || valid > bytes)

@@ -38,6 +38,32 @@ uint32_t f16_pair(float low, float high)
     return to_f16(high) << 16 | to_f16(low);
 }
 
+static uint32_t to_fp8(float value, uint32_t fraction_bits, int bias, float largest)
+{
+    const uint32_t sign = f32_bits(value) >> 24 & 0x80;
+    const float magnitude = fminf(fabsf(value), largest);
+    if (isnan(value))
+        return NAN_BITS >> 8;
+    if (magnitude < ldexpf(1, 1 - bias))
+        return sign | (uint32_t)nearbyintf(ldexpf(magnitude, bias - 1 + (int)fraction_bits));
+    return sign | shift_to_nearest_even(f32_bits(ldexpf(magnitude, bias - 127)), 23 - fraction_bits);
+}
+
+uint32_t e4m3_pair(float low, float high)
+{
+    return to_fp8(high, 3, 7, 448) << 8 | to_fp8(low, 3, 7, 448);
+}
+
+uint32_t e5m2_pair(float low, float high)
+{
+    return to_fp8(high, 2, 15, 57344) << 8 | to_fp8(low, 2, 15, 57344);
+}
+
+int32_t s8_nearest(float value)
+{
+    return isnan(value) ? 0 : (int32_t)nearbyintf(fmaxf(INT8_MIN, fminf(value, INT8_MAX)));
+}
+
 uint32_t permute_bytes(uint32_t low, uint32_t high, uint32_t selector)
 {
     const uint64_t bytes = (uint64_t)high << 32 | low;

@@ -63,6 +63,8 @@ uint32_t shared_base(void) __attribute__((pure));
 FOR_EACH_WIDTH(MEMORY_ACCESS, global, uint64_t)
 FOR_EACH_WIDTH(MEMORY_ACCESS, shared, uint32_t)
 
+void global_store_nibble(uint64_t address, uint32_t first_bit, uint32_t value);
+
 DEVICE void shared_load_two_f64(uint32_t address, double *first, double *second)
 {
     const union {
@@ -135,6 +137,9 @@ DEVICE float f32_from_f16(uint16_t bits)
 
 uint32_t bf16_pair(float low, float high) __attribute__((const));
 uint32_t f16_pair(float low, float high) __attribute__((const));
+uint32_t e4m3_pair(float low, float high) __attribute__((const));
+uint32_t e5m2_pair(float low, float high) __attribute__((const));
+int32_t s8_nearest(float value) __attribute__((const));
 
 DEVICE uint32_t funnel_shift_right(uint32_t low, uint32_t high, uint32_t bits)
 {

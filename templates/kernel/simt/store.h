@@ -71,6 +71,22 @@ DEVICE void store_runs(const gms_epilogue_args *out, const factors *f, results r
     }
 }
 
+#if SCALED_EPILOGUE
+DEVICE void store_scaled(const gms_epilogue_args *out, const factors *f, destination to, tile_position tile,
+                         const results *r)
+{
+    const tile_shape shape = shape_of(TILE_M, TILE_N);
+    ROLLED
+    for (int i = 0; i < r->count; i++) {
+        const int row = r->walk.row + i * (int)piece_stride(shape, r->order, 1, 0);
+        const int col = r->walk.col + i * (int)piece_stride(shape, r->order, 0, 1);
+        const number sum = number_from_shared(r->place + i * r->stride);
+        store_scaled_line(out, f, to, (int64_t)tile.m * TILE_M + row, (int64_t)tile.n * TILE_N + col, false,
+                          &sum, 1, 1);
+    }
+}
+#endif
+
 DEVICE void store_tile(const gms_simt_args *args, tile_position tile, uint32_t shared)
 {
     const results r = results_of(args, tile, shared);
@@ -80,6 +96,12 @@ DEVICE void store_tile(const gms_simt_args *args, tile_position tile, uint32_t s
     factors f = load_factors(out);
     f.uses_sum = f.uses_sum && args->gemm.k > 0; /* an infinite alpha must not meet an empty sum */
     const destination to = destination_of(out, &f, tile.batch);
+#if SCALED_EPILOGUE
+    if (is_scaled(out)) {
+        store_scaled(out, &f, to, tile, &r);
+        return;
+    }
+#endif
     const trail c = trail_in(&out->c, to.c, tile, &r), d = trail_in(&out->d, to.d, tile, &r);
     if (!NARROWER_OUTPUTS || (out->c.type == NUMBER_TYPE && out->d.type == NUMBER_TYPE))
         store_runs(out, &f, r, c, NUMBER_TYPE, d, NUMBER_TYPE);

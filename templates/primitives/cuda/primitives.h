@@ -112,6 +112,15 @@ DEVICE uint32_t shared_base(void)
 MEMORY_ACCESS(global, uint64_t, "l")
 MEMORY_ACCESS(shared, uint32_t, "r")
 
+/* Sets the four bits from `first_bit` (0 or 4) of a byte whose other half another thread may be setting. */
+DEVICE void global_store_nibble(uint64_t address, uint32_t first_bit, uint32_t value)
+{
+    const uint32_t shift = 8 * (uint32_t)(address % 4) + first_bit;
+    asm volatile("red.global.and.b32 [%0], %1; red.global.or.b32 [%0], %2;" ::"l"(address & ~(uint64_t)3),
+                 "r"(~(0xFU << shift)), "r"(value << shift)
+                 : "memory");
+}
+
 /* One aligned access. Doubles put together from a b128's words would each cost two moves. */
 DEVICE void shared_load_two_f64(uint32_t address, double *first, double *second)
 {
@@ -229,6 +238,28 @@ DEVICE uint32_t f16_pair(float low, float high)
     uint32_t bits;
     asm("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(bits) : "f"(high), "f"(low));
     return bits;
+}
+
+/* These three saturate, infinities included. A NaN stays one in fp8, and is 0 in s8. */
+DEVICE uint32_t e4m3_pair(float low, float high)
+{
+    uint16_t bits;
+    asm("cvt.rn.satfinite.e4m3x2.f32 %0, %1, %2;" : "=h"(bits) : "f"(high), "f"(low));
+    return bits;
+}
+
+DEVICE uint32_t e5m2_pair(float low, float high)
+{
+    uint16_t bits;
+    asm("cvt.rn.satfinite.e5m2x2.f32 %0, %1, %2;" : "=h"(bits) : "f"(high), "f"(low));
+    return bits;
+}
+
+DEVICE int32_t s8_nearest(float value)
+{
+    int32_t nearest;
+    asm("cvt.rni.sat.s8.f32 %0, %1;" : "=r"(nearest) : "f"(value));
+    return nearest;
 }
 
 /* The low word of (high:low) >> (bits % 32). */

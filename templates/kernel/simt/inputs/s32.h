@@ -1,6 +1,7 @@
 /* The types of A and B that are summed in s32. The AND of two bits is their product. */
 #pragma once
 
+#include "kernel/formats.h"
 #include "kernel/numbers/s32.h"
 
 #define FOR_EACH_INPUT_WIDTH(each) each(1) each(4) each(8)
@@ -17,7 +18,5 @@ DEVICE input_bits load_input(uint64_t address, int bits)
 
 DEVICE number decode_input(input_bits byte, gms_type type, uint32_t first_bit)
 {
-    const uint32_t mask = type == GMS_B1 ? 0x1 : type == GMS_S4 || type == GMS_U4 ? 0xF : 0xFF;
-    const uint32_t sign = type == GMS_S4 ? 0x8 : type == GMS_S8 ? 0x80 : 0;
-    return (number)((byte >> first_bit & mask) ^ sign) - (number)sign;
+    return s32_from_element(byte >> first_bit, type);
 }
