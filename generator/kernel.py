@@ -29,6 +29,7 @@ class Kernel:
     is_gemm: bool = True
     type: str | None = None  # of A and B; None if it takes every type with this accumulator
     accumulator: str | None = None
+    needs_fast_math: bool = False
     tile: tuple[int, ...] = (0, 0, 0)
     warp: tuple[int, ...] = (0, 0)
     instruction: tuple[int, ...] = (1, 1, 1)

@@ -1,12 +1,13 @@
-"""The pack step. A copy moves bits, so the kernel for one type serves every type of its size."""
+"""The pack step. A copy moves bits, so the kernel for one type serves every type of its size.
+Only 4-bit integers change: they are widened to bytes."""
 
 from generator.arch import Arch
 from generator.fields import Fields
 from generator.kernel import Kernel
 
 KEYS = ("blocks_per_sm",)
-ELEMENT_BYTES = {"u8": 1, "f16": 2, "f32": 4, "f64": 8, "cf64": 16}
-TYPES = tuple(ELEMENT_BYTES)
+SOURCE_BITS = {"b1": 1, "u4": 4, "u8": 8, "f16": 16, "f32": 32, "f64": 64, "cf64": 128}
+TYPES = tuple(SOURCE_BITS)
 
 # As in templates/args/pack.h.
 THREADS = 256
@@ -14,15 +15,15 @@ TILE_BYTES = THREADS * 4 * 16
 
 
 def expand(fields: Fields, arch: Arch, type_name: str) -> Kernel:
-    element_bytes = ELEMENT_BYTES[type_name]
+    bits = SOURCE_BITS[type_name]
     return Kernel(
         arch=arch.name,
         loop="pack",
-        label=f"{8 * element_bytes}bit",
+        label=f"{bits}bit",
         is_gemm=False,
         type=type_name,
         threads=THREADS,
         blocks_per_sm=fields.count("blocks_per_sm"),
         shared_bytes=TILE_BYTES,
-        derived={"element_bytes": element_bytes},
+        derived={"source_bits": bits, "element_bits": 8 if bits == 4 else bits},
     )

@@ -6,8 +6,29 @@ from generator.arch import Arch
 from generator.fields import Fields
 from generator.kernel import Header, Kernel, dimensions
 
-KEYS = ("tile", "warp", "instruction", "stages", "cluster", "schedule", "blocks_per_sm")
-TYPES = ("bf16", "f16")
+KEYS = ("tile", "warp", "instruction", "stages", "cluster", "schedule", "blocks_per_sm", "math")
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """The operand types of one kernel. Each operand has two forms, chosen at run time: its two orders if
+    it has 16 bits, or else `first` and `second`."""
+
+    first: str
+    second: str
+    bits: int
+    accumulator: str
+    loses_bits: bool = False  # the instruction's sums are narrower than its accumulators
+
+
+INPUTS = {
+    "bf16": Inputs("bf16", "bf16", 16, "f32"),
+    "f16": Inputs("f16", "f16", 16, "f32"),
+    "fp8": Inputs("e4m3", "e5m2", 8, "f32", loses_bits=True),
+    "int8": Inputs("s8", "u8", 8, "s32"),
+    "b1": Inputs("b1", "b1", 1, "s32"),
+}
+TYPES = tuple(INPUTS)
 
 WARPGROUP = 128
 SLAB = 64  # the rows of one instruction
@@ -15,6 +36,7 @@ LINE_BYTES = 128  # one k block of one row
 STAGING_BYTES = 2 * SLAB * LINE_BYTES  # of one consumer
 TMA_BOX_ROWS = 256
 WORKING_REGISTERS = 48  # what a consumer needs besides its results
+PROMOTING_REGISTERS = 32  # the same, while it also holds a partial sum
 SLAB_REGISTERS = 12  # and more for each further slab
 CHUNK_REGISTERS = 16  # 64 columns of rounded results
 
@@ -27,10 +49,17 @@ class Registers:
     consumer: int
 
 
-def check_shapes(fields: Fields, tile: tuple[int, ...], warp: tuple[int, ...], ping_pong: bool) -> None:
-    m, n, k = tile
-    fields.require(k == 64, "tile", "k must be 64: one 128-byte line of shared memory")
+def check_tile(fields: Fields, tile: tuple[int, ...], inputs: Inputs) -> None:
+    _, n, k = tile
+    line = 8 * LINE_BYTES // inputs.bits
+    fields.require(k == line, "tile", f"k must be {line}: one 128-byte line of shared memory")
     fields.require(n % 8 == 0 and n <= 256, "tile", "n must be a multiple of 8, up to 256")
+    if inputs.accumulator == "s32":
+        fields.require(n < 32 or n % 16 == 0, "tile", "for integers, n above 32 must be a multiple of 16")
+
+
+def check_warp(fields: Fields, tile: tuple[int, ...], warp: tuple[int, ...], ping_pong: bool) -> None:
+    m, n, _ = tile
     fields.require(warp[0] % SLAB == 0, "warp", "a warpgroup's m must be a multiple of 64")
     fields.require(warp[1] == n, "warp", "a warpgroup's n must be the tile's")
     if ping_pong:
@@ -64,11 +93,16 @@ def expand(fields: Fields, arch: Arch, type_name: str) -> Kernel:
     blocks_per_sm = fields.count("blocks_per_sm", 1)
     schedule = fields.choice("schedule", ("cooperative", "pingpong"), "cooperative")
     ping_pong = schedule == "pingpong"
-    check_shapes(fields, tile, warp, ping_pong)
+    inputs = INPUTS[type_name]
+    fast = fields.choice("math", ("default", "fast"), "default") == "fast"
+    fields.require(inputs.loses_bits or not fast, "math", "only fp8 has a faster, less exact form")
+    promotes = inputs.loses_bits and not fast
+    check_tile(fields, tile, inputs)
+    check_warp(fields, tile, warp, ping_pong)
     check_cluster(fields, tile, cluster)
     blocks = arch.limits.blocks_per_cluster
     fields.require(cluster[0] * cluster[1] <= blocks, "cluster", f"a cluster has at most {blocks} blocks")
-    native = (SLAB, tile[1], 16)
+    native = (SLAB, tile[1], tile[2] // 4)
     instruction = fields.shape("instruction", 3, native)
     fields.require(instruction == native, "instruction", f"this tile's instruction is {list(native)}")
     fields.require(stages >= 2, "stages", "one stage must load while another multiplies")
@@ -84,14 +118,14 @@ def expand(fields: Fields, arch: Arch, type_name: str) -> Kernel:
         else min(255, arch.limits.registers_per_sm // (threads * blocks_per_sm))
     )
     sums = slabs * tile[1] // 2
-    spare = available - sums - WORKING_REGISTERS
+    spare = available - sums - max(WORKING_REGISTERS, tile[1] // 2 + PROMOTING_REGISTERS if promotes else 0)
     fields.require(
         spare >= 0, "warp", f"{sums} accumulators leave too few of a thread's {available} registers"
     )
     chunks = slabs * -(-tile[1] // 64)
     held_chunks = (
         0
-        if ping_pong or tile[1] < 64
+        if ping_pong or tile[1] < 64 or inputs.accumulator == "s32"
         else min(chunks, max(0, spare - SLAB_REGISTERS * (slabs - 1)) // CHUNK_REGISTERS)
     )
 
@@ -101,9 +135,10 @@ def expand(fields: Fields, arch: Arch, type_name: str) -> Kernel:
     return Kernel(
         arch=arch.name,
         loop="wgmma",
-        label=label + (f"_b{blocks_per_sm}" if blocks_per_sm > 1 else ""),
-        type=type_name,
-        accumulator="f32",
+        label=label + (f"_b{blocks_per_sm}" if blocks_per_sm > 1 else "") + ("_fast" if fast else ""),
+        type=inputs.first,
+        accumulator=inputs.accumulator,
+        needs_fast_math=fast,
         tile=tile,
         warp=warp,
         instruction=instruction,
@@ -115,6 +150,8 @@ def expand(fields: Fields, arch: Arch, type_name: str) -> Kernel:
         shared_bytes=stages * (tile[0] + tile[1]) * LINE_BYTES + consumers * STAGING_BYTES + barrier_bytes,
         derived={
             "wgmma": wgmma,
+            "inputs": inputs,
+            "promotes": promotes,
             "consumers": consumers,
             "slabs": slabs,
             "ping_pong": ping_pong,
@@ -124,6 +161,6 @@ def expand(fields: Fields, arch: Arch, type_name: str) -> Kernel:
             "registers": registers,
         },
         headers=(
-            Header(f"{wgmma}.h", "primitives/wgmma.h.j2", {"name": wgmma, "type": type_name, "n": tile[1]}),
+            Header(f"{wgmma}.h", "primitives/wgmma.h.j2", {"name": wgmma, "inputs": inputs, "n": tile[1]}),
         ),
     )

@@ -187,8 +187,8 @@ gms_status gms_plan_run(const gms_plan *plan, const gms_pointers *pointers, void
 /* Either way round, with every line padded to the longest that packing makes it. */
 static double packed_bytes_bound(int64_t rows, const gms_gemm_args *gemm)
 {
-    const double padding = 128.0 * 8 / gemm->a.bits;
-    return ((double)rows + padding) * ((double)gemm->k + padding) * (double)gemm->batch * gemm->a.bits / 8;
+    const double bits = gms_packed_bits(&gemm->a), padding = 128 * 8 / bits;
+    return ((double)rows + padding) * ((double)gemm->k + padding) * (double)gemm->batch * bits / 8;
 }
 
 gms_status gms_workspace_bound(gms_context *gms, const gms_problem *largest, int64_t *bytes)

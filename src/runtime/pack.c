@@ -18,26 +18,41 @@ static int64_t padded_line_bytes(int64_t bytes)
     return in_lines <= most ? in_lines : in_sectors <= most ? in_sectors : least;
 }
 
-gms_packing gms_lay_out_packing(const gms_view *from, int64_t rows, int64_t cols, int64_t batch)
+static uint8_t packed_type(const gms_view *from)
 {
-    const bool by_columns = (from->row_stride == 1 && from->col_stride != 1) || (cols == 1 && rows > 1);
+    return from->type == GMS_S4 ? GMS_S8 : from->type == GMS_U4 ? GMS_U8 : from->type;
+}
+
+static gms_packing lay_out(const gms_view *from, int64_t rows, int64_t cols, int64_t batch, bool by_columns)
+{
     const int64_t lines = by_columns ? cols : rows, width = by_columns ? rows : cols;
-    const int64_t element_bytes = from->bits / 8;
-    const int64_t line_bytes = padded_line_bytes(width * element_bytes);
-    const int64_t line_stride = line_bytes >> __builtin_ctzll((uint64_t)element_bytes);
+    const uint8_t bits = gms_packed_bits(from);
+    const int64_t line_bytes = padded_line_bytes(gms_ceil_div(width * bits, 8));
+    const int64_t line_stride = 8 * line_bytes >> __builtin_ctz(bits);
 
     gms_packing packing = {.from = *from, .rows = rows, .cols = cols};
     packing.batch = from->indirect || from->batch_stride != 0 ? batch : 1;
     packing.to = (gms_view){.row_stride = lines > 1 ? line_stride : 0,
                             .col_stride = width > 1 ? 1 : 0,
                             .batch_stride = packing.batch > 1 ? lines * line_stride : 0,
-                            .type = from->type,
-                            .bits = from->bits,
+                            .type = packed_type(from),
+                            .bits = bits,
                             .conjugate = from->conjugate};
     if (by_columns)
         gms_transpose_view(&packing.to);
     packing.bytes = line_bytes * lines * packing.batch;
     return packing;
+}
+
+gms_packing gms_lay_out_packing(const gms_view *from, int64_t rows, int64_t cols, int64_t batch)
+{
+    const bool by_columns = (from->row_stride == 1 && from->col_stride != 1) || (cols == 1 && rows > 1);
+    return lay_out(from, rows, cols, batch, by_columns);
+}
+
+gms_packing gms_lay_out_operand(const gms_view *from, int64_t rows, int64_t k, int64_t batch)
+{
+    return gms_must_be_k_major(from) ? lay_out(from, rows, k, batch, false) : gms_lay_out_packing(from, rows, k, batch);
 }
 
 /* ---- The launch ---- */

@@ -13,6 +13,20 @@ typedef struct gms_packing {
  * if the source is neither. A source that the whole batch shares is copied once. */
 gms_packing gms_lay_out_packing(const gms_view *from, int64_t rows, int64_t cols, int64_t batch);
 
+/* Tensor cores read types of under 16 bits only along k, and have no 4-bit type. */
+static inline bool gms_must_be_k_major(const gms_view *operand)
+{
+    return operand->bits < 16;
+}
+
+static inline uint8_t gms_packed_bits(const gms_view *from)
+{
+    return from->bits == 4 ? 8 : from->bits;
+}
+
+/* The same for a view of A or B, in an order and a type that tensor cores read. */
+gms_packing gms_lay_out_operand(const gms_view *from, int64_t rows, int64_t k, int64_t batch);
+
 /* Does one or two packings in one launch, on at most `sms` SMs. */
 gms_status gms_launch_pack(gms_context *gms, const gms_packing *packings, int count, int sms, void *stream);
 

@@ -2,12 +2,14 @@
 #pragma once
 
 #include <gemmsmith/gemmsmith.h>
+#include <stdbool.h>
 
 typedef struct gms_loop gms_loop;
 
 typedef struct gms_kernel {
     gms_kernel_info info;
     const gms_loop *loop;
+    bool needs_fast_math;
     const unsigned char *image; /* the compressed code object */
 } gms_kernel;
 

@@ -47,7 +47,7 @@ static void stage(const gms_task *task, gms_panel at, gms_panel size, uint64_t w
             continue;
         gms_view *view = i == 0 ? &gemm->a : &gemm->b;
         gms_packing *packing = &staged->packings[i];
-        *packing = gms_lay_out_packing(view, i == 0 ? gemm->m : gemm->n, gemm->k, gemm->batch);
+        *packing = gms_lay_out_operand(view, i == 0 ? gemm->m : gemm->n, gemm->k, gemm->batch);
         packing->to.address = workspace + (uint64_t)staged->pack_bytes;
         *view = packing->to;
         /* A short panel keeps the place of a full one, so that the other operand need not move. */
@@ -55,7 +55,7 @@ static void stage(const gms_task *task, gms_panel at, gms_panel size, uint64_t w
         const gms_view *source = i == 0 ? &task->gemm.a : &task->gemm.b;
         const int64_t bytes =
             full ? packing->bytes
-                 : gms_lay_out_packing(source, i == 0 ? size.m : size.n, gemm->k, size.batch).bytes;
+                 : gms_lay_out_operand(source, i == 0 ? size.m : size.n, gemm->k, size.batch).bytes;
         staged->pack_bytes += gms_round_up(bytes, GMS_WORKSPACE_ALIGNMENT);
     }
 }
@@ -95,6 +95,13 @@ static const gms_packing *packings_of(const gms_staged *staged, const bool wante
     return &staged->packings[wanted[0] ? 0 : 1];
 }
 
+/* TMA would bring in the stray bits of a row's last byte. */
+static bool needs_packing(const gms_view *view, int64_t rows, int64_t k, int64_t batch)
+{
+    const gms_tma_order order = gms_tma_order_of(view, rows, k, batch, false);
+    return !order || (order == GMS_TMA_ALONG_ROWS && gms_must_be_k_major(view)) || k * view->bits % 8 != 0;
+}
+
 void gms_plan_approach(const gms_context *gms, const gms_task *task, bool swap, bool may_pack,
                        gms_approach *approach)
 {
@@ -107,8 +114,8 @@ void gms_plan_approach(const gms_context *gms, const gms_task *task, bool swap, 
 
     gms_staged *first = &approach->first;
     may_pack = may_pack && gemm->k > 0;
-    first->packs[0] = may_pack && !gms_tma_order_of(&gemm->a, panel.m, gemm->k, panel.batch, false);
-    first->packs[1] = may_pack && !gms_tma_order_of(&gemm->b, panel.n, gemm->k, panel.batch, false);
+    first->packs[0] = may_pack && needs_packing(&gemm->a, panel.m, gemm->k, panel.batch);
+    first->packs[1] = may_pack && needs_packing(&gemm->b, panel.n, gemm->k, panel.batch);
     do
         stage(&oriented, (gms_panel){0}, panel, 0, first);
     while (first->pack_bytes > task->workspace_limit && shrink_for_workspace(first, &panel));
@@ -125,8 +132,9 @@ void gms_plan_approach(const gms_context *gms, const gms_task *task, bool swap, 
 
 int64_t gms_least_pack_bytes(const gms_task *task)
 {
-    const int64_t padded_k = gms_round_up(task->gemm.k, PANEL_GRAIN);
-    return 2 * gms_round_up(PANEL_GRAIN * padded_k * task->gemm.a.bits / 8, GMS_WORKSPACE_ALIGNMENT);
+    enum { LINE_BITS = 1024 };
+    const int64_t row_bytes = gms_round_up(task->gemm.k * gms_packed_bits(&task->gemm.a), LINE_BITS) / 8;
+    return 2 * gms_round_up(PANEL_GRAIN * row_bytes, GMS_WORKSPACE_ALIGNMENT);
 }
 
 /* ---- Running ---- */

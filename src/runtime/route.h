@@ -35,6 +35,13 @@ typedef struct gms_approach {
     const char *refusal;
 } gms_approach;
 
+/* A kernel that takes packed operands is listed under one type, and serves all that mix with it or are
+ * widened to it. */
+static inline gms_type gms_kernel_type_for(gms_type type)
+{
+    return type == GMS_U8 || type == GMS_S4 || type == GMS_U4 ? GMS_S8 : type == GMS_E5M2 ? GMS_E4M3 : type;
+}
+
 void gms_plan_approach(const gms_context *gms, const gms_task *task, bool swap, bool may_pack,
                        gms_approach *approach);
 

@@ -18,8 +18,23 @@ static bool lines_fit(int64_t width, int64_t step, int64_t lines, int64_t stride
            (!writes || (width * bytes & (GRAIN - 1)) == 0);
 }
 
-gms_tma_order gms_tma_order_of(const gms_view *view, int64_t rows, int64_t cols, int64_t batch, bool writes)
+/* TMA reads rows of bits as rows of bytes, if each starts on one. Other views stay as they are. */
+static gms_view in_bytes(const gms_view *view, int64_t *cols)
 {
+    if (view->bits != 1 || view->indirect || (view->col_stride != 1 && *cols > 1) ||
+        (view->offset | view->row_stride | view->batch_stride) % 8 != 0)
+        return *view;
+    *cols = (*cols + 7) / 8;
+    return (gms_view){.address = view->address + (uint64_t)view->offset / 8,
+                      .row_stride = view->row_stride / 8,
+                      .col_stride = view->col_stride,
+                      .batch_stride = view->batch_stride / 8,
+                      .bits = 8};
+}
+
+gms_tma_order gms_tma_order_of(const gms_view *matrix, int64_t rows, int64_t cols, int64_t batch, bool writes)
+{
+    const gms_view seen = in_bytes(matrix, &cols), *view = &seen;
     const int64_t bytes = view->bits / 8;
     if (bytes == 0 || view->indirect || view->address % GRAIN != 0 ||
         !stride_fits(view->batch_stride, bytes) || rows > LONGEST_SIDE || cols > LONGEST_SIDE ||
@@ -32,8 +47,9 @@ gms_tma_order gms_tma_order_of(const gms_view *view, int64_t rows, int64_t cols,
     return GMS_TMA_CANNOT;
 }
 
-gms_tensor gms_tensor_of(const gms_view *view, int64_t rows, int64_t cols, int64_t batch, gms_tma_order order)
+gms_tensor gms_tensor_of(const gms_view *matrix, int64_t rows, int64_t cols, int64_t batch, gms_tma_order order)
 {
+    const gms_view seen = in_bytes(matrix, &cols), *view = &seen;
     const bool along_rows = order == GMS_TMA_ALONG_ROWS;
     const uint64_t bytes = view->bits / 8U;
     const uint64_t width = (uint64_t)(along_rows ? rows : cols), lines = (uint64_t)(along_rows ? cols : rows);

@@ -71,6 +71,8 @@ static const char *refuse(const gms_job *job)
     const gms_gemm_args *gemm = &job->task->gemm;
     if (job->task->math == GMS_MATH_STRICT)
         return "tensor cores do not round as STRICT math must";
+    if (job->kernel->needs_fast_math && (job->task->math != GMS_MATH_FAST || job->task->invariant))
+        return "it does not promote its sums, which needs FAST math and no batch invariance";
     if (gemm->k == 0)
         return "there is no product to compute";
     if (job->options.group != 0)
@@ -102,15 +104,16 @@ static gms_status describe_operand(gms_device *device, const gms_gemm_args *gemm
                                    gms_tensor_map *map, gms_wgmma_operand *operand)
 {
     const gms_tma_order order = operand_order(gemm, view, rows);
-    const uint32_t tile_k = GMS_WGMMA_LINE_BYTES * 8U / view->bits;
     gms_tensor tensor = gms_tensor_of(view, rows, gemm->k, gemm->batch, order);
-    operand->by_rows = order == GMS_TMA_ALONG_ROWS;
+    const uint32_t tile_k = GMS_WGMMA_LINE_BYTES / tensor.element_bytes;
+    const bool by_rows = order == GMS_TMA_ALONG_ROWS;
+    operand->second_form = by_rows || view->type == GMS_U8 || view->type == GMS_E5M2;
     operand->batched = view->batch_stride != 0;
     /* What is read once should not push out of L2 what is read again. */
     const bool read_once = readers == 1 && (operand->batched || gemm->batch == 1);
     operand->policy = read_once ? L2_EVICT_FIRST : L2_EVICT_NORMAL;
-    tensor.box[0] = operand->by_rows ? (uint32_t)GMS_WGMMA_BOX_WIDTH(tile_rows) : tile_k;
-    tensor.box[1] = (operand->by_rows ? tile_k : (uint32_t)tile_rows) / (uint32_t)sharers;
+    tensor.box[0] = by_rows ? (uint32_t)GMS_WGMMA_BOX_WIDTH(tile_rows) : tile_k;
+    tensor.box[1] = (by_rows ? tile_k : (uint32_t)tile_rows) / (uint32_t)sharers;
     tensor.swizzle_bytes = tensor.box[0] * tensor.element_bytes;
     return device->driver->encode_tensor(device, &tensor, map);
 }

@@ -76,6 +76,6 @@ float gms_wgmma_predict(const gms_job *job, const float costs[GMS_COST_CONSTANTS
     }
     const float m = (float)gemm->m, n = (float)gemm->n, k = (float)gemm->k;
     const float memory = costs[MEGABYTE] * 1e-6F * (float)gemm->batch *
-                         (2 * k * (m + n) + m * n * (float)gemm->out.d.bits / 8);
+                         (k * (m + n) * (float)gemm->a.bits / 8 + m * n * (float)gemm->out.d.bits / 8);
     return costs[START] + fmaxf(compute, memory) + 0.03F * fminf(compute, memory) + after;
 }

@@ -4,21 +4,22 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { M = 64, MAX_N = 256, K = 16, CHUNK_ELEMENTS = SIM_CHUNK / 2, MAX_IN_FLIGHT = 32 };
+enum { M = 64, MAX_N = 256, LINE_CHUNKS = 2, MAX_K = 8 * SIM_CHUNK * LINE_CHUNKS, MAX_IN_FLIGHT = 32 };
+enum { HALF_K = 16, CHUNK_HALVES = SIM_CHUNK / 2 }; /* only 16-bit types may be MN-major */
 
-/* A or B, as `lines` rows or columns of K elements. */
+/* A or B, as `lines` rows or columns of 32 bytes. */
 typedef struct operand {
     uint64_t descriptor;
     uint32_t lines;
+    gms_type type;
     bool mn_major;
 } operand;
 
 typedef struct wgmma {
     operand a, b;
-    gms_type type;
     bool accumulate;
     uint32_t group, issuers;
-    float *d[SIM_WARPGROUP_THREADS];
+    void *d[SIM_WARPGROUP_THREADS];
 } wgmma;
 
 typedef struct warpgroup {
@@ -66,20 +67,20 @@ static layout layout_of(const operand *of)
                     swizzles[bits >> 62], of->mn_major};
 }
 
-/* A chunk runs from `line` and `k` along the operand's major dimension. */
+/* A chunk runs from `line` and `k` along the operand's major dimension. Here k counts pairs of bytes. */
 typedef struct chunk {
     uint32_t address, line, k;
 } chunk;
 
 static uint32_t chunk_count(const operand *of)
 {
-    return of->lines * K / CHUNK_ELEMENTS;
+    return of->lines * LINE_CHUNKS;
 }
 
 static inline chunk chunk_of(const layout *in, uint32_t index)
 {
-    const uint32_t line = in->mn_major ? index / K * CHUNK_ELEMENTS : index / 2;
-    const uint32_t k = in->mn_major ? index % K : index % 2 * CHUNK_ELEMENTS;
+    const uint32_t line = in->mn_major ? index / HALF_K * CHUNK_HALVES : index / 2;
+    const uint32_t k = in->mn_major ? index % HALF_K : index % 2 * CHUNK_HALVES;
     uint32_t offset;
     if (!in->swizzle)
         offset = line / 8 * in->stride + k / 8 * in->leading + (in->mn_major ? k : line) % 8 * SIM_CHUNK;
@@ -100,46 +101,95 @@ static void hold(const operand *of, const char *name)
 
 /* ---- The product ---- */
 
-/* Padded, so that a column does not fall in one set of the cache. */
-typedef float tile[K][MAX_N + 16];
+/* Padded, so that a column does not fall in one set of the cache. Floats hold one instruction's integer
+ * sums exactly. */
+typedef float tile[MAX_K][MAX_N + 16];
 
-static void decode_and_release(const operand *of, gms_type type, tile values)
+static bool is_half(gms_type type)
 {
-    const layout in = layout_of(of);
-    for (uint32_t i = 0; i < chunk_count(of); i++) {
-        const chunk at = chunk_of(&in, i);
-        const uint16_t *bits = sim_end_async_read(at.address);
-        float decoded[CHUNK_ELEMENTS];
-        for (int e = 0; e < CHUNK_ELEMENTS; e++)
-            decoded[e] = type == GMS_BF16 ? f32_from_bf16(bits[e]) : f32_from_f16(bits[e]);
-        if (in.mn_major)
-            memcpy(&values[at.k][at.line], decoded, sizeof decoded);
-        else
-            for (uint32_t e = 0; e < CHUNK_ELEMENTS; e++)
-                values[at.k + e][at.line] = decoded[e];
+    return type == GMS_F16 || type == GMS_BF16;
+}
+
+static bool is_fp8(gms_type type)
+{
+    return type == GMS_E4M3 || type == GMS_E5M2;
+}
+
+static bool is_int8(gms_type type)
+{
+    return type == GMS_S8 || type == GMS_U8;
+}
+
+static uint32_t chunk_elements(gms_type type)
+{
+    return type == GMS_B1 ? 8 * SIM_CHUNK : is_half(type) ? CHUNK_HALVES : SIM_CHUNK;
+}
+
+static inline float decode(const void *chunk_bits, gms_type type, uint32_t index)
+{
+    const uint8_t *bytes = chunk_bits;
+    const uint16_t *halves = chunk_bits;
+    switch (type) {
+    case GMS_BF16: return f32_from_bf16(halves[index]);
+    case GMS_F16: return f32_from_f16(halves[index]);
+    case GMS_E4M3: /* the same fields as f16's, with a bias that is 8 less */
+        return f32_from_f16((bytes[index] & 0x7F) == 0x7F ? 0x7FFF : (uint16_t)((bytes[index] & 0x80) << 8 | (bytes[index] & 0x7F) << 7)) * 256;
+    case GMS_E5M2: return f32_from_f16((uint16_t)(bytes[index] << 8));
+    case GMS_S8: return (int8_t)bytes[index];
+    case GMS_U8: return bytes[index];
+    default: return (float)(bytes[index / 8] >> index % 8 & 1);
     }
 }
 
-static void multiply_row(tile a, tile b, uint32_t row, uint32_t n, float *restrict sums)
+static void decode_and_release(const operand *of, tile values)
 {
-    for (size_t col = 0; col < n; col++) {
-        float sum = 0;
-        for (int k = 0; k < K; k++)
-            sum = f32_fma(a[k][row], b[k][col], sum);
-        sums[col] = sum;
+    const layout in = layout_of(of);
+    const uint32_t elements = chunk_elements(of->type);
+    for (uint32_t i = 0; i < chunk_count(of); i++) {
+        const chunk at = chunk_of(&in, i);
+        const void *bits = sim_end_async_read(at.address);
+        float *first = &values[at.k * elements / CHUNK_HALVES][at.line];
+        const size_t step = in.mn_major ? 1 : sizeof *values / sizeof **values;
+        for (uint32_t e = 0; e < elements; e++)
+            first[e * step] = decode(bits, of->type, e);
     }
+}
+
+static void multiply_row(tile a, tile b, uint32_t row, uint32_t n, uint32_t depth, float *restrict sums)
+{
+    memset(sums, 0, n * sizeof *sums);
+    for (size_t first = 0; first < depth; first += HALF_K) {
+        for (size_t col = 0; col < n; col++) {
+            float sum = sums[col];
+            for (size_t k = 0; k < HALF_K; k++)
+                sum = f32_fma(a[first + k][row], b[first + k][col], sum);
+            sums[col] = sum;
+        }
+    }
+}
+
+/* An fp8 instruction keeps only 13 fraction bits of the accumulator that it adds to. */
+static inline void add_sum(const wgmma *op, void *d, size_t index, float sum)
+{
+    float *real = (float *)d + index;
+    uint32_t *integer = (uint32_t *)d + index;
+    if (is_half(op->a.type))
+        *real = op->accumulate ? *real + sum : sum;
+    else if (is_fp8(op->a.type))
+        *real = op->accumulate ? f32_from_bits(f32_bits(*real) & ~0x3FFU) + sum : sum;
+    else
+        *integer = (op->accumulate ? *integer : 0) + (uint32_t)(int32_t)sum;
 }
 
 /* Four threads hold a row, two of every eight columns each. */
 static void add_row(const wgmma *op, size_t row, const float *restrict sums)
 {
-    const bool accumulate = op->accumulate;
     const size_t n = op->b.lines;
     for (size_t t = 0; t < 4; t++) {
-        float *restrict d = op->d[row / 16 * WARP_LANES + row % 8 * 4 + t] + row / 8 % 2 * 2;
-        for (size_t col = 2 * t; col < n; col += 8, d += 4) {
-            d[0] = accumulate ? d[0] + sums[col] : sums[col];
-            d[1] = accumulate ? d[1] + sums[col + 1] : sums[col + 1];
+        void *d = op->d[row / 16 * WARP_LANES + row % 8 * 4 + t];
+        for (size_t col = 2 * t, index = row / 8 % 2 * 2; col < n; col += 8, index += 4) {
+            add_sum(op, d, index, sums[col]);
+            add_sum(op, d, index + 1, sums[col + 1]);
         }
     }
 }
@@ -149,10 +199,10 @@ static void execute(const wgmma *op)
     static _Alignas(64) tile a;
     static _Alignas(64) tile b;
     static _Alignas(64) float sums[MAX_N];
-    decode_and_release(&op->a, op->type, a);
-    decode_and_release(&op->b, op->type, b);
+    decode_and_release(&op->a, a);
+    decode_and_release(&op->b, b);
     for (uint32_t row = 0; row < M; row++) {
-        multiply_row(a, b, row, op->b.lines, sums);
+        multiply_row(a, b, row, op->b.lines, LINE_CHUNKS * chunk_elements(op->a.type), sums);
         add_row(op, row, sums);
     }
 }
@@ -173,30 +223,44 @@ static void make_progress(warpgroup *group)
 
 static bool same_operand(const operand *x, const operand *y)
 {
-    return x->descriptor == y->descriptor && x->lines == y->lines && x->mn_major == y->mn_major;
+    return x->descriptor == y->descriptor && x->lines == y->lines && x->type == y->type && x->mn_major == y->mn_major;
 }
 
-void simulate_wgmma(float *d, gms_type type, uint32_t n, uint64_t a, uint64_t b, bool accumulate, bool a_by_m,
-                    bool b_by_n)
+static bool exists(const operand *a, const operand *b)
+{
+    const uint32_t n = b->lines;
+    if (n == 0 || n > MAX_N || n % 8)
+        return false;
+    if (is_half(a->type))
+        return a->type == b->type;
+    if (a->mn_major || b->mn_major)
+        return false;
+    if (is_fp8(a->type))
+        return is_fp8(b->type);
+    return (n < 32 || n % 16 == 0) && (is_int8(a->type) ? is_int8(b->type) : a->type == GMS_B1 && b->type == GMS_B1);
+}
+
+void simulate_wgmma(void *d, gms_type a_type, gms_type b_type, uint32_t n, uint64_t a, uint64_t b,
+                    bool accumulate, bool a_by_m, bool b_by_n)
 {
     sim_thread *self = sim.self;
     warpgroup *group = own_warpgroup();
-    if ((type != GMS_F16 && type != GMS_BF16) || n == 0 || n > MAX_N || n % 8)
-        sim_fault("no wgmma of type %d and n = %u is modelled", type, n);
+    const operand own_a = {a, M, a_type, a_by_m};
+    const operand own_b = {b, n, b_type, b_by_n};
+    if (!exists(&own_a, &own_b))
+        sim_fault("no wgmma has types %d and %d, these orders and n = %u", a_type, b_type, n);
     if (!self->fenced_wgmma)
         sim_fault("wgmma before this thread's first wgmma_fence");
     while (self->wgmmas - group->finished == MAX_IN_FLIGHT)
         make_progress(group);
 
-    const operand own_a = {a, M, a_by_m};
-    const operand own_b = {b, n, b_by_n};
     wgmma *op = &group->slots[self->wgmmas % MAX_IN_FLIGHT];
     if (self->wgmmas++ == group->issued) {
         group->issued++;
-        *op = (wgmma){own_a, own_b, type, accumulate, .group = self->wgmma_commits};
+        *op = (wgmma){own_a, own_b, accumulate, .group = self->wgmma_commits};
         hold(&op->a, "wgmma's A");
         hold(&op->b, "wgmma's B");
-    } else if (!same_operand(&op->a, &own_a) || !same_operand(&op->b, &own_b) || op->type != type ||
+    } else if (!same_operand(&op->a, &own_a) || !same_operand(&op->b, &own_b) ||
                op->accumulate != accumulate || op->group != self->wgmma_commits) {
         sim_fault("wgmma differs from the one that other threads of the warpgroup issued");
     }

@@ -59,8 +59,9 @@ void fence_async_reads(void);
 void wgmma_fence(void);
 void wgmma_commit(void);
 void wgmma_wait(uint32_t pending);
-#define pin_register(value) ((void)(value))
+#define pin_f32(value) ((void)(value))
+#define pin_s32(value) ((void)(value))
 
-/* What the wrappers of wgmma.h.j2 call: a 64 x n x 16 product of f16 or bf16. */
-void simulate_wgmma(float *d, gms_type type, uint32_t n, uint64_t a, uint64_t b, bool accumulate, bool a_by_m,
-                    bool b_by_n);
+/* What the wrappers of wgmma.h.j2 call: a 64 x n product over 32 bytes of k, into f32 or s32. */
+void simulate_wgmma(void *d, gms_type a_type, gms_type b_type, uint32_t n, uint64_t a, uint64_t b,
+                    bool accumulate, bool a_by_m, bool b_by_n);

@@ -25,6 +25,15 @@ DEVICE number number_of_factor(const gms_factor *factor)
 #define NUMBER_TYPE GMS_F32
 #define NUMBER_BYTES 4
 
+DEVICE number number_from_bits(uint32_t bits)
+{
+    return f32_from_bits(bits);
+}
+DEVICE uint32_t number_bits(number x)
+{
+    return f32_bits(x);
+}
+
 DEVICE number number_from_shared(uint32_t address)
 {
     return f32_from_bits(shared_load_b32(address));

@@ -24,6 +24,15 @@ DEVICE number number_of_factor(const gms_factor *factor)
 #define NUMBER_TYPE GMS_S32
 #define NUMBER_BYTES 4
 
+DEVICE number number_from_bits(uint32_t bits)
+{
+    return (number)bits;
+}
+DEVICE uint32_t number_bits(number x)
+{
+    return (uint32_t)x;
+}
+
 DEVICE number number_from_shared(uint32_t address)
 {
     return (number)shared_load_b32(address);

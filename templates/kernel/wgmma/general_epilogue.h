@@ -1,4 +1,4 @@
-/* The wgmma loop's other ways out, each from a staged chunk of f32 sums: to a D of any type, stride and
+/* The wgmma loop's other ways out, each from a staged chunk of sums: to a D of any type, stride and
  * alignment; to a split-K slot; or to the other blocks of the cluster, to be added there. */
 #pragma once
 
@@ -31,10 +31,10 @@ DEVICE void store_elements(const stager *s, uint32_t buffer, tile_position at, e
     const uint32_t first = buffer + swizzled(LINES * s->warp, 4 * s->lane);
     ROLLED
     for (int line = 0; line < LINES && line < lines; line += AT_ONCE) {
-        float sums[AT_ONCE];
+        number sums[AT_ONCE];
         UNROLL
         for (int i = 0; i < AT_ONCE; i++)
-            sums[i] = f32_from_bits(shared_load_b32((first ^ 16 * i) + (line + i) * LINE_BYTES));
+            sums[i] = number_from_bits(shared_load_b32((first ^ 16 * i) + (line + i) * LINE_BYTES));
         store_line(out, &s->f, to, at.m + row + (s->along_n ? line : 0), at.n + col + (s->along_n ? 0 : line),
                    !s->along_n, sums, AT_ONCE, lines - line);
     }
@@ -130,7 +130,7 @@ DEVICE void add_across_cluster(const stager *s, tile_position at, extent inside,
 }
 
 /* Sends one chunk of unscaled sums on its way. Alternating buffers makes one sync a chunk enough. */
-DEVICE void store_sum_chunk(stager *s, const float sums[CHUNK_WORDS], const work_item *item, uint32_t chunk,
+DEVICE void store_sum_chunk(stager *s, const number sums[CHUNK_WORDS], const work_item *item, uint32_t chunk,
                             bool more)
 {
     const tile_position at = chunk_origin(item->tile, chunk, SUM_COLUMNS);

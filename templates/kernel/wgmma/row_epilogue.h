@@ -15,7 +15,7 @@ enum {
 
 DEVICE bool stores_rows(const gms_wgmma_args *args, const factors *f)
 {
-    return TILE_N >= GMS_WGMMA_NARROWEST_ROW && args->way_out == GMS_WGMMA_BY_ROWS && f->uses_sum;
+    return NUMBER_TYPE == GMS_F32 && (int)TILE_N >= GMS_WGMMA_NARROWEST_ROW && args->way_out == GMS_WGMMA_BY_ROWS && f->uses_sum;
 }
 
 DEVICE uint32_t staged_element(const stager *s, uint32_t row, uint32_t col)
@@ -24,9 +24,9 @@ DEVICE uint32_t staged_element(const stager *s, uint32_t row, uint32_t col)
 }
 
 /* Stages the upper or the lower `half` of the warp's 16 rows, a constant. */
-DEVICE void stage_rows(stager *s, const float sums[SLAB_SUMS], int half)
+DEVICE void stage_rows(stager *s, const number sums[SLAB_SUMS], int half)
 {
-    pin_register(&s->f.alpha); /* or every pass is rounded before the first, and registers run out */
+    pin_number(&s->f.alpha); /* or every pass is rounded before the first, and registers run out */
     UNROLL
     for (int col = 0; col < TILE_N; col += 32) {
         b128 matrices = zero_vector();
@@ -34,7 +34,7 @@ DEVICE void stage_rows(stager *s, const float sums[SLAB_SUMS], int half)
         for (int i = 0; i < 4; i++) {
             const int index = col / 2 + 4 * i + 2 * half;
             if (index < SLAB_SUMS)
-                matrices.word[i] = half_pair(times_alpha(s, sums[index]), times_alpha(s, sums[index + 1]));
+                matrices.word[i] = half_pair(s, times_alpha(s, sums[index]), times_alpha(s, sums[index + 1]));
         }
         store_matrices(staged_element(s, s->lane % 8, col + s->lane / 8 * 8), matrices, false);
     }
@@ -63,7 +63,7 @@ DEVICE void copy_rows(const stager *s, uint64_t first, int64_t row_bytes, int ro
     }
 }
 
-DEVICE void store_rows(stager *s, float sums[SLABS][SLAB_SUMS], tile_position origin)
+DEVICE void store_rows(stager *s, number sums[SLABS][SLAB_SUMS], tile_position origin)
 {
     const gms_view *d = &s->args->out.d;
     const int cols = (int)s->args->n - (int)origin.n;

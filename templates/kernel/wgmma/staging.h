@@ -1,8 +1,6 @@
 /* A consumer's results leave through shared memory, a chunk at a time. A chunk is 64 swizzled lines of
- * 128 bytes, which run the way D does: 64 x 64 elements of 16 bits, or 64 x 32 of f32. */
+ * 128 bytes, which run the way D does: 64 x 64 elements of 16 bits, or 64 x 32 of words. */
 #pragma once
-
-#include "kernel/numbers/f32.h"
 
 #include "kernel/epilogue.h"
 #include "kernel/wgmma/block.h"
@@ -12,7 +10,7 @@ enum {
     CHUNK_SLICES = HALF_COLUMNS / 16,
     SLAB_HALF_CHUNKS = (TILE_N + HALF_COLUMNS - 1) / HALF_COLUMNS,
     HALF_CHUNKS = SLABS * SLAB_HALF_CHUNKS,
-    SUM_COLUMNS = 32,                                                      /* of a chunk of f32 */
+    SUM_COLUMNS = 32,                                                      /* of a chunk of words */
     CHUNK_COLUMNS = (int)TILE_N < SUM_COLUMNS ? (int)TILE_N : SUM_COLUMNS, /* that a narrow tile fills */
     SLAB_SUM_CHUNKS = (TILE_N + SUM_COLUMNS - 1) / SUM_COLUMNS,
     SUM_CHUNKS = SLABS * SLAB_SUM_CHUNKS,
@@ -30,6 +28,20 @@ typedef struct stager {
     /* Chunks that left with the courier, and by other ways. Each count picks a buffer and a phase. */
     uint32_t delivered, stored;
 } stager;
+
+/* A 16-bit D has the type of 16-bit operands. Narrower ones leave the choice to run time. */
+DEVICE bool writes_bf16(const stager *s)
+{
+    return INPUT_BITS == 16 ? INPUT_TYPE == GMS_BF16 : s->args->out.d.type == GMS_BF16;
+}
+DEVICE uint32_t half_pair(const stager *s, float low, float high)
+{
+    return writes_bf16(s) ? bf16_pair(low, high) : f16_pair(low, high);
+}
+DEVICE float from_half(const stager *s, uint16_t bits)
+{
+    return writes_bf16(s) ? f32_from_bf16(bits) : f32_from_f16(bits);
+}
 
 DEVICE void staging_sync(const stager *s)
 {
@@ -69,7 +81,7 @@ DEVICE tile_position chunk_origin(tile_position origin, uint32_t chunk, uint32_t
     return origin;
 }
 
-/* The offset of an element in a chunk of f32. Along m, rows 32 to 63 take the second half. */
+/* The offset of an element in a chunk of words. Along m, rows 32 to 63 take the second half. */
 DEVICE uint32_t sum_offset(bool along_n, uint32_t row, uint32_t col)
 {
     return along_n ? swizzled(row, 4 * col) : swizzled(row / 32 * 32 + col, row % 32 * 4);
@@ -82,7 +94,7 @@ DEVICE bool is_chunk(uint32_t chunk, int constant)
     return opaque(chunk) == (uint32_t)constant;
 }
 
-DEVICE void pick_sums(float sums[SLABS][SLAB_SUMS], uint32_t chunk, float picked[CHUNK_WORDS])
+DEVICE void pick_sums(number sums[SLABS][SLAB_SUMS], uint32_t chunk, number picked[CHUNK_WORDS])
 {
     UNROLL
     for (int c = 0; c < SUM_CHUNKS; c++) {
@@ -91,20 +103,20 @@ DEVICE void pick_sums(float sums[SLABS][SLAB_SUMS], uint32_t chunk, float picked
         UNROLL
         for (int i = 0; i < CHUNK_WORDS; i++) {
             const int index = c % SLAB_SUM_CHUNKS * CHUNK_WORDS + i;
-            picked[i] = index < SLAB_SUMS ? sums[c / SLAB_SUM_CHUNKS][index] : 0.0F;
+            picked[i] = index < SLAB_SUMS ? sums[c / SLAB_SUM_CHUNKS][index] : number_zero();
         }
-        pin_register(picked); /* keeps this a branch, where 16 selects would be slower */
+        pin_number(picked); /* keeps this a branch, where 16 selects would be slower */
     }
 }
 
 /* The plain epilogue runs only if alpha is not zero. */
-DEVICE float times_alpha(const stager *s, float sum)
+DEVICE number times_alpha(const stager *s, number sum)
 {
     return number_multiply(s->f.alpha, sum);
 }
 
-/* Writes a chunk of f32. If `onto_c`, the buffer holds C, and beta times it is added. */
-DEVICE void stage_sums(const stager *s, const float sums[CHUNK_WORDS], uint32_t buffer, bool onto_c)
+/* Writes a chunk of words. If `onto_c`, the buffer holds C, and beta times it is added. */
+DEVICE void stage_sums(const stager *s, const number sums[CHUNK_WORDS], uint32_t buffer, bool onto_c)
 {
     const uint32_t row = 16 * s->warp + s->lane / 4, col = s->lane % 4 * 2;
     if (s->along_n) {
@@ -112,13 +124,13 @@ DEVICE void stage_sums(const stager *s, const float sums[CHUNK_WORDS], uint32_t 
         UNROLL
         for (int i = 0; i < CHUNK_COLUMNS / 2; i += 2) {
             const uint32_t address = (first ^ i / 4 * 32) + i / 2 % 2 * 8 * LINE_BYTES;
-            float low = sums[i], high = sums[i + 1];
+            number low = sums[i], high = sums[i + 1];
             if (onto_c) {
                 const uint64_t c = shared_load_b64(address);
-                low = add_c(&s->f, low, f32_from_bits((uint32_t)c));
-                high = add_c(&s->f, high, f32_from_bits((uint32_t)(c >> 32)));
+                low = add_c(&s->f, low, number_from_bits((uint32_t)c));
+                high = add_c(&s->f, high, number_from_bits((uint32_t)(c >> 32)));
             }
-            shared_store_b64(address, (uint64_t)f32_bits(high) << 32 | f32_bits(low));
+            shared_store_b64(address, (uint64_t)number_bits(high) << 32 | number_bits(low));
         }
     } else {
         const uint32_t first = buffer + sum_offset(false, row, col);
@@ -126,8 +138,8 @@ DEVICE void stage_sums(const stager *s, const float sums[CHUNK_WORDS], uint32_t 
         for (int i = 0; i < CHUNK_COLUMNS / 2; i++) {
             const uint32_t address =
                 (first ^ (i % 2 * (LINE_BYTES + 16) + i / 2 % 2 * 32)) + i / 4 * 8 * LINE_BYTES;
-            const float x = onto_c ? add_c(&s->f, sums[i], f32_from_bits(shared_load_b32(address))) : sums[i];
-            shared_store_b32(address, f32_bits(x));
+            const number x = onto_c ? add_c(&s->f, sums[i], number_from_bits(shared_load_b32(address))) : sums[i];
+            shared_store_b32(address, number_bits(x));
         }
     }
 }
@@ -145,7 +157,7 @@ DEVICE bool has_slice(int chunk, int slice)
 }
 
 /* Finishes a chunk, given as a constant. If `onto_c`, its C lies in `buffer`. */
-DEVICE void round_chunk(const stager *s, float sums[SLABS][SLAB_SUMS], int chunk, b128 slices[CHUNK_SLICES],
+DEVICE void round_chunk(const stager *s, number sums[SLABS][SLAB_SUMS], int chunk, b128 slices[CHUNK_SLICES],
                         bool onto_c, uint32_t buffer)
 {
     UNROLL
@@ -160,13 +172,13 @@ DEVICE void round_chunk(const stager *s, float sums[SLABS][SLAB_SUMS], int chunk
             *word = 0;
             continue;
         }
-        const float *pair = &sums[chunk / SLAB_HALF_CHUNKS][index];
-        float low = times_alpha(s, pair[0]), high = times_alpha(s, pair[1]);
+        const number *pair = &sums[chunk / SLAB_HALF_CHUNKS][index];
+        number low = times_alpha(s, pair[0]), high = times_alpha(s, pair[1]);
         if (onto_c) {
-            low = add_c(&s->f, low, f32_from_half((uint16_t)*word));
-            high = add_c(&s->f, high, f32_from_half((uint16_t)(*word >> 16)));
+            low = add_c(&s->f, low, from_half(s, (uint16_t)*word));
+            high = add_c(&s->f, high, from_half(s, (uint16_t)(*word >> 16)));
         }
-        *word = half_pair(low, high);
+        *word = half_pair(s, low, high);
     }
 }
 

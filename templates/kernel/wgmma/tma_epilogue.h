@@ -10,9 +10,9 @@ DEVICE bool has_courier(const gms_wgmma_args *args, const factors *f)
     return TILE_N >= 16 && args->way_out == GMS_WGMMA_BY_TMA && f->uses_sum;
 }
 
-DEVICE bool writes_f32(const gms_wgmma_args *args)
+DEVICE bool writes_words(const gms_wgmma_args *args)
 {
-    return args->out.d.type == GMS_F32;
+    return NUMBER_TYPE == GMS_S32 || args->out.d.type == GMS_F32;
 }
 
 /* ---- The courier. Its chunks are numbered in `turn`, which picks the buffer and the phase. ---- */
@@ -21,7 +21,7 @@ typedef struct courier {
     const gms_wgmma_args *args;
     uint32_t consumer;
     uint32_t columns, chunks; /* of a chunk; of a tile */
-    uint32_t boxes;           /* of a chunk: two for f32 along m, where a line holds only 32 rows */
+    uint32_t boxes;           /* of a chunk: two for words along m, where a line holds only 32 rows */
     bool brings_c;
 } courier;
 
@@ -30,9 +30,9 @@ typedef enum errand { PREFETCH_C, LOAD_C, STORE_D } errand;
 DEVICE void move_chunk(const courier *c, tile_position origin, uint32_t chunk, uint32_t turn, errand errand)
 {
     const gms_wgmma_args *args = c->args;
-    const bool f32 = writes_f32(args), along_n = args->schedule.slots_along_n;
+    const bool words = writes_words(args), along_n = args->schedule.slots_along_n;
     const tile_position at =
-        f32 ? chunk_origin(origin, chunk, SUM_COLUMNS) : chunk_origin(origin, chunk, HALF_COLUMNS);
+        words ? chunk_origin(origin, chunk, SUM_COLUMNS) : chunk_origin(origin, chunk, HALF_COLUMNS);
     const bool is_tail = at.n + c->columns > origin.n + TILE_N;
     const int y = (int)(along_n ? at.m : at.n), z = errand == STORE_D || args->c_batched ? (int)at.batch : 0;
     ROLLED
@@ -83,12 +83,12 @@ DEVICE void deliver(const gms_wgmma_args *args, uint32_t consumer)
     const factors f = load_factors(&args->out);
     if (!has_courier(args, &f))
         return;
-    const bool f32 = writes_f32(args);
+    const bool words = writes_words(args);
     const courier c = {args,
                        consumer,
-                       (uint32_t)(f32 ? SUM_COLUMNS : HALF_COLUMNS),
-                       (uint32_t)(f32 ? SUM_CHUNKS : HALF_CHUNKS),
-                       f32 && !args->schedule.slots_along_n ? 2U : 1U,
+                       (uint32_t)(words ? SUM_COLUMNS : HALF_COLUMNS),
+                       (uint32_t)(words ? SUM_CHUNKS : HALF_CHUNKS),
+                       words && !args->schedule.slots_along_n ? 2U : 1U,
                        f.uses_c};
     uint32_t turn = 0;
     work_cursor cursor = first_block_work(args);
@@ -122,7 +122,7 @@ DEVICE void send_buffer(stager *s)
     s->delivered++;
 }
 
-DEVICE void store_f32_chunk(stager *s, float sums[CHUNK_WORDS])
+DEVICE void store_word_chunk(stager *s, number sums[CHUNK_WORDS])
 {
     UNROLL
     for (int i = 0; i < CHUNK_WORDS; i++)
@@ -136,7 +136,7 @@ DEVICE void store_f32_chunk(stager *s, float sums[CHUNK_WORDS])
 }
 
 /* Stores a tile's first `count` chunks of 16-bit results. `onto_c` is a constant. */
-DEVICE void store_halves(stager *s, float sums[SLABS][SLAB_SUMS], int count, bool onto_c)
+DEVICE void store_halves(stager *s, number sums[SLABS][SLAB_SUMS], int count, bool onto_c)
 {
     UNROLL
     for (int chunk = 0; chunk < HALF_CHUNKS; chunk++) {
@@ -159,7 +159,7 @@ typedef struct held_results {
     uint32_t next; /* HALF_CHUNKS once all have left */
 } held_results;
 
-DEVICE void hold_results(const stager *s, held_results *held, float sums[SLABS][SLAB_SUMS])
+DEVICE void hold_results(const stager *s, held_results *held, number sums[SLABS][SLAB_SUMS])
 {
     UNROLL
     for (int chunk = FIRST_HELD; chunk < HALF_CHUNKS; chunk++)

@@ -204,7 +204,11 @@ DEVICE void wgmma_commit(void)
 #define wgmma_wait(pending) asm volatile("wgmma.wait_group.sync.aligned %0;" ::"n"(pending) : "memory")
 
 /* Stops the compiler from moving uses of an accumulator across this point. */
-DEVICE void pin_register(float *value)
+DEVICE void pin_f32(float *value)
 {
     asm volatile("" : "+f"(*value)::"memory");
+}
+DEVICE void pin_s32(int32_t *value)
+{
+    asm volatile("" : "+r"(*value)::"memory");
 }
