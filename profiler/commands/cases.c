@@ -1,6 +1,6 @@
 #include "cases.h"
 
-#include "task.h"
+#include "route.h"
 
 enum {
     TMA_BITS = 128, /* TMA addresses lines in units of 16 bytes */
@@ -93,15 +93,28 @@ typedef struct mix {
     gms_type a, b, d;
 } mix;
 
+static const gms_kernel *built_in(const gms_kernel_info *kernel)
+{
+    return gms_find_kernel(kernel->name, strlen(kernel->name));
+}
+
+static bool takes_input(const gms_kernel_info *kernel, gms_type type)
+{
+    const gms_type listed = built_in(kernel)->loop->packs_operands ? gms_kernel_type_for(type) : type;
+    return !kernel->type || listed == (gms_type)kernel->type;
+}
+
 static int list_mixes(const gms_kernel_info *kernel, mix mixes[MOST_MIXES])
 {
     int count = 0;
     for (gms_type a = GMS_F16; gms_type_name(a); a++)
         for (gms_type b = GMS_F16; gms_type_name(b); b++) {
-            if (kernel->type && (a != (gms_type)kernel->type || b != a))
+            if (!takes_input(kernel, a) || !takes_input(kernel, b))
                 continue;
             for (gms_type d = GMS_F16; gms_type_name(d) && count < MOST_MIXES; d++)
-                if (gms_accumulator_of(a, b, d) == (gms_type)kernel->accumulator)
+                if (gms_accumulator_of(a, b, d) == (gms_type)kernel->accumulator &&
+                    (d == (gms_type)kernel->accumulator ||
+                     (kernel->accumulator != GMS_S32 && gms_type_bits(d) > 8)))
                     mixes[count++] = (mix){a, b, d};
         }
     return count;
@@ -241,6 +254,8 @@ test_case draw_case(const gms_kernel_info *kernel, int index, int form)
     if (recipe->traits & (IN_PLACE | APART))
         draw_scalar(&state, complex, spec->beta);
     spec->max_sms = sms_for(kernel, recipe->traits);
+    if (built_in(kernel)->needs_fast_math)
+        spec->math = GMS_MATH_FAST;
     spec->workspace_bytes = WORKSPACE_BYTES;
     spec->data = recipe->traits & NORMAL ? CONTENT_NORMAL : CONTENT_INTEGERS;
     return drawn;

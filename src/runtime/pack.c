@@ -53,7 +53,8 @@ gms_packing gms_lay_out_packing(const gms_view *from, int64_t rows, int64_t cols
 
 gms_packing gms_lay_out_operand(const gms_view *from, int64_t rows, int64_t k, int64_t batch)
 {
-    return gms_must_be_k_major(from) ? lay_out(from, rows, k, batch, false) : gms_lay_out_packing(from, rows, k, batch);
+    return gms_must_be_k_major(from) ? lay_out(from, rows, k, batch, false)
+                                     : gms_lay_out_packing(from, rows, k, batch);
 }
 
 /* ---- The launch ---- */

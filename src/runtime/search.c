@@ -9,7 +9,8 @@ bool gms_takes_types(const gms_kernel *kernel, const gms_task *task)
     if (info->accumulator != (int32_t)task->accumulator)
         return false;
     if (kernel->loop->packs_operands)
-        return info->type == (int32_t)gms_kernel_type_for((gms_type)task->gemm.a.type);
+        return info->type == (int32_t)gms_kernel_type_for((gms_type)task->gemm.a.type) &&
+               info->type == (int32_t)gms_kernel_type_for((gms_type)task->gemm.b.type);
     return info->type == GMS_NO_TYPE || (info->type == task->gemm.a.type && info->type == task->gemm.b.type);
 }
 

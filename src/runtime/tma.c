@@ -47,7 +47,8 @@ gms_tma_order gms_tma_order_of(const gms_view *matrix, int64_t rows, int64_t col
     return GMS_TMA_CANNOT;
 }
 
-gms_tensor gms_tensor_of(const gms_view *matrix, int64_t rows, int64_t cols, int64_t batch, gms_tma_order order)
+gms_tensor gms_tensor_of(const gms_view *matrix, int64_t rows, int64_t cols, int64_t batch,
+                         gms_tma_order order)
 {
     const gms_view seen = in_bytes(matrix, &cols), *view = &seen;
     const bool along_rows = order == GMS_TMA_ALONG_ROWS;

@@ -10,7 +10,8 @@ typedef enum gms_tma_order {
 } gms_tma_order;
 
 /* How TMA reads a batch of rows x cols matrices, or writes it. Bits are read in whole bytes. */
-gms_tma_order gms_tma_order_of(const gms_view *matrix, int64_t rows, int64_t cols, int64_t batch, bool writes);
+gms_tma_order gms_tma_order_of(const gms_view *matrix, int64_t rows, int64_t cols, int64_t batch,
+                               bool writes);
 
 /* The tensor of a view that TMA can address in that order. The caller sets the box and the swizzle. */
 gms_tensor gms_tensor_of(const gms_view *matrix, int64_t rows, int64_t cols, int64_t batch,

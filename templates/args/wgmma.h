@@ -19,7 +19,7 @@ typedef struct gms_wgmma_operand {
     /* One less than a power of two: that many workers read the same blocks, and take turns to prefetch. */
     uint32_t prefetch_mask;
     bool second_form; /* with 16 bits, contiguous along m or n, not along k; with 8, u8 or e5m2 */
-    bool batched; /* false if the whole batch shares one matrix */
+    bool batched;     /* false if the whole batch shares one matrix */
 } gms_wgmma_operand;
 
 typedef struct gms_wgmma_args {

@@ -130,14 +130,23 @@ static inline float decode(const void *chunk_bits, gms_type type, uint32_t index
     const uint8_t *bytes = chunk_bits;
     const uint16_t *halves = chunk_bits;
     switch (type) {
-    case GMS_BF16: return f32_from_bf16(halves[index]);
-    case GMS_F16: return f32_from_f16(halves[index]);
+    case GMS_BF16:
+        return f32_from_bf16(halves[index]);
+    case GMS_F16:
+        return f32_from_f16(halves[index]);
     case GMS_E4M3: /* the same fields as f16's, with a bias that is 8 less */
-        return f32_from_f16((bytes[index] & 0x7F) == 0x7F ? 0x7FFF : (uint16_t)((bytes[index] & 0x80) << 8 | (bytes[index] & 0x7F) << 7)) * 256;
-    case GMS_E5M2: return f32_from_f16((uint16_t)(bytes[index] << 8));
-    case GMS_S8: return (int8_t)bytes[index];
-    case GMS_U8: return bytes[index];
-    default: return (float)(bytes[index / 8] >> index % 8 & 1);
+        return f32_from_f16((bytes[index] & 0x7F) == 0x7F
+                                ? 0x7FFF
+                                : (uint16_t)((bytes[index] & 0x80) << 8 | (bytes[index] & 0x7F) << 7)) *
+               256;
+    case GMS_E5M2:
+        return f32_from_f16((uint16_t)(bytes[index] << 8));
+    case GMS_S8:
+        return (int8_t)bytes[index];
+    case GMS_U8:
+        return bytes[index];
+    default:
+        return (float)(bytes[index / 8] >> index % 8 & 1);
     }
 }
 
@@ -223,7 +232,8 @@ static void make_progress(warpgroup *group)
 
 static bool same_operand(const operand *x, const operand *y)
 {
-    return x->descriptor == y->descriptor && x->lines == y->lines && x->type == y->type && x->mn_major == y->mn_major;
+    return x->descriptor == y->descriptor && x->lines == y->lines && x->type == y->type &&
+           x->mn_major == y->mn_major;
 }
 
 static bool exists(const operand *a, const operand *b)
@@ -237,7 +247,8 @@ static bool exists(const operand *a, const operand *b)
         return false;
     if (is_fp8(a->type))
         return is_fp8(b->type);
-    return (n < 32 || n % 16 == 0) && (is_int8(a->type) ? is_int8(b->type) : a->type == GMS_B1 && b->type == GMS_B1);
+    return (n < 32 || n % 16 == 0) &&
+           (is_int8(a->type) ? is_int8(b->type) : a->type == GMS_B1 && b->type == GMS_B1);
 }
 
 void simulate_wgmma(void *d, gms_type a_type, gms_type b_type, uint32_t n, uint64_t a, uint64_t b,

@@ -20,7 +20,9 @@ DEVICE reading plan_reading(const gms_pack_copy *copy, const share *s)
         return r;
     const uint64_t base = from->indirect ? global_load_b64(from->address + 8 * s->at.batch) : from->address;
     const uint64_t first = 8 * base + from->offset * SOURCE_BITS, span = first / 8;
-    r.address = first + (s->at.batch * from->batch_stride + s->line * from->row_stride + s->column * from->col_stride) * SOURCE_BITS;
+    r.address = first + (s->at.batch * from->batch_stride + s->line * from->row_stride +
+                         s->column * from->col_stride) *
+                            SOURCE_BITS;
     const uint64_t last_bit = r.address + (r.runs - 1) * r.step + s->length * SOURCE_BITS - 1;
     r.gathers = s->stride != 1 || r.address / 32 * 4 < span || (last_bit / 8 | 3) >= span + copy->span_bytes;
     return r;
@@ -55,7 +57,10 @@ DEVICE b128 vector_of(const uint32_t words[RUN_WORDS], bool is_signed)
     UNROLL
     for (int i = 0; i < 4; i++) {
         const uint32_t word = words[i * RUN_WORDS / 4];
-        v.word[i] = SOURCE_BITS == 1 ? word : permute_bytes(widen_nibbles(word, is_signed), widen_nibbles(word >> 4, is_signed), i % 2 ? 0x7362 : 0x5140);
+        v.word[i] = SOURCE_BITS == 1
+                        ? word
+                        : permute_bytes(widen_nibbles(word, is_signed), widen_nibbles(word >> 4, is_signed),
+                                        i % 2 ? 0x7362 : 0x5140);
     }
     return v;
 }
@@ -80,13 +85,15 @@ DEVICE void read_runs(const share *s, reading r, b128 *vectors)
         UNROLL
         for (int w = 0; w < RUN_WORDS; w++) {
             const uint32_t kept = clamp_count(bits - 32 * w, 32);
-            words[i][w] = funnel_shift_right(words[i][w], words[i][w + 1], (uint32_t)address) & (uint32_t)((1ULL << kept) - 1);
+            words[i][w] = funnel_shift_right(words[i][w], words[i][w + 1], (uint32_t)address) &
+                          (uint32_t)((1ULL << kept) - 1);
         }
         if (r.gathers && i < r.runs) {
             const int64_t step = s->stride * SOURCE_BITS;
             UNROLL
             for (int w = 0; w < RUN_WORDS; w++)
-                words[i][w] = gather_word(address + w * WORD_ELEMENTS * step, step, clamp_count(bits - 32 * w, 32) / SOURCE_BITS);
+                words[i][w] = gather_word(address + w * WORD_ELEMENTS * step, step,
+                                          clamp_count(bits - 32 * w, 32) / SOURCE_BITS);
         }
         vectors[i] = vector_of(words[i], r.is_signed);
     }

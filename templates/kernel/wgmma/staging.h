@@ -138,7 +138,8 @@ DEVICE void stage_sums(const stager *s, const number sums[CHUNK_WORDS], uint32_t
         for (int i = 0; i < CHUNK_COLUMNS / 2; i++) {
             const uint32_t address =
                 (first ^ (i % 2 * (LINE_BYTES + 16) + i / 2 % 2 * 32)) + i / 4 * 8 * LINE_BYTES;
-            const number x = onto_c ? add_c(&s->f, sums[i], number_from_bits(shared_load_b32(address))) : sums[i];
+            const number x =
+                onto_c ? add_c(&s->f, sums[i], number_from_bits(shared_load_b32(address))) : sums[i];
             shared_store_b32(address, number_bits(x));
         }
     }

@@ -73,7 +73,8 @@ static void multiply(const planted_args *args, uint32_t k_block, float *sums)
     if (args->fault != NO_WGMMA_FENCE)
         wgmma_fence();
     for (uint32_t step = 0; step < SIDE / 16; step++)
-        simulate_wgmma(sums, GMS_BF16, GMS_BF16, SIDE, descriptor(args, tile_of(k_block, false), args->a_by_m, step),
+        simulate_wgmma(sums, GMS_BF16, GMS_BF16, SIDE,
+                       descriptor(args, tile_of(k_block, false), args->a_by_m, step),
                        descriptor(args, tile_of(k_block, true), args->b_by_n, step), k_block || step,
                        args->a_by_m, args->b_by_n);
     wgmma_commit();
