@@ -2,6 +2,7 @@
 #include "args/pack.h"
 #include "view.h"
 
+#include <math.h>
 #include <string.h>
 
 enum { VECTOR_BYTES = 16, SECTOR_BYTES = 32, CACHE_LINE_BYTES = 128 };
@@ -18,26 +19,42 @@ static int64_t padded_line_bytes(int64_t bytes)
     return in_lines <= most ? in_lines : in_sectors <= most ? in_sectors : least;
 }
 
-gms_packing gms_lay_out_packing(const gms_view *from, int64_t rows, int64_t cols, int64_t batch)
+static uint8_t packed_type(const gms_view *from)
 {
-    const bool by_columns = (from->row_stride == 1 && from->col_stride != 1) || (cols == 1 && rows > 1);
+    return from->type == GMS_S4 ? GMS_S8 : from->type == GMS_U4 ? GMS_U8 : from->type;
+}
+
+static gms_packing lay_out(const gms_view *from, int64_t rows, int64_t cols, int64_t batch, bool by_columns)
+{
     const int64_t lines = by_columns ? cols : rows, width = by_columns ? rows : cols;
-    const int64_t element_bytes = from->bits / 8;
-    const int64_t line_bytes = padded_line_bytes(width * element_bytes);
-    const int64_t line_stride = line_bytes >> __builtin_ctzll((uint64_t)element_bytes);
+    const uint8_t bits = gms_packed_bits(from);
+    const int64_t line_bytes = padded_line_bytes(gms_ceil_div(width * bits, 8));
+    const int64_t line_stride = 8 * line_bytes >> __builtin_ctz(bits);
 
     gms_packing packing = {.from = *from, .rows = rows, .cols = cols};
     packing.batch = from->indirect || from->batch_stride != 0 ? batch : 1;
     packing.to = (gms_view){.row_stride = lines > 1 ? line_stride : 0,
                             .col_stride = width > 1 ? 1 : 0,
                             .batch_stride = packing.batch > 1 ? lines * line_stride : 0,
-                            .type = from->type,
-                            .bits = from->bits,
+                            .type = packed_type(from),
+                            .bits = bits,
                             .conjugate = from->conjugate};
     if (by_columns)
         gms_transpose_view(&packing.to);
     packing.bytes = line_bytes * lines * packing.batch;
     return packing;
+}
+
+gms_packing gms_lay_out_packing(const gms_view *from, int64_t rows, int64_t cols, int64_t batch)
+{
+    const bool by_columns = (from->row_stride == 1 && from->col_stride != 1) || (cols == 1 && rows > 1);
+    return lay_out(from, rows, cols, batch, by_columns);
+}
+
+gms_packing gms_lay_out_operand(const gms_view *from, int64_t rows, int64_t k, int64_t batch)
+{
+    return gms_must_be_k_major(from) ? lay_out(from, rows, k, batch, false)
+                                     : gms_lay_out_packing(from, rows, k, batch);
 }
 
 /* ---- The launch ---- */
@@ -117,7 +134,8 @@ gms_status gms_launch_pack(gms_context *gms, const gms_packing *packings, int co
 
 static const float LAUNCH_US = 1.1F;
 static const float MEMORY_BYTES_PER_US = 2.95e6F;
-static const float LONE_BLOCK_BYTES_PER_US = 2.0e4F; /* read and written, under a cap on SMs */
+static const float FULL_SM_BYTES_PER_US = 4.0e4F;
+static const float LONE_BLOCK_BYTES_PER_US = 2.0e4F; /* under a cap on SMs, each has one block */
 static const float GATHER_SLOWDOWN = 2.0F;
 
 /* Memory delivers whole sectors, so a source with gaps costs more than its elements. */
@@ -138,7 +156,6 @@ float gms_predict_pack(const gms_context *gms, const gms_packing *packings, int 
         read += bytes_read(&packings[i]);
         written += (float)packings[i].bytes;
     }
-    if (sms < gms->device->info.sm_count)
-        return LAUNCH_US + (read + written) / ((float)sms * LONE_BLOCK_BYTES_PER_US);
-    return LAUNCH_US + (read + written) / MEMORY_BYTES_PER_US;
+    const float per_sm = sms < gms->device->info.sm_count ? LONE_BLOCK_BYTES_PER_US : FULL_SM_BYTES_PER_US;
+    return LAUNCH_US + (read + written) / fminf(MEMORY_BYTES_PER_US, (float)sms * per_sm);
 }
