@@ -57,10 +57,6 @@ static gms_status check_scales(const gms_matrix *matrix, const char *field, cons
     if (!gms_has_scales(matrix))
         return GMS_OK;
     const gms_scales *scales = &matrix->scales;
-    if (gms_type_bits((gms_type)scales->type) == 0)
-        return gms_fail(GMS_ERROR_INVALID,
-                        "%s.scales.type is %" PRId32 "; it must be a gms_type: start from gms_scaled", field,
-                        scales->type);
     const bool is_fp8 = gms_is_fp8(matrix->type), is_integer = gms_is_quantised(matrix->type);
     if ((task->features & GMS_FEATURE_WEIGHTS && is_integer) || (!is_fp8 && !is_integer))
         return check_weight_scales(matrix, field);
@@ -136,10 +132,14 @@ static gms_line_scales line_scales_of(const gms_block_scales *scales)
     return (gms_line_scales){scales->address, scales->row_stride, scales->batch_stride};
 }
 
-static gms_status check_blocks(const gms_matrix *matrix, const char *field)
+static gms_status check_description(const gms_matrix *matrix, const char *field)
 {
     if (!gms_has_scales(matrix))
         return GMS_OK;
+    if (gms_type_bits((gms_type)matrix->scales.type) == 0)
+        return gms_fail(GMS_ERROR_INVALID,
+                        "%s.scales.type is %" PRId32 "; it must be a gms_type: start from gms_scaled", field,
+                        matrix->scales.type);
     GMS_TRY(check_block(matrix->scales.block_rows, field, "block_rows"));
     return check_block(matrix->scales.block_cols, field, "block_cols");
 }
@@ -151,8 +151,8 @@ gms_status gms_place_scales(const gms_problem *problem, gms_task *task)
                         "%s has scales; only a and b can have them: scale the result with alpha and beta",
                         gms_has_scales(&problem->d) ? "d" : "c");
     const gms_matrix *a = &problem->a, b = gms_transposed(problem->b);
-    GMS_TRY(check_blocks(a, "a"));
-    GMS_TRY(check_blocks(&problem->b, "b"));
+    GMS_TRY(check_description(a, "a"));
+    GMS_TRY(check_description(&problem->b, "b"));
     GMS_TRY(check_scales(a, "a", task));
     GMS_TRY(check_scales(&b, "b", task));
     if (task->empty || task->gemm.k == 0)

@@ -122,12 +122,14 @@ static void choose_settings(recipe *r, uint64_t *random)
 /* For an operand of this type that has k as its columns. */
 static scaling random_scaling(gms_type type, bool with_weights, uint64_t *random)
 {
-    static const int64_t lines[] = {1, 1, GMS_ALL, 128, 48}, groups[] = {GMS_ALL, GMS_ALL, 128, 128, 64, 32, 7};
+    static const int64_t lines[] = {1, 1, GMS_ALL, 128, 48},
+                         groups[] = {GMS_ALL, GMS_ALL, 128, 128, 64, 32, 7};
     static const gms_type types[] = {GMS_F16, GMS_BF16, GMS_F32};
     const bool is_integer = gms_is_integer(gms_format_of(type)), by_block = with_weights || !is_integer;
     if ((with_weights && !is_integer) || random_one_in(random, 5))
         return (scaling){0};
-    scaling how = {.values = random_layout(with_weights ? RANDOM_ITEM(random, types) : GMS_F32, false, false, random)};
+    scaling how = {
+        .values = random_layout(with_weights ? RANDOM_ITEM(random, types) : GMS_F32, false, false, random)};
     how.values.batching = how.values.batching == BATCH_BY_POINTER ? BATCH_STRIDED : how.values.batching;
     how.block_rows = lines[random_below(random, by_block ? COUNT(lines) : 3)];
     how.block_cols = by_block ? RANDOM_ITEM(random, groups) : GMS_ALL;
@@ -146,8 +148,10 @@ static void choose_scales(recipe *r, type_mix types, uint64_t *random)
 static recipe random_recipe(uint64_t *random)
 {
     const bool scaled = random_one_in(random, 4);
-    const type_mix types = scaled ? RANDOM_ITEM(random, scaled_mixes) :
-        type_mixes[random_below(random, random_one_in(random, 3) ? TYPE_MIX_COUNT : MIXES_OF_16_BITS)];
+    const type_mix types =
+        scaled
+            ? RANDOM_ITEM(random, scaled_mixes)
+            : type_mixes[random_below(random, random_one_in(random, 3) ? TYPE_MIX_COUNT : MIXES_OF_16_BITS)];
     const bool tidy = random_one_in(random, 3);
     recipe r = recipe_of(types, "NN", 0, 0, 0);
     choose_shape(&r, random);

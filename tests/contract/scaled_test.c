@@ -34,10 +34,14 @@ static void expect_rounding(type_mix types, const double *scales, const double *
 Test(scaled, narrow_outputs_round_to_even_and_saturate)
 {
     const double scales[] = {0.5, 1.5, 2.5, -2.5, 17, 127.5, -1e6, INFINITY, NAN};
-    expect_rounding((type_mix){GMS_S8, GMS_U8, GMS_S8}, scales, (double[]){0, 2, 2, -2, 17, 127, -128, 127, 0}, COUNT(scales));
-    expect_rounding((type_mix){GMS_S4, GMS_U4, GMS_S4}, scales, (double[]){0, 2, 2, -2, 7, 7, -8, 7, 0}, COUNT(scales));
-    expect_rounding((type_mix){GMS_E4M3, GMS_E4M3, GMS_E4M3}, scales, (double[]){0.5, 1.5, 2.5, -2.5, 16, 128, -448, 448, NAN}, COUNT(scales));
-    expect_rounding((type_mix){GMS_E4M3, GMS_E5M2, GMS_E5M2}, scales, (double[]){0.5, 1.5, 2.5, -2.5, 16, 128, -57344, 57344, NAN}, COUNT(scales));
+    expect_rounding((type_mix){GMS_S8, GMS_U8, GMS_S8}, scales,
+                    (double[]){0, 2, 2, -2, 17, 127, -128, 127, 0}, COUNT(scales));
+    expect_rounding((type_mix){GMS_S4, GMS_U4, GMS_S4}, scales, (double[]){0, 2, 2, -2, 7, 7, -8, 7, 0},
+                    COUNT(scales));
+    expect_rounding((type_mix){GMS_E4M3, GMS_E4M3, GMS_E4M3}, scales,
+                    (double[]){0.5, 1.5, 2.5, -2.5, 16, 128, -448, 448, NAN}, COUNT(scales));
+    expect_rounding((type_mix){GMS_E4M3, GMS_E5M2, GMS_E5M2}, scales,
+                    (double[]){0.5, 1.5, 2.5, -2.5, 16, 128, -57344, 57344, NAN}, COUNT(scales));
 }
 
 Test(scaled, every_output_type_with_scales_of_lines)
@@ -72,7 +76,8 @@ Test(scaled, nibbles_keep_their_neighbours)
 Test(scaled, fp8_by_block_with_partial_blocks)
 {
     for (int i = 0; i < 4; i++) {
-        recipe r = recipe_of((type_mix){GMS_E4M3, GMS_E4M3, i % 2 ? GMS_BF16 : GMS_F32}, blas_layouts[i], 70, 150, 300);
+        recipe r = recipe_of((type_mix){GMS_E4M3, GMS_E4M3, i % 2 ? GMS_BF16 : GMS_F32}, blas_layouts[i], 70,
+                             150, 300);
         r.a_scales = (scaling){{.type = GMS_F32, .row_major = i / 2}, 1, 128, false};
         r.b_scales = (scaling){{.type = GMS_F32}, 128, 128, false};
         r.content = i % 2 ? NORMAL_DATA : SMALL_INTEGERS;
@@ -133,7 +138,8 @@ Test(scaled, a_plan_takes_new_scales)
     trial_reset(t);
     MUST(gms_plan_run(plan, &(gms_pointers){.a_scales = t->problem.a.scales.data}, NULL));
     trial_check(t, "a plan");
-    cr_expect_eq(gms_plan_run(plan, &(gms_pointers){.b_scales = planned.a.scales.data}, NULL), GMS_ERROR_INVALID);
+    cr_expect_eq(gms_plan_run(plan, &(gms_pointers){.b_scales = planned.a.scales.data}, NULL),
+                 GMS_ERROR_INVALID);
     gms_plan_destroy(plan);
     MUST(gms_free(test_context(), (void *)planned.a.scales.data));
     trial_destroy(t);

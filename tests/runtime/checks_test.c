@@ -53,8 +53,8 @@ Test(checks, settings)
     REFUSED(p.invariant = 3, "invariant is 3; it must be GMS_INVARIANT_NONE");
     REFUSED(p.batch = -2, "batch is -2; it must not be negative");
     REFUSED(p.max_sms = -1, "max_sms is -1; it must not be negative");
-    REFUSED(p.reserved[63] = 7, "problem.reserved[63] is 7; it must be 0");
-    REFUSED(p.b.reserved[22] = 1, "b.reserved[22] is 1; it must be 0");
+    REFUSED(p.reserved[62] = 7, "problem.reserved[62] is 7; it must be 0");
+    REFUSED(p.b.reserved[12] = 1, "b.reserved[12] is 1; it must be 0");
     REFUSED(p.c.reserved[0] = 1, "c.reserved[0] is 1; it must be 0");
 }
 
@@ -200,7 +200,7 @@ Test(checks, mixes_of_types)
         for (gms_type b = GMS_NO_TYPE; b <= GMS_CF64; b++)
             for (gms_type d = GMS_NO_TYPE; d <= GMS_CF64; d++)
                 supported += gms_accumulator_of(a, b, d) != GMS_NO_TYPE;
-    cr_expect_eq(supported, 31);
+    cr_expect_eq(supported, 107);
 
     static const gms_type rows[][4] = {
         {GMS_BF16, GMS_BF16, GMS_BF16, GMS_F32},  {GMS_E4M3, GMS_E5M2, GMS_F16, GMS_F32},

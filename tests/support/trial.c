@@ -35,12 +35,14 @@ const type_mix type_mixes[TYPE_MIX_COUNT] = {
 };
 
 const type_mix scaled_mixes[SCALED_MIX_COUNT] = {
-    {GMS_S8, GMS_S8, GMS_S8}, {GMS_U8, GMS_S8, GMS_F16}, {GMS_S8, GMS_S8, GMS_BF16}, {GMS_S8, GMS_U8, GMS_F32},
-    {GMS_S4, GMS_S4, GMS_S4}, {GMS_U4, GMS_S4, GMS_S8}, {GMS_S4, GMS_S4, GMS_F16},
-    {GMS_E4M3, GMS_E4M3, GMS_E4M3}, {GMS_E4M3, GMS_E5M2, GMS_E5M2}, {GMS_E4M3, GMS_E4M3, GMS_BF16},
-    {GMS_E5M2, GMS_E4M3, GMS_F16}, {GMS_E5M2, GMS_E5M2, GMS_F32}, {GMS_E4M3, GMS_E4M3, GMS_F32}, {GMS_E4M3, GMS_E4M3, GMS_F16},
-    {GMS_U4, GMS_F16, GMS_F16}, {GMS_S4, GMS_BF16, GMS_F32}, {GMS_S8, GMS_F16, GMS_F32}, {GMS_U8, GMS_BF16, GMS_BF16},
-    {GMS_F16, GMS_S4, GMS_F16}, {GMS_BF16, GMS_U4, GMS_BF16}, {GMS_BF16, GMS_S8, GMS_BF16}, {GMS_F16, GMS_U8, GMS_F32},
+    {GMS_S8, GMS_S8, GMS_S8},       {GMS_U8, GMS_S8, GMS_F16},      {GMS_S8, GMS_S8, GMS_BF16},
+    {GMS_S8, GMS_U8, GMS_F32},      {GMS_S4, GMS_S4, GMS_S4},       {GMS_U4, GMS_S4, GMS_S8},
+    {GMS_S4, GMS_S4, GMS_F16},      {GMS_E4M3, GMS_E4M3, GMS_E4M3}, {GMS_E4M3, GMS_E5M2, GMS_E5M2},
+    {GMS_E4M3, GMS_E4M3, GMS_BF16}, {GMS_E5M2, GMS_E4M3, GMS_F16},  {GMS_E5M2, GMS_E5M2, GMS_F32},
+    {GMS_E4M3, GMS_E4M3, GMS_F32},  {GMS_E4M3, GMS_E4M3, GMS_F16},  {GMS_U4, GMS_F16, GMS_F16},
+    {GMS_S4, GMS_BF16, GMS_F32},    {GMS_S8, GMS_F16, GMS_F32},     {GMS_U8, GMS_BF16, GMS_BF16},
+    {GMS_F16, GMS_S4, GMS_F16},     {GMS_BF16, GMS_U4, GMS_BF16},   {GMS_BF16, GMS_S8, GMS_BF16},
+    {GMS_F16, GMS_U8, GMS_F32},
 };
 
 bool is_weights_mix(type_mix types)
@@ -100,7 +102,8 @@ static void add_scales(trial *t, int side, scaling how, operand *x, uint64_t *ra
     operand *scales = &t->scales[side], *zero_points = &t->zero_points[side];
     *scales = operand_create(how.values, rows, cols, x->batch, INPUT_FILLER);
     FOR_EACH_ELEMENT (scales, batch, row, col)
-        operand_set(scales, batch, row, col, t->exact ? ldexp(1, -(int)random_below(random, 3)) : random_normal(random) / 8);
+        operand_set(scales, batch, row, col,
+                    t->exact ? ldexp(1, -(int)random_below(random, 3)) : random_normal(random) / 8);
     x->on_host = gms_scaled(x->on_host, scales->on_host, how.block_rows, how.block_cols);
     x->on_device = gms_scaled(x->on_device, scales->on_device, how.block_rows, how.block_cols);
     if (!how.has_zero_points)
@@ -111,7 +114,10 @@ static void add_scales(trial *t, int side, scaling how, operand *x, uint64_t *ra
     x->on_device = gms_with_zero_points(x->on_device, zero_points->on_device.data);
 }
 
-#define INPUTS_OF(t) {&(t)->a, &(t)->b, &(t)->c, (t)->scales, (t)->scales + 1, (t)->zero_points, (t)->zero_points + 1}
+#define INPUTS_OF(t)                                                                                         \
+    {                                                                                                        \
+        &(t)->a, &(t)->b, &(t)->c, (t)->scales, (t)->scales + 1, (t)->zero_points, (t)->zero_points + 1      \
+    }
 
 static gms_problem problem_of(const recipe *r, gms_matrix a, gms_matrix b, gms_matrix c, gms_matrix d)
 {
@@ -215,7 +221,8 @@ static void describe_matrix(FILE *text, const char *name, const gms_matrix *x)
                       x->row_stride, x->col_stride, x->batch_stride);
     if (x->scales.type)
         (void)fprintf(text, ", %s scales by %" PRId64 "x%" PRId64 "%s", gms_type_name(x->scales.type),
-                      x->scales.block_rows, x->scales.block_cols, x->scales.zero_points ? " with zero points" : "");
+                      x->scales.block_rows, x->scales.block_cols,
+                      x->scales.zero_points ? " with zero points" : "");
 }
 
 static void fail_trial(const trial *t, const char *label, const char *fault)

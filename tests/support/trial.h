@@ -59,9 +59,9 @@ recipe aligned_recipe(recipe r);
 
 typedef struct trial {
     recipe recipe;
-    operand a, b, c, d;  /* a test may edit their host copies until the first reset */
+    operand a, b, c, d;                /* a test may edit their host copies until the first reset */
     operand scales[2], zero_points[2]; /* likewise; of A and of B */
-    gms_problem problem; /* on the device */
+    gms_problem problem;               /* on the device */
     gms_problem on_host;
     bool exact;            /* results must equal the reference's, not just lie within its bound */
     unsigned char *result; /* D's whole allocation, as of the latest check */
