@@ -26,6 +26,7 @@ INPUTS = {
     "f16": Inputs("f16", "f16", 16, "f32"),
     "fp8": Inputs("e4m3", "e5m2", 8, "f32", loses_bits=True),
     "int8": Inputs("s8", "u8", 8, "s32"),
+    "int4": Inputs("s4", "u4", 4, "s32"),
     "b1": Inputs("b1", "b1", 1, "s32"),
 }
 TYPES = tuple(INPUTS)
@@ -37,7 +38,9 @@ STAGING_BYTES = 2 * SLAB * LINE_BYTES  # of one consumer
 TMA_BOX_ROWS = 256
 WORKING_REGISTERS = 48  # what a consumer needs besides its results
 PROMOTING_REGISTERS = 32  # the same, while it also holds a partial sum
+SCALING_REGISTERS = 12  # more for types that can have scales
 SLAB_REGISTERS = 12  # and more for each further slab
+LOW_PLANES = 3  # as templates/kernel/wgmma/nibbles.h explains
 CHUNK_REGISTERS = 16  # 64 columns of rounded results
 
 
@@ -79,9 +82,15 @@ def check_cluster(fields: Fields, tile: tuple[int, ...], cluster: tuple[int, ...
         )
 
 
-def split_registers(arch: Arch, consumers: int) -> Registers:
+def check_widening(fields: Fields, tile: tuple[int, ...], stages: int, ping_pong: bool) -> None:
+    fields.require(tile[0] == SLAB and tile[1] % 16 == 0, "tile", "int4 needs m = 64, and a multiple of 16 as n")
+    fields.require(not ping_pong, "schedule", "int4 has one consumer")
+    fields.require(stages % LOW_PLANES == 0, "stages", f"int4 needs a multiple of {LOW_PLANES}")
+
+
+def split_registers(arch: Arch, consumers: int, crowded: bool) -> Registers:
     at_entry = arch.limits.registers_per_sm // ((consumers + 1) * WARPGROUP) // 8 * 8
-    producer = 40 if consumers == 2 else 32
+    producer = 24 if crowded else 40 if consumers == 2 else 32
     return Registers(producer, (at_entry * (consumers + 1) - producer) // consumers // 8 * 8)
 
 
@@ -102,15 +111,21 @@ def expand(fields: Fields, arch: Arch, type_name: str) -> Kernel:
     check_cluster(fields, tile, cluster)
     blocks = arch.limits.blocks_per_cluster
     fields.require(cluster[0] * cluster[1] <= blocks, "cluster", f"a cluster has at most {blocks} blocks")
-    native = (SLAB, tile[1], tile[2] // 4)
+    low_planes = LOW_PLANES if inputs.bits == 4 else 0
+    if low_planes:
+        check_widening(fields, tile, stages, ping_pong)
+    multiplied = "int8" if low_planes else type_name
+    native = (SLAB, tile[1], 256 // INPUTS[multiplied].bits)
     instruction = fields.shape("instruction", 3, native)
     fields.require(instruction == native, "instruction", f"this tile's instruction is {list(native)}")
     fields.require(stages >= 2, "stages", "one stage must load while another multiplies")
 
     consumers = 2 if ping_pong else tile[0] // warp[0]
     slabs = warp[0] // SLAB
+    fields.require(inputs.bits == 16 or slabs <= 2, "warp", "for this type a warpgroup's m is at most 128")
     # Only a whole warpgroup can hand over registers. Where none are needed, a warp for each job is enough.
-    registers = split_registers(arch, consumers) if consumers > 1 and blocks_per_sm == 1 else None
+    crowded = promotes and slabs > 1
+    registers = split_registers(arch, consumers, crowded) if consumers > 1 and blocks_per_sm == 1 else None
     threads = consumers * WARPGROUP + (WARPGROUP if registers else 32 * (1 + consumers))
     available = (
         registers.consumer
@@ -118,18 +133,19 @@ def expand(fields: Fields, arch: Arch, type_name: str) -> Kernel:
         else min(255, arch.limits.registers_per_sm // (threads * blocks_per_sm))
     )
     sums = slabs * tile[1] // 2
-    spare = available - sums - max(WORKING_REGISTERS, tile[1] // 2 + PROMOTING_REGISTERS if promotes else 0)
+    working = WORKING_REGISTERS + (SCALING_REGISTERS if inputs.bits < 16 else 0)
+    spare = available - sums - max(working, tile[1] // 2 + PROMOTING_REGISTERS if promotes else 0)
     fields.require(
         spare >= 0, "warp", f"{sums} accumulators leave too few of a thread's {available} registers"
     )
     chunks = slabs * -(-tile[1] // 64)
     held_chunks = (
         0
-        if ping_pong or tile[1] < 64 or inputs.accumulator == "s32"
+        if ping_pong or tile[1] < 64 or inputs.bits < 8
         else min(chunks, max(0, spare - SLAB_REGISTERS * (slabs - 1)) // CHUNK_REGISTERS)
     )
 
-    wgmma = f"wgmma_{type_name}_n{tile[1]}"
+    wgmma = f"wgmma_{multiplied}_n{tile[1]}"
     barrier_bytes = 16 * stages + 48 * consumers
     label = f"{type_name}_{dimensions(tile)}_w{dimensions(warp)}_s{stages}_c{dimensions(cluster)}_{schedule}"
     return Kernel(
@@ -147,10 +163,11 @@ def expand(fields: Fields, arch: Arch, type_name: str) -> Kernel:
         schedule=schedule,
         threads=threads,
         blocks_per_sm=blocks_per_sm,
-        shared_bytes=stages * (tile[0] + tile[1]) * LINE_BYTES + consumers * STAGING_BYTES + barrier_bytes,
+        shared_bytes=(stages + low_planes) * (tile[0] + tile[1]) * LINE_BYTES + consumers * STAGING_BYTES + barrier_bytes,
         derived={
             "wgmma": wgmma,
             "inputs": inputs,
+            "low_planes": low_planes,
             "promotes": promotes,
             "consumers": consumers,
             "slabs": slabs,
@@ -161,6 +178,6 @@ def expand(fields: Fields, arch: Arch, type_name: str) -> Kernel:
             "registers": registers,
         },
         headers=(
-            Header(f"{wgmma}.h", "primitives/wgmma.h.j2", {"name": wgmma, "inputs": inputs, "n": tile[1]}),
+            Header(f"{wgmma}.h", "primitives/wgmma.h.j2", {"name": wgmma, "inputs": INPUTS[multiplied], "n": tile[1]}),
         ),
     )

@@ -98,18 +98,12 @@ static const gms_kernel *built_in(const gms_kernel_info *kernel)
     return gms_find_kernel(kernel->name, strlen(kernel->name));
 }
 
-static bool takes_input(const gms_kernel_info *kernel, gms_type type)
-{
-    const gms_type listed = built_in(kernel)->loop->packs_operands ? gms_kernel_type_for(type) : type;
-    return !kernel->type || listed == (gms_type)kernel->type;
-}
-
 static int list_mixes(const gms_kernel_info *kernel, mix mixes[MOST_MIXES])
 {
     int count = 0;
     for (gms_type a = GMS_F16; gms_type_name(a); a++)
         for (gms_type b = GMS_F16; gms_type_name(b); b++) {
-            if (!takes_input(kernel, a) || !takes_input(kernel, b))
+            if (!gms_serves_type(built_in(kernel), a) || !gms_serves_type(built_in(kernel), b))
                 continue;
             for (gms_type d = GMS_F16; gms_type_name(d) && count < MOST_MIXES; d++)
                 if (gms_accumulator_of(a, b, d) == (gms_type)kernel->accumulator &&

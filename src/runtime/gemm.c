@@ -220,6 +220,8 @@ gms_status gms_workspace_bound(gms_context *gms, const gms_problem *largest, int
         if (kernel->loop->packs_operands)
             packs = packed_bytes_bound(task.gemm.m, &task.gemm) + packed_bytes_bound(task.gemm.n, &task.gemm);
     }
-    *bytes = (int64_t)fmin(slots + packs + 3 * GMS_WORKSPACE_ALIGNMENT, 0x1p62);
+    const double rows = ((double)task.gemm.m + (double)task.gemm.n) * (double)task.gemm.batch;
+    const double counts = task.bit_op == GMS_BIT_AND ? 0 : rows * sizeof(uint32_t) + GMS_WORKSPACE_ALIGNMENT;
+    *bytes = (int64_t)fmin(slots + packs + counts + 3 * GMS_WORKSPACE_ALIGNMENT, 0x1p62);
     return GMS_OK;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "loop.h"
+#include "tma.h"
 
 typedef struct gms_packing {
     gms_view from, to; /* `to` is contiguous along rows or columns; its padding becomes zero */
@@ -24,7 +25,15 @@ static inline uint8_t gms_packed_bits(const gms_view *from)
     return from->bits == 4 ? 8 : from->bits;
 }
 
-/* The same for a view of A or B, in an order and a type that tensor cores read. */
+/* Whether TMA can bring an operand to the tensor cores as it lies. It would bring stray bits along with
+ * a row that ends inside a byte. */
+static inline bool gms_tensor_cores_read(const gms_view *operand, int64_t rows, int64_t k, int64_t batch)
+{
+    const gms_tma_order order = gms_tma_order_of(operand, rows, k, batch, false);
+    return gms_must_be_k_major(operand) ? order == GMS_TMA_ALONG_COLUMNS && k * operand->bits % 8 == 0 : order != GMS_TMA_CANNOT;
+}
+
+/* Lays out a copy of a view of A or B, in an order and a type that tensor cores read. */
 gms_packing gms_lay_out_operand(const gms_view *from, int64_t rows, int64_t k, int64_t batch);
 
 /* Does one or two packings in one launch, on at most `sms` SMs. */

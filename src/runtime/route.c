@@ -97,11 +97,9 @@ static const gms_packing *packings_of(const gms_staged *staged, const bool wante
     return &staged->packings[wanted[0] ? 0 : 1];
 }
 
-/* TMA would bring in the stray bits of a row's last byte. */
 static bool needs_packing(const gms_view *view, int64_t rows, int64_t k, int64_t batch)
 {
-    const gms_tma_order order = gms_tma_order_of(view, rows, k, batch, false);
-    return !order || (order == GMS_TMA_ALONG_ROWS && gms_must_be_k_major(view)) || k * view->bits % 8 != 0;
+    return gms_packed_bits(view) != view->bits || !gms_tensor_cores_read(view, rows, k, batch);
 }
 
 void gms_plan_approach(const gms_context *gms, const gms_task *task, bool swap, bool may_pack,

@@ -35,11 +35,21 @@ typedef struct gms_approach {
     const char *refusal;
 } gms_approach;
 
-/* A kernel that takes packed operands is listed under one type, and serves all that mix with it or are
- * widened to it. */
-static inline gms_type gms_kernel_type_for(gms_type type)
+/* A kernel that TMA feeds is listed under one type, and serves all that mix with it or are widened to it. */
+static inline bool gms_serves_type(const gms_kernel *kernel, gms_type type)
 {
-    return type == GMS_U8 || type == GMS_S4 || type == GMS_U4 ? GMS_S8 : type == GMS_E5M2 ? GMS_E4M3 : type;
+    const gms_type listed = (gms_type)kernel->info.type;
+    if (listed == type || listed == GMS_NO_TYPE)
+        return true;
+    return kernel->loop->packs_operands &&
+           ((listed == GMS_S8 && (type == GMS_U8 || type == GMS_S4 || type == GMS_U4)) ||
+            (listed == GMS_S4 && type == GMS_U4) || (listed == GMS_E4M3 && type == GMS_E5M2));
+}
+
+/* The pack step widens 4-bit types, so a kernel for them takes only operands that need none. */
+static inline bool gms_may_pack_for(const gms_kernel *kernel)
+{
+    return kernel->loop->packs_operands && kernel->info.type != GMS_S4;
 }
 
 void gms_plan_approach(const gms_context *gms, const gms_task *task, bool swap, bool may_pack,

@@ -1,17 +1,13 @@
 #include "search.h"
 #include "costs.h"
+#include "loops/wgmma.h"
 
 #include <string.h>
 
 bool gms_takes_types(const gms_kernel *kernel, const gms_task *task)
 {
-    const gms_kernel_info *info = &kernel->info;
-    if (info->accumulator != (int32_t)task->accumulator)
-        return false;
-    if (kernel->loop->packs_operands)
-        return info->type == (int32_t)gms_kernel_type_for((gms_type)task->gemm.a.type) &&
-               info->type == (int32_t)gms_kernel_type_for((gms_type)task->gemm.b.type);
-    return info->type == GMS_NO_TYPE || (info->type == task->gemm.a.type && info->type == task->gemm.b.type);
+    return kernel->info.accumulator == (int32_t)task->accumulator &&
+           gms_serves_type(kernel, (gms_type)task->gemm.a.type) && gms_serves_type(kernel, (gms_type)task->gemm.b.type);
 }
 
 /* ---- Batch invariance ----
@@ -48,7 +44,7 @@ static void fix_summation_order(gms_search *search)
     const gms_task *task = search->task;
     const bool on_wgmma =
         task->math != GMS_MATH_STRICT && task->gemm.k > 0 && task->gemm.k <= LONGEST_INVARIANT_K &&
-        task->workspace_limit >= gms_least_pack_bytes(task) && has_wgmma_kernels(search->context, task);
+        task->workspace_limit >= gms_least_pack_bytes(task) && gms_wgmma_takes_scales(task) && has_wgmma_kernels(search->context, task);
     search->invariant_loop = on_wgmma ? "wgmma" : "simt";
     search->invariant_parts = on_wgmma ? invariant_parts(task) : 1;
 }
@@ -68,13 +64,13 @@ void gms_start_search(gms_search *search, const gms_context *gms, const gms_task
     search->task = task;
     search->invariant_loop = NULL;
     memset(search->planned, 0, sizeof search->planned);
-    if (task->invariant != GMS_INVARIANT_NONE)
+    if (task->invariant != GMS_INVARIANT_NONE && task->accumulator != GMS_S32) /* integer sums are exact */
         fix_summation_order(search);
 }
 
 static const gms_approach *approach_of(gms_search *search, const gms_kernel *kernel, bool swap)
 {
-    const bool packs = kernel->loop->packs_operands;
+    const bool packs = gms_may_pack_for(kernel);
     gms_approach *approach = &search->approaches[swap][packs];
     if (!search->planned[swap][packs])
         gms_plan_approach(search->context, search->task, swap, packs, approach);

@@ -18,17 +18,19 @@ static bool lines_fit(int64_t width, int64_t step, int64_t lines, int64_t stride
            (!writes || (width * bytes & (GRAIN - 1)) == 0);
 }
 
-/* TMA reads rows of bits as rows of bytes, if each starts on one. Other views stay as they are. */
+/* TMA reads rows of elements under a byte as rows of bytes, if each starts on one. Other views stay. */
 static gms_view in_bytes(const gms_view *view, int64_t *cols)
 {
-    if (view->bits != 1 || view->indirect || (view->col_stride != 1 && *cols > 1) ||
-        (view->offset | view->row_stride | view->batch_stride) % 8 != 0)
+    if (view->bits >= 8 || view->bits == 0 || view->indirect || (view->col_stride != 1 && *cols > 1))
         return *view;
-    *cols = (*cols + 7) / 8;
-    return (gms_view){.address = view->address + (uint64_t)view->offset / 8,
-                      .row_stride = view->row_stride / 8,
+    const int64_t per_byte = 8 / view->bits;
+    if ((view->offset | view->row_stride | view->batch_stride) % per_byte != 0)
+        return *view;
+    *cols = (*cols + per_byte - 1) / per_byte;
+    return (gms_view){.address = view->address + (uint64_t)(view->offset / per_byte),
+                      .row_stride = view->row_stride / per_byte,
                       .col_stride = view->col_stride,
-                      .batch_stride = view->batch_stride / 8,
+                      .batch_stride = view->batch_stride / per_byte,
                       .bits = 8};
 }
 

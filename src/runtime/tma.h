@@ -9,7 +9,7 @@ typedef enum gms_tma_order {
     GMS_TMA_ALONG_ROWS
 } gms_tma_order;
 
-/* How TMA reads a batch of rows x cols matrices, or writes it. Bits are read in whole bytes. */
+/* How TMA reads a batch of rows x cols matrices, or writes it. It moves whole bytes. */
 gms_tma_order gms_tma_order_of(const gms_view *matrix, int64_t rows, int64_t cols, int64_t batch,
                                bool writes);
 

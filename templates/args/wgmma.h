@@ -1,11 +1,13 @@
 /* The arguments of the wgmma loop, and the measures that the host needs to describe its tensors. */
 #pragma once
 
+#include "args/scales.h"
 #include "args/scheduler.h"
 
 enum {
     GMS_WGMMA_LINE_BYTES = 128,   /* of a K-major operand, and of a staged result, in shared memory */
     GMS_WGMMA_NARROWEST_ROW = 64, /* of a tile that has the row epilogue */
+    GMS_WGMMA_WIDEST_COLUMN_SCALED = 64, /* tile whose columns may each have their own block scales */
     GMS_WGMMA_SLAB = 64           /* the rows of one instruction */
 };
 
@@ -18,9 +20,15 @@ typedef struct gms_wgmma_operand {
     uint64_t policy; /* how long L2 keeps it */
     /* One less than a power of two: that many workers read the same blocks, and take turns to prefetch. */
     uint32_t prefetch_mask;
-    bool second_form; /* with 16 bits, contiguous along m or n, not along k; with 8, u8 or e5m2 */
+    bool second_form; /* with 16 bits, contiguous along m or n, not along k; with fewer, unsigned or e5m2 */
     bool batched;     /* false if the whole batch shares one matrix */
 } gms_wgmma_operand;
+
+/* A binary result is `and_weight` times its sum of ANDs, plus a word for its row and one for its column. */
+typedef struct gms_bit_terms {
+    uint64_t rows, cols;
+    uint32_t and_weight; /* zero if the sum of ANDs is the result */
+} gms_bit_terms;
 
 typedef struct gms_wgmma_args {
     gms_tensor_map a_map, b_map;
@@ -39,4 +47,6 @@ typedef struct gms_wgmma_args {
     uint64_t d_policy;
     int64_t m, n;
     gms_epilogue_args out;
+    gms_block_scales a_scales, b_scales;
+    gms_bit_terms bit_terms;
 } gms_wgmma_args;

@@ -24,9 +24,14 @@ DEVICE float load_line_scale(const gms_line_scales *scales, int64_t batch, int64
 }
 
 /* The two scales may change places without changing the result. */
+DEVICE float scaled_by_lines(float row_scale, float col_scale, number sum)
+{
+    return f32_multiply(f32_multiply(row_scale, col_scale), (float)sum);
+}
+
 DEVICE float apply_scales(const factors *f, float row_scale, float col_scale, number sum)
 {
-    const float scaled = f32_multiply(f32_multiply(row_scale, col_scale), (float)sum);
+    const float scaled = scaled_by_lines(row_scale, col_scale, sum);
     return f->uses_sum ? f32_multiply(f32_of_factor(f->alpha), scaled) : 0;
 }
 

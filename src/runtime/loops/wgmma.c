@@ -1,6 +1,7 @@
 /* The host's half of the wgmma loop: when it applies, and its launch. */
 #include "loops/wgmma.h"
-#include "tma.h"
+#include "bit_terms.h"
+#include "pack.h"
 
 static const uint64_t L2_EVICT_NORMAL = 0x1000000000000000, L2_EVICT_FIRST = 0x12F0000000000000;
 
@@ -54,7 +55,7 @@ gms_wgmma_way_out gms_wgmma_way_out_of(const gms_job *job)
     const int32_t tile_n = job->kernel->info.tile[1];
     const bool reads_c = job->task->may_read_c;
     const gms_tma_order order = result_order(gemm);
-    if (tile_n < 16 || gms_wgmma_k_parts(job) > 1)
+    if (tile_n < 16 || d->bits < 16 || gms_wgmma_k_parts(job) > 1)
         return GMS_WGMMA_GENERAL;
     if (gms_tma_order_of(d, gemm->m, gemm->n, gemm->batch, true) == order &&
         (!reads_c ||
@@ -66,15 +67,48 @@ gms_wgmma_way_out gms_wgmma_way_out_of(const gms_job *job)
                : GMS_WGMMA_GENERAL;
 }
 
+bool gms_wgmma_takes_scales(const gms_task *task)
+{
+    return task->a_scales.block_k.value % GMS_WGMMA_LINE_BYTES == 0 && task->b_scales.block_k.value % GMS_WGMMA_LINE_BYTES == 0;
+}
+
+static const char *refuse_block_scales(const gms_job *job)
+{
+    const gms_block_scales *b = &job->task->b_scales;
+    const uint32_t tile_n = (uint32_t)job->kernel->info.tile[1];
+    if (job->kernel->needs_fast_math)
+        return "it does not promote its sums, which is when block scales apply";
+    if (!gms_wgmma_takes_scales(job->task))
+        return "a block of scales must span a multiple of 128 k";
+    if (tile_n > GMS_WGMMA_WIDEST_COLUMN_SCALED && b->row_stride != 0 && (b->block_rows.value % tile_n != 0 || b->first_row % tile_n != 0))
+        return "a tile this wide must lie within one block of scales along n";
+    return NULL;
+}
+
+static const char *refuse_narrow(const gms_job *job)
+{
+    enum { LONGEST_WIDENED_K = 32768 }; /* beyond which sums that are 256 times too large could wrap */
+    const gms_task *task = job->task;
+    const gms_gemm_args *gemm = &task->gemm;
+    if (job->kernel->needs_fast_math && (task->math != GMS_MATH_FAST || task->invariant))
+        return "it does not promote its sums, which needs FAST math and no batch invariance";
+    if (job->kernel->info.type == GMS_S4 &&
+        (gemm->k > LONGEST_WIDENED_K || !gms_tensor_cores_read(&gemm->a, gemm->m, gemm->k, gemm->batch) ||
+         !gms_tensor_cores_read(&gemm->b, gemm->n, gemm->k, gemm->batch)))
+        return "it needs aligned operands that are contiguous along k, and an even k of at most 32768";
+    return task->features & GMS_FEATURE_BLOCK_SCALES ? refuse_block_scales(job) : NULL;
+}
+
 static const char *refuse(const gms_job *job)
 {
     const gms_gemm_args *gemm = &job->task->gemm;
-    if (job->task->math == GMS_MATH_STRICT)
+    if (job->task->math == GMS_MATH_STRICT && job->task->accumulator != GMS_S32)
         return "tensor cores do not round as STRICT math must";
-    if (job->kernel->needs_fast_math && (job->task->math != GMS_MATH_FAST || job->task->invariant))
-        return "it does not promote its sums, which needs FAST math and no batch invariance";
     if (gemm->k == 0)
         return "there is no product to compute";
+    const char *refusal = gemm->a.bits < 16 ? refuse_narrow(job) : NULL;
+    if (refusal)
+        return refusal;
     if (job->options.group != 0)
         return "it takes no group";
     if (job->options.split == GMS_SPLIT_CLUSTER &&
@@ -89,13 +123,20 @@ static const char *refuse(const gms_job *job)
     return gms_refuse_deal(job, &deal);
 }
 
-static gms_needs needs(const gms_job *job)
+static gms_needs split_needs(const gms_job *job)
 {
     if (job->options.split == GMS_SPLIT_NONE || job->options.split == GMS_SPLIT_CLUSTER)
         return (gms_needs){.launches = 1};
     const gms_tiling tiling = gms_wgmma_tiling(job);
     const gms_deal deal = gms_deal_tiles(job, tiling);
     return gms_deal_needs(job, tiling, &deal);
+}
+
+static gms_needs needs(const gms_job *job)
+{
+    const gms_needs split = split_needs(job);
+    const int64_t term_bytes = gms_bit_term_bytes(job->task);
+    return (gms_needs){term_bytes + split.workspace_bytes, split.launches + (term_bytes > 0)};
 }
 
 /* `sharers` blocks each load a slice of the operand's tile. `readers` is how many workers read it. */
@@ -107,7 +148,7 @@ static gms_status describe_operand(gms_device *device, const gms_gemm_args *gemm
     gms_tensor tensor = gms_tensor_of(view, rows, gemm->k, gemm->batch, order);
     const uint32_t tile_k = GMS_WGMMA_LINE_BYTES / tensor.element_bytes;
     const bool by_rows = order == GMS_TMA_ALONG_ROWS;
-    operand->second_form = by_rows || view->type == GMS_U8 || view->type == GMS_E5M2;
+    operand->second_form = by_rows || view->type == GMS_U8 || view->type == GMS_U4 || view->type == GMS_E5M2;
     operand->batched = view->batch_stride != 0;
     /* What is read once should not push out of L2 what is read again. */
     const bool read_once = readers == 1 && (operand->batched || gemm->batch == 1);
@@ -196,14 +237,16 @@ static gms_status launch(gms_context *gms, const gms_job *job, uint64_t workspac
     const gms_deal deal = gms_deal_tiles(job, tiling);
     const bool d_fits_l2 =
         gemm->m * gemm->n * gemm->batch < (int64_t)gms->device->l2_bytes * 8 / gemm->out.d.bits;
-    gms_wgmma_args args = {.schedule = gms_schedule_of(job, tiling, &deal, workspace),
+    gms_wgmma_args args = {.schedule = gms_schedule_of(job, tiling, &deal, workspace + (uint64_t)gms_bit_term_bytes(job->task)),
                            .k_parts = gms_divisor_of((uint32_t)gms_wgmma_k_parts(job)),
                            .way_out = gms_wgmma_way_out_of(job),
                            .held_period = held_period(info, &deal),
                            .d_policy = d_fits_l2 ? L2_EVICT_NORMAL : L2_EVICT_FIRST,
                            .m = gemm->m,
                            .n = gemm->n,
-                           .out = gemm->out};
+                           .out = gemm->out,
+ .a_scales = job->task->a_scales,
+ .b_scales = job->task->b_scales};
     plan_prefetch(job, &deal, &args);
     plan_release(job, &deal, &args);
     GMS_TRY(describe_operand(gms->device, gemm, &gemm->a, gemm->m, info->tile[0], info->cluster[1],
@@ -212,6 +255,7 @@ static gms_status launch(gms_context *gms, const gms_job *job, uint64_t workspac
                              deal.tiles_m, &args.b_map, &args.b));
     if (args.way_out == GMS_WGMMA_BY_TMA)
         GMS_TRY(describe_results(gms->device, job, &args));
+    GMS_TRY(gms_launch_bit_terms(gms, job->task, workspace, stream, &args.bit_terms));
     const gms_grid grid = {.blocks = (uint32_t)(deal.workers * cluster_blocks(job)),
                            .cluster = (uint32_t)cluster_blocks(job),
                            .shared_bytes = (uint32_t)info->shared_bytes};
@@ -222,6 +266,7 @@ static gms_status launch(gms_context *gms, const gms_job *job, uint64_t workspac
 const gms_loop gms_wgmma_loop = {
     .name = "wgmma",
     .packs_operands = true,
+    .features = GMS_FEATURE_LINE_SCALES | GMS_FEATURE_CONVERSION | GMS_FEATURE_BLOCK_SCALES | GMS_FEATURE_BIT_OP,
     .refuse = refuse,
     .list_options = gms_wgmma_list_options,
     .predict = gms_wgmma_predict,

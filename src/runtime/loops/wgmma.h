@@ -9,6 +9,8 @@ gms_tiling gms_wgmma_tiling(const gms_job *job);
 int32_t gms_wgmma_k_parts(const gms_job *job);
 bool gms_wgmma_is_ping_pong(const gms_kernel *kernel);
 bool gms_wgmma_may_split_k(const gms_kernel *kernel);
+/* Whether block scales, if any, stay the same through each k block. */
+bool gms_wgmma_takes_scales(const gms_task *task);
 gms_wgmma_way_out gms_wgmma_way_out_of(const gms_job *job);
 
 int gms_wgmma_list_options(const gms_job *job, bool likely, gms_options options[GMS_MAX_OPTIONS]);

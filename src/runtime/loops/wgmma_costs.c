@@ -39,7 +39,8 @@ void gms_wgmma_guess_costs(const gms_kernel *kernel, float costs[GMS_COST_CONSTA
 {
     const gms_kernel_info *info = &kernel->info;
     const float m = (float)info->tile[0], n = (float)info->tile[1];
-    const float multiply = m * n / 32 / 1700;
+    /* Widening takes each byte through shared memory six times. */
+    const float multiply = (info->type == GMS_S4 ? 6 * (m + n) : m * n / 32) / 1700;
     const float load = (m / (float)info->cluster[1] + n / (float)info->cluster[0]) * 128 / 40e3F;
     costs[START] = 2.0F + m * n / 32768;
     costs[BLOCK] = fmaxf(multiply, (m + n) * 128 / 110e3F);

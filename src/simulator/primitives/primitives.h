@@ -141,6 +141,11 @@ uint32_t e4m3_pair(float low, float high) __attribute__((const));
 uint32_t e5m2_pair(float low, float high) __attribute__((const));
 int32_t s8_nearest(float value) __attribute__((const));
 
+DEVICE uint32_t count_bits(uint32_t word)
+{
+    return (uint32_t)__builtin_popcount(word);
+}
+
 DEVICE uint32_t funnel_shift_right(uint32_t low, uint32_t high, uint32_t bits)
 {
     return (uint32_t)(((uint64_t)high << 32 | low) >> bits % 32);

@@ -9,6 +9,7 @@ enum {
     WARPGROUP = 128,
     SLAB = GMS_WGMMA_SLAB,
     LINE_BYTES = GMS_WGMMA_LINE_BYTES,
+    LINE_STEPS = LINE_BYTES / 32, /* instructions along a line */
     CLUSTER = CLUSTER_M * CLUSTER_N,
     PRODUCER_WARP = 4 * CONSUMERS, /* the couriers' warps follow it */
     SLAB_SUMS = TILE_N / 2,        /* accumulators of one thread */
@@ -18,7 +19,7 @@ enum {
     CHUNK_BYTES = SLAB * LINE_BYTES,
 
     /* Offsets in shared memory. Each consumer has two chunks of staging, and barriers for them. */
-    STAGING = STAGES * STAGE_BYTES,
+    STAGING = (STAGES + LOW_PLANES) * STAGE_BYTES,
     FULL_BARRIERS = STAGING + CONSUMERS * 2 * CHUNK_BYTES,
     EMPTY_BARRIERS = FULL_BARRIERS + 8 * STAGES,
     STAGING_BARRIERS = EMPTY_BARRIERS + 8 * STAGES,

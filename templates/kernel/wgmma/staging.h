@@ -109,10 +109,37 @@ DEVICE void pick_sums(number sums[SLABS][SLAB_SUMS], uint32_t chunk, number pick
     }
 }
 
-/* The plain epilogue runs only if alpha is not zero. */
-DEVICE number times_alpha(const stager *s, number sum)
+/* Unless D is s32, the fast epilogues work in f32, and a number holds the bits of one. */
+DEVICE float real_of(number x)
 {
-    return number_multiply(s->f.alpha, sum);
+    return f32_from_bits(number_bits(x));
+}
+DEVICE number number_of_real(float x)
+{
+    return number_from_bits(f32_bits(x));
+}
+DEVICE bool writes_reals(const gms_wgmma_args *args)
+{
+    return NUMBER_TYPE == GMS_F32 || (SCALED_EPILOGUE && args->out.d.type != GMS_S32);
+}
+
+/* They run only if alpha is not zero. */
+DEVICE float times_alpha(const stager *s, number sum)
+{
+    return f32_multiply(real_of(s->f.alpha), real_of(sum));
+}
+DEVICE float plus_c(const stager *s, float scaled, float c)
+{
+    return f32_fma(real_of(s->f.beta), c, scaled);
+}
+
+DEVICE number word_times_alpha(const stager *s, number sum)
+{
+    return writes_reals(s->args) ? number_of_real(times_alpha(s, sum)) : number_multiply(s->f.alpha, sum);
+}
+DEVICE number word_plus_c(const stager *s, number scaled, number c)
+{
+    return writes_reals(s->args) ? number_of_real(plus_c(s, real_of(scaled), real_of(c))) : add_c(&s->f, scaled, c);
 }
 
 /* Writes a chunk of words. If `onto_c`, the buffer holds C, and beta times it is added. */
@@ -127,8 +154,8 @@ DEVICE void stage_sums(const stager *s, const number sums[CHUNK_WORDS], uint32_t
             number low = sums[i], high = sums[i + 1];
             if (onto_c) {
                 const uint64_t c = shared_load_b64(address);
-                low = add_c(&s->f, low, number_from_bits((uint32_t)c));
-                high = add_c(&s->f, high, number_from_bits((uint32_t)(c >> 32)));
+                low = word_plus_c(s, low, number_from_bits((uint32_t)c));
+                high = word_plus_c(s, high, number_from_bits((uint32_t)(c >> 32)));
             }
             shared_store_b64(address, (uint64_t)number_bits(high) << 32 | number_bits(low));
         }
@@ -139,7 +166,7 @@ DEVICE void stage_sums(const stager *s, const number sums[CHUNK_WORDS], uint32_t
             const uint32_t address =
                 (first ^ (i % 2 * (LINE_BYTES + 16) + i / 2 % 2 * 32)) + i / 4 * 8 * LINE_BYTES;
             const number x =
-                onto_c ? add_c(&s->f, sums[i], number_from_bits(shared_load_b32(address))) : sums[i];
+                onto_c ? word_plus_c(s, sums[i], number_from_bits(shared_load_b32(address))) : sums[i];
             shared_store_b32(address, number_bits(x));
         }
     }
@@ -174,10 +201,10 @@ DEVICE void round_chunk(const stager *s, number sums[SLABS][SLAB_SUMS], int chun
             continue;
         }
         const number *pair = &sums[chunk / SLAB_HALF_CHUNKS][index];
-        number low = times_alpha(s, pair[0]), high = times_alpha(s, pair[1]);
+        float low = times_alpha(s, pair[0]), high = times_alpha(s, pair[1]);
         if (onto_c) {
-            low = add_c(&s->f, low, from_half(s, (uint16_t)*word));
-            high = add_c(&s->f, high, from_half(s, (uint16_t)(*word >> 16)));
+            low = plus_c(s, low, from_half(s, (uint16_t)*word));
+            high = plus_c(s, high, from_half(s, (uint16_t)(*word >> 16)));
         }
         *word = half_pair(s, low, high);
     }

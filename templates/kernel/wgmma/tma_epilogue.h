@@ -12,7 +12,7 @@ DEVICE bool has_courier(const gms_wgmma_args *args, const factors *f)
 
 DEVICE bool writes_words(const gms_wgmma_args *args)
 {
-    return NUMBER_TYPE == GMS_S32 || args->out.d.type == GMS_F32;
+    return !writes_reals(args) || args->out.d.type == GMS_F32;
 }
 
 /* ---- The courier. Its chunks are numbered in `turn`, which picks the buffer and the phase. ---- */
@@ -126,7 +126,7 @@ DEVICE void store_word_chunk(stager *s, number sums[CHUNK_WORDS])
 {
     UNROLL
     for (int i = 0; i < CHUNK_WORDS; i++)
-        sums[i] = times_alpha(s, sums[i]);
+        sums[i] = word_times_alpha(s, sums[i]);
     const uint32_t buffer = acquire_buffer(s);
     if (s->f.uses_c)
         stage_sums(s, sums, buffer, true);

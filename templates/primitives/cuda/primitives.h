@@ -262,6 +262,11 @@ DEVICE int32_t s8_nearest(float value)
     return nearest;
 }
 
+DEVICE uint32_t count_bits(uint32_t word)
+{
+    return __popc(word);
+}
+
 /* The low word of (high:low) >> (bits % 32). */
 DEVICE uint32_t funnel_shift_right(uint32_t low, uint32_t high, uint32_t bits)
 {

@@ -1,0 +1,93 @@
+/* Where the tensor cores' own sums are too coarse, they sum each k block from zero, and the consumer adds
+ * that to its accumulators in f32: times the block's scales, if the operands have any. */
+#pragma once
+
+#include "kernel/wgmma/lines.h"
+
+/* A wide tile has one scale of B for all its columns. */
+enum {
+    SCALES_COLUMNS = (int)TILE_N <= GMS_WGMMA_WIDEST_COLUMN_SCALED,
+    SCALE_WORDS = SCALES_COLUMNS ? (int)LANE_COLUMNS : 1
+};
+
+/* This lane's scales are loaded one k block ahead. */
+typedef struct scaler {
+    uint64_t a, b[SCALE_WORDS]; /* the addresses of those of the first k */
+    line_words next;
+} scaler;
+
+DEVICE bool has_block_scales(const stager *s)
+{
+    return (s->args->a_scales.address | s->args->b_scales.address) != 0;
+}
+
+DEVICE uint32_t load_block_scale(const gms_block_scales *scales, uint64_t first, uint32_t k_block)
+{
+    const int64_t index = gms_divide(k_block * TILE_K, scales->block_k) * scales->k_stride;
+    return scales->address ? global_load_b32(first + 4 * index) : f32_bits(1.0F);
+}
+
+DEVICE void load_next_scales(const stager *s, scaler *scales, uint32_t k_block)
+{
+    scales->next.row = load_block_scale(&s->args->a_scales, scales->a, k_block);
+    UNROLL
+    for (int i = 0; i < SCALE_WORDS; i++)
+        scales->next.cols[i] = load_block_scale(&s->args->b_scales, scales->b[i], k_block);
+}
+
+DEVICE scaler start_scaling(const stager *s, const work_item *item)
+{
+    const gms_block_scales *a = &s->args->a_scales, *b = &s->args->b_scales;
+    const tile_position tile = item->tile;
+    scaler scales = {0};
+    scales.next.row = scales.next.cols[0] = f32_bits(1.0F);
+    if (!has_block_scales(s))
+        return scales;
+    scales.a = a->address + gms_scale_offset(a, tile.batch, row_of_lane(s, tile), 0);
+    UNROLL
+    for (int i = 0; i < SCALE_WORDS; i++) {
+        const uint32_t col = SCALES_COLUMNS ? col_of_lane(s, tile, i) : at_most(tile.n, s->args->n);
+        scales.b[i] = b->address + gms_scale_offset(b, tile.batch, col, 0);
+    }
+    load_next_scales(s, &scales, item->k_begin);
+    return scales;
+}
+
+DEVICE uint32_t scale_product(uint32_t a, uint32_t b)
+{
+    return f32_bits(f32_multiply(f32_from_bits(a), f32_from_bits(b)));
+}
+
+/* The scales of the item's next k block, which is number `block` of them. */
+DEVICE line_words take_scales(const stager *s, scaler *scales, const work_item *item, uint32_t block)
+{
+    line_words now = scales->next;
+    if (!SCALES_COLUMNS)
+        now.row = scale_product(now.row, now.cols[0]);
+    if (has_block_scales(s) && item->k_begin + block + 1 < item->k_end)
+        load_next_scales(s, scales, item->k_begin + block + 1);
+    return now;
+}
+
+DEVICE void promote(const stager *s, number sums[SLAB_SUMS], const number partial[SLAB_SUMS],
+                    const line_words *scales, int slab)
+{
+    /* A wide tile has no registers for a second path, and multiplies by 1 at no cost. */
+    if (SCALES_COLUMNS && !has_block_scales(s)) {
+        UNROLL
+        for (int i = 0; i < SLAB_SUMS; i++)
+            sums[i] = number_add(sums[i], partial[i]);
+        return;
+    }
+    const uint32_t rows[2] = {row_word(s, scales, slab, 0), row_word(s, scales, slab, 1)};
+    UNROLL
+    for (int col = 0; col < THREAD_COLUMNS; col++) {
+        const uint32_t word = SCALES_COLUMNS ? col_word(s, scales, col) : 0;
+        UNROLL
+        for (int row = 0; row < 2; row++) {
+            const int i = sum_index(row, col);
+            const uint32_t scale = SCALES_COLUMNS ? scale_product(rows[row], word) : rows[row];
+            sums[i] = number_fma(f32_from_bits(scale), partial[i], sums[i]);
+        }
+    }
+}
