@@ -1,2 +1,4 @@
-add_executable(first_gemm first_gemm.c)
-target_link_libraries(first_gemm PRIVATE gemmsmith)
+foreach(example first_gemm scaled_gemm binary_gemm)
+    add_executable(${example} ${example}.c)
+    target_link_libraries(${example} PRIVATE gemmsmith)
+endforeach()

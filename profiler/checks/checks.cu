@@ -66,10 +66,22 @@ typedef struct tile_place {
     int part;
 } tile_place;
 
+static __device__ double scaled(const scaling *by, double value, int64_t matrix, int64_t row, int64_t col)
+{
+    if (!by->scales.address)
+        return value;
+    const int64_t i = by->block_rows < 0 ? 0 : row / by->block_rows,
+                  j = by->block_cols < 0 ? 0 : col / by->block_cols;
+    const double zero = by->zero_points.address ? value_at(&by->zero_points, matrix, i, j, 0) : 0;
+    return (value - zero) * value_at(&by->scales, matrix, i, j, 0);
+}
+
 /* Stages A, or B, for DEPTH steps from `first_step`, with zeros beyond the edges. Each part of a complex
  * product is a real one of twice the depth: a step is one part of one k. */
-static __device__ void stage(staged *to, const region *from, bool is_b, tile_place tile, int64_t first_step)
+static __device__ void stage(staged *to, const product_args *args, bool is_b, tile_place tile,
+                             int64_t first_step)
 {
+    const region *from = is_b ? &args->b : &args->a;
     const bool k_contiguous = from->row_major != is_b;
     for (int i = threadIdx.x; i < DEPTH * PRODUCT_TILE; i += CHECK_THREADS) {
         const int step = k_contiguous ? i % DEPTH : i / PRODUCT_TILE;
@@ -80,6 +92,9 @@ static __device__ void stage(staged *to, const region *from, bool is_b, tile_pla
         double value = 0, size = 0;
         if (row < from->rows && col < from->cols) {
             value = value_at(from, tile.matrix, row, col, part);
+            value = args->signs
+                        ? 1 - 2 * value
+                        : scaled(is_b ? &args->b_scaling : &args->a_scaling, value, tile.matrix, row, col);
             size = fabs(value);
             if (is_b && from->parts == 2)
                 size += fabs(value_at(from, tile.matrix, row, col, 1 - part));
@@ -103,8 +118,8 @@ static __device__ void multiply_tile(const product_args *args, tile_place tile)
     float size[EACH][EACH] = {};
     const int64_t end = min(args->a.cols * args->a.parts, (tile.run + 1) * RUN);
     for (int64_t first_step = tile.run * RUN; first_step < end; first_step += DEPTH) {
-        stage(&a, &args->a, false, tile, first_step);
-        stage(&b, &args->b, true, tile, first_step);
+        stage(&a, args, false, tile, first_step);
+        stage(&b, args, true, tile, first_step);
         __syncthreads();
 #pragma unroll 4
         for (int step = 0; step < DEPTH; step++)
@@ -152,7 +167,9 @@ static __device__ void finish_element(const product_args *args, place at)
     expectation *expected = &args->expected[rank_of(&args->d, at)];
     const int parts = args->d.parts;
     const double *alpha = args->alpha, *beta = args->beta;
-    const double sum[2] = {expected[0].value, parts == 2 ? expected[1].value : 0};
+    const double sum[2] = {args->counts_unequal ? ((double)args->a.cols - expected[0].value) / 2
+                                                : expected[0].value,
+                           parts == 2 ? expected[1].value : 0};
     double c[2] = {0, 0};
     if (size_of(beta) != 0) {
         c[0] = value_at(&args->c, at.matrix, at.row, at.col, 0);
@@ -161,7 +178,10 @@ static __device__ void finish_element(const product_args *args, place at)
 
     double value[2] = {alpha[0] * sum[0] - alpha[1] * sum[1] + (beta[0] * c[0] - beta[1] * c[1]),
                        alpha[0] * sum[1] + alpha[1] * sum[0] + (beta[0] * c[1] + beta[1] * c[0])};
-    if (args->a.format.exponent_bits == 0)
+    const number_format output = args->d.format;
+    if (output.bits <= 8)
+        value[0] = fmax(-output.largest - (output.exponent_bits == 0), fmin(value[0], output.largest));
+    else if (output.exponent_bits == 0)
         value[0] = (int32_t)(wrapped(alpha[0]) * wrapped(sum[0]) + wrapped(beta[0]) * wrapped(c[0]));
     const double magnitude = size_of(alpha) * expected[0].bound + size_of(beta) * size_of(c);
     const double bound = args->per_magnitude * magnitude + args->per_value * size_of(value) + args->absolute;

@@ -73,6 +73,8 @@ ANYWHERE int64_t rank_of(const region *in, place at)
 typedef enum content {
     CONTENT_NORMAL,   /* normal floats, or random bits for integer types */
     CONTENT_INTEGERS, /* so small that every sum is exact */
+    CONTENT_SCALES,   /* from half of `size` to all of it */
+    CONTENT_POWERS,   /* scales that keep sums exact: 1, 1/2 and 1/4 */
     CONTENT_POISON,
     CONTENT_ZEROS
 } content;
@@ -83,6 +85,7 @@ typedef struct fill_args {
     int64_t copies, bytes_apart;
     uint64_t seed;
     content content;
+    double size;
 } fill_args;
 
 ANYWHERE uint64_t code_to_fill(const fill_args *args, int64_t copy, int64_t scalar)
@@ -96,6 +99,10 @@ ANYWHERE uint64_t code_to_fill(const fill_args *args, int64_t copy, int64_t scal
     if (!at.inside)
         return poison_code(format);
     const uint64_t random = scramble(args->seed + ((uint64_t)copy << 48) + rank_of(&args->target, at));
+    if (args->content == CONTENT_SCALES)
+        return encode(format, args->size * (0.5 + (uint32_t)random * power_of_two(-33)));
+    if (args->content == CONTENT_POWERS)
+        return encode(format, power_of_two(-(int)((uint32_t)random % 3)));
     if (args->content == CONTENT_INTEGERS && format.bits > 1)
         return encode(format, (int)((uint32_t)random % 7) - (format.is_signed ? 3 : 0));
     return format.exponent_bits ? encode(format, normal_of(random)) : low_bits(random, format.bits);
@@ -136,6 +143,13 @@ typedef struct compare_args {
     tally *tally;
 } compare_args;
 
+/* Integer sums can pass the range of an f16. */
+ANYWHERE bool is_due_overflow(number_format format, uint64_t code, expectation expected)
+{
+    return format.bits == 16 && fabs(expected.value) + expected.bound > format.largest &&
+           code == encode(format, copysign(format.largest, expected.value)) + 1;
+}
+
 ANYWHERE void compare_scalar(const compare_args *args, int64_t scalar, tally *found)
 {
     const number_format format = args->d.format;
@@ -147,7 +161,8 @@ ANYWHERE void compare_scalar(const compare_args *args, int64_t scalar, tally *fo
         const expectation expected = args->expected[rank];
         const double value = decode(format, code);
         right = fabs(value - expected.value) <= expected.bound ||
-                value == decode(format, encode(format, expected.value));
+                value == decode(format, encode(format, expected.value)) ||
+                is_due_overflow(format, code, expected);
         found->checksum += (code + 1) * (scramble(rank) | 1);
     }
     if (right)
@@ -162,9 +177,17 @@ ANYWHERE void compare_scalar(const compare_args *args, int64_t scalar, tally *fo
 
 enum { CHECK_THREADS = 256, PRODUCT_TILE = 64 };
 
+/* Either region has no address if the operand lacks it. */
+typedef struct scaling {
+    region scales, zero_points;
+    int64_t block_rows, block_cols;
+} scaling;
+
 /* The bound is per_magnitude * (|alpha| |A||B| + |beta| |C|) + per_value * |value| + absolute. */
 typedef struct product_args {
     region a, b, c, d;
+    scaling a_scaling, b_scaling;
+    bool signs, counts_unequal; /* bits stand for +1 and -1; and the sum then becomes that of XOR */
     double alpha[2], beta[2];
     double per_magnitude, per_value, absolute;
     expectation *expected; /* starts as zeros */

@@ -1,12 +1,14 @@
 #include "cases.h"
 
+#include "mixes.h"
 #include "route.h"
 
 enum {
-    TMA_BITS = 128, /* TMA addresses lines in units of 16 bytes */
-    LAYOUTS = 8,    /* of A, B and D */
-    MOST_SMS = 8,   /* so few that every GPU offers the same variants */
-    MOST_MIXES = 64,
+    TMA_BITS = 128,   /* TMA addresses lines in units of 16 bytes */
+    LAYOUTS = 8,      /* of A, B and D */
+    MOST_SMS = 8,     /* so few that every GPU offers the same variants */
+    MIX_STRIDE = 131, /* a prime above MOST_MIXES, so that a few cases meet mixes of every kind */
+    MOST_MIXES = 128,
     WORKSPACE_BYTES = 32 << 20,
     SMALL_BATCH_ELEMENTS = 30000
 };
@@ -104,20 +106,64 @@ static bool takes_input(const gms_kernel_info *kernel, gms_type type)
     return !kernel->type || listed == (gms_type)kernel->type;
 }
 
+static bool has_feature(const gms_kernel_info *kernel, gms_feature feature)
+{
+    return built_in(kernel)->loop->features & feature;
+}
+
+static bool is_weights(mix types)
+{
+    return gms_is_quantised(types.a) != gms_is_quantised(types.b);
+}
+
+static bool takes_mix(const gms_kernel_info *kernel, mix types)
+{
+    const bool converts = kernel->accumulator == GMS_S32 ? types.d != GMS_S32 : gms_is_fp8(types.d);
+    return gms_accumulator_of(types.a, types.b, types.d) == (gms_type)kernel->accumulator &&
+           takes_input(kernel, types.a) && takes_input(kernel, types.b) &&
+           (!converts || has_feature(kernel, GMS_FEATURE_CONVERSION)) &&
+           (!is_weights(types) || has_feature(kernel, GMS_FEATURE_WEIGHTS));
+}
+
 static int list_mixes(const gms_kernel_info *kernel, mix mixes[MOST_MIXES])
 {
     int count = 0;
     for (gms_type a = GMS_F16; gms_type_name(a); a++)
-        for (gms_type b = GMS_F16; gms_type_name(b); b++) {
-            if (!takes_input(kernel, a) || !takes_input(kernel, b))
-                continue;
+        for (gms_type b = GMS_F16; gms_type_name(b); b++)
             for (gms_type d = GMS_F16; gms_type_name(d) && count < MOST_MIXES; d++)
-                if (gms_accumulator_of(a, b, d) == (gms_type)kernel->accumulator &&
-                    (d == (gms_type)kernel->accumulator ||
-                     (kernel->accumulator != GMS_S32 && gms_type_bits(d) > 8)))
+                if (takes_mix(kernel, (mix){a, b, d}))
                     mixes[count++] = (mix){a, b, d};
-        }
     return count;
+}
+
+/* `lines` rows of A, or columns of B, by `depth` k share a scale. */
+static void draw_scales(uint64_t *state, role role, gms_type type, int64_t lines, int64_t depth, spec *to)
+{
+    const operand_spec scales = {.type = type,
+                                 .row_major = draw(state, 2),
+                                 .block_rows = role == ROLE_A ? lines : depth,
+                                 .block_cols = role == ROLE_A ? depth : lines};
+    set_scales(to, role, scales, type != GMS_F32 && draw(state, 2));
+}
+
+/* Scales and bit operations, where the types and the kernel's loop have them. */
+static void set_features(const gms_kernel_info *kernel, mix types, uint64_t *state, spec *to)
+{
+    const bool is_fp8 = gms_is_fp8(types.a);
+    if (types.a == GMS_B1 && has_feature(kernel, GMS_FEATURE_BIT_OP)) {
+        to->bit_op = (gms_bit_op)draw(state, GMS_BIT_SIGNS + 1);
+    } else if (is_weights(types)) {
+        const role side = gms_is_quantised(types.a) ? ROLE_A : ROLE_B;
+        const int64_t group = (int64_t[]){32, 64, 128, GMS_ALL}[draw(state, 4)];
+        draw_scales(state, side, side == ROLE_A ? types.b : types.a, 1, group, to);
+    } else if (is_fp8 && has_feature(kernel, GMS_FEATURE_BLOCK_SCALES) && draw(state, 3) == 0) {
+        for (role role = ROLE_A; role <= ROLE_B; role++)
+            draw_scales(state, role, GMS_F32, draw(state, 2) ? 1 : 128, 128, to);
+    } else if (has_feature(kernel, GMS_FEATURE_LINE_SCALES) &&
+               (is_fp8 ? draw(state, 2) : gms_is_quantised(types.a) && types.d != GMS_S32)) {
+        for (role role = ROLE_A; role <= ROLE_B; role++)
+            draw_scales(state, role, GMS_F32, draw(state, 3) ? 1 : GMS_ALL, GMS_ALL, to);
+    }
 }
 
 int case_forms(const gms_kernel_info *kernel)
@@ -126,18 +172,20 @@ int case_forms(const gms_kernel_info *kernel)
     return list_mixes(kernel, mixes) * LAYOUTS;
 }
 
-/* Consecutive cases step through the mixes, and through the layouts at another pace. */
+/* Consecutive cases stride through the mixes, and through the layouts at another pace. */
 static void set_form(const gms_kernel_info *kernel, int index, int form, spec *to)
 {
     mix mixes[MOST_MIXES];
     const int count = list_mixes(kernel, mixes), round = index / cases_per_round();
     if (count == 0)
         die(EXIT_FAILED, "the library supports none of the types of %s", kernel->name);
-    const mix mix = mixes[(index + round / 2 + form / LAYOUTS) % count];
+    const mix mix = mixes[(MIX_STRIDE * index + round / 2 + form / LAYOUTS) % count];
     const uint64_t layout = scramble(hash_name(kernel->name) + index) ^ form;
     to->operands[ROLE_A] = (operand_spec){.type = mix.a, .row_major = layout & 1};
     to->operands[ROLE_B] = (operand_spec){.type = mix.b, .row_major = layout & 2};
     to->operands[ROLE_D] = (operand_spec){.type = mix.d, .row_major = layout & 4};
+    uint64_t state = scramble(layout);
+    set_features(kernel, mix, &state, to);
 }
 
 /* ---- Sizes ---- */

@@ -1,5 +1,7 @@
 #include "spec.h"
 
+#include "matrix.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -141,6 +143,8 @@ static const char *parse_types(const field *field, const char *string, spec *to)
     to->operands[ROLE_A].type = w4a16 ? GMS_U4 : input;
     to->operands[ROLE_B].type = input;
     to->operands[ROLE_D].type = usual_output(input);
+    if (w4a16)
+        set_scales(to, ROLE_A, (operand_spec){.type = GMS_F16, .block_rows = 1, .block_cols = 128}, false);
     if (tf32)
         to->math = GMS_MATH_TF32;
     return input ? NULL : "expected " TYPE_NAMES ", cf64, tf32 or w4a16";
@@ -189,6 +193,68 @@ static text print_operand(const field *field, const spec *from)
                        operand->conjugate ? ":conjugate" : "");
 }
 
+/* ---- Scales ---- */
+
+void set_scales(spec *to, role role, operand_spec scales, bool zero_points)
+{
+    to->operands[ROLE_A_SCALES + role] = scales;
+    to->operands[ROLE_A_ZERO_POINTS + role] = zero_points ? scales : (operand_spec){0};
+}
+
+role owner_of(role role)
+{
+    return role == ROLE_A_SCALES || role == ROLE_A_ZERO_POINTS ? ROLE_A : ROLE_B;
+}
+
+static bool parse_block_side(const char *string, int64_t *side)
+{
+    *side = GMS_ALL;
+    return same_name(string, "all") || (parse_count(string, side) && *side > 0);
+}
+
+static bool parse_block(const char *string, operand_spec *to)
+{
+    words sides = split_words(string, strchr(string, 'X') ? 'X' : 'x');
+    const bool valid = sides.count == 2 && parse_block_side(sides.at[0], &to->block_rows) &&
+                       parse_block_side(sides.at[1], &to->block_cols);
+    free_words(&sides);
+    return valid;
+}
+
+static const char *parse_scales(const field *field, const char *string, spec *to)
+{
+    words parts = split_words(string, ':');
+    operand_spec scales = {.type = type_named(parts.at[0])};
+    bool valid = scales.type && parts.count > 1 && parse_block(parts.at[1], &scales), zero_points = false;
+    for (int i = 2; valid && i < parts.count; i++) {
+        const int option = index_of_choice("column|row|zero-points", parts.at[i]);
+        scales.row_major |= option == 1;
+        zero_points |= option == 2;
+        valid = option >= 0;
+    }
+    free_words(&parts);
+    set_scales(to, (role)field->where, scales, zero_points);
+    return valid || same_name(string, "none") ? NULL
+                                              : "expected none, or a type and a block such as f32:1x128 or "
+                                                "f32:1xall, and perhaps :row or :zero-points";
+}
+
+static text print_block_side(int64_t side)
+{
+    return side == GMS_ALL ? format_text("all") : format_text("%" PRId64, side);
+}
+
+static text print_scales(const field *field, const spec *from)
+{
+    const operand_spec *scales = &from->operands[ROLE_A_SCALES + field->where];
+    if (!scales->type)
+        return format_text("none");
+    return format_text("%s:%sx%s%s%s", gms_type_name(scales->type),
+                       print_block_side(scales->block_rows).chars, print_block_side(scales->block_cols).chars,
+                       scales->row_major ? ":row" : "",
+                       from->operands[ROLE_A_ZERO_POINTS + field->where].type ? ":zero-points" : "");
+}
+
 /* ---- The table ---- */
 
 #define SIZE parse_size, print_number
@@ -205,8 +271,8 @@ const field fields[] = {
     {"n", "N", NULL, SIZE, AT(n)},
     {"k", "N", NULL, NUMBER, AT(k)},
     {"batch", "N", "the number of products (1)", SIZE, AT(batch)},
-    {"type", "TYPE", "sets the types of A, B and D, as in a benchmark suite; also tf32", parse_types, NULL,
-     0},
+    {"type", "TYPE", "sets the types of A, B and D, as in a benchmark suite; also tf32, w4a16", parse_types,
+     NULL, 0},
     {"transa", "N|T|C", "BLAS's names for column-major, row-major, and row-major conjugated", parse_transpose,
      NULL, ROLE_A},
     {"transb", "N|T|C", NULL, parse_transpose, NULL, ROLE_B},
@@ -215,6 +281,11 @@ const field fields[] = {
     {"B", NULL, NULL, OPERAND, ROLE_B},
     {"C", NULL, NULL, OPERAND, ROLE_C},
     {"D", NULL, NULL, OPERAND, ROLE_D},
+    {"scales-a", "TYPE:RxC[:row][:zero-points]",
+     "a scale for each block of R x C elements; either may be all (none)", parse_scales, print_scales,
+     ROLE_A},
+    {"scales-b", NULL, NULL, parse_scales, print_scales, ROLE_B},
+    {"bit-op", "and|xor|signs", "what a product of b1 matrices sums (and)", CHOICE, AT(bit_op)},
     {"alpha", "X[+Yi]", "D = alpha A B + beta C (1 and 0)", SCALAR, AT(alpha)},
     {"beta", NULL, NULL, SCALAR, AT(beta)},
     {"lda", "N", "leading dimensions (0: packed)", NUMBER, AT(operands[ROLE_A].ld)},
@@ -297,11 +368,17 @@ text spec_as_flags(const spec *spec)
 
 int64_t spec_rows(const spec *spec, role role)
 {
+    if (role >= ROLES)
+        return gms_blocks_along(owner_of(role) == ROLE_A ? spec->m : spec->k,
+                                spec->operands[role].block_rows);
     return role == ROLE_B ? spec->k : spec->m;
 }
 
 int64_t spec_cols(const spec *spec, role role)
 {
+    if (role >= ROLES)
+        return gms_blocks_along(owner_of(role) == ROLE_A ? spec->k : spec->n,
+                                spec->operands[role].block_cols);
     return role == ROLE_A ? spec->k : spec->n;
 }
 

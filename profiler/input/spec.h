@@ -4,7 +4,19 @@
 #include "checks/checks.h"
 #include "cli.h"
 
-typedef enum role { ROLE_A, ROLE_B, ROLE_C, ROLE_D, ROLES } role;
+/* The first ROLES are the matrices of the product. */
+typedef enum role {
+    ROLE_A,
+    ROLE_B,
+    ROLE_C,
+    ROLE_D,
+    ROLES,
+    ROLE_A_SCALES = ROLES,
+    ROLE_B_SCALES,
+    ROLE_A_ZERO_POINTS,
+    ROLE_B_ZERO_POINTS,
+    ALL_ROLES
+} role;
 
 typedef enum batching { BATCH_STRIDED, BATCH_POINTERS, BATCH_SHARED } batching;
 
@@ -14,12 +26,14 @@ typedef struct operand_spec {
     int64_t ld, stride; /* in elements; zero packs the lines, or the matrices */
     int64_t offset;     /* in elements, from an aligned address */
     batching batching;
+    int64_t block_rows, block_cols; /* of scales and zero points: the elements that share one */
 } operand_spec;
 
 typedef struct spec {
     int64_t m, n, k, batch;
-    operand_spec operands[ROLES];
+    operand_spec operands[ALL_ROLES];
     double alpha[2], beta[2];
+    gms_bit_op bit_op;
     gms_math math;
     gms_invariant invariant;
     int64_t max_sms, workspace_bytes;
@@ -49,6 +63,11 @@ spec default_spec(void);
 
 /* The flags that give `spec`: its sizes and types, and whatever else is not the default. */
 text spec_as_flags(const spec *spec);
+
+/* Gives A or B these scales, and zero points like them or none. */
+void set_scales(spec *to, role role, operand_spec scales, bool zero_points);
+/* The operand, A or B, that scales or zero points belong to. */
+role owner_of(role role);
 
 int64_t spec_rows(const spec *spec, role role);
 int64_t spec_cols(const spec *spec, role role);

@@ -47,7 +47,8 @@ static text describe_faults(const rig *rig, const compare_args *args, tally foun
     }
     uint64_t code = 0;
     expectation expected;
-    download(rig, &code, (char *)d->address + scalar * d->format.bits / 8, d->format.bits / 8);
+    download(rig, &code, (char *)d->address + scalar * d->format.bits / 8, (d->format.bits + 7) / 8);
+    code = low_bits(code >> scalar * d->format.bits % 8, d->format.bits);
     download(rig, &expected, args->expected + rank_of(d, at), sizeof expected);
     append_text(&why,
                 "%sD(%" PRId64 ", %" PRId64 ") of matrix %" PRId64 ": %.9g%s, expected %.9g within %.3g",

@@ -2,6 +2,7 @@
  * its elements taken from the host's reference instead. */
 #include "error.h"
 #include "gpu.h"
+#include "matrix.h"
 #include "reference.h"
 #include "trial.h"
 
@@ -44,6 +45,8 @@ static void collect(void *user, int64_t batch, int64_t row, int64_t col, gms_exp
 static char **copy_to_host(const trial *trial, role role, region *copy)
 {
     *copy = trial->regions[role];
+    if (!copy->address)
+        return NULL;
     char *data = allocate(region_bytes(copy), 1);
     download(trial->rig, data, (void *)copy->address, region_bytes(copy));
     copy->address = (uint64_t)data;
@@ -57,22 +60,29 @@ static char **copy_to_host(const trial *trial, role role, region *copy)
 
 static void expect_on_host(const trial *trial, int64_t count)
 {
-    region copies[ROLES];
-    char *pointers[ROLES];
-    for (role role = 0; role < ROLES; role++)
+    region copies[ALL_ROLES];
+    char *pointers[ALL_ROLES];
+    for (role role = 0; role < ALL_ROLES; role++)
         pointers[role] = (char *)copy_to_host(trial, role, &copies[role]);
     const gms_problem problem = problem_on(&trial->spec, copies, pointers);
     collector to = {trial, allocate(count, sizeof(expectation))};
     gms_reference_visit(&problem, collect, &to);
     must(gms_upload(trial->rig->gms, expected_on_device(trial), to.expected, count * sizeof(expectation)));
     free(to.expected);
-    for (role role = 0; role < ROLES; role++) {
+    for (role role = 0; role < ALL_ROLES; role++) {
         free((void *)copies[role].address);
         free(pointers[role]);
     }
 }
 
 /* ---- On a GPU ---- */
+
+static scaling scaling_of(const trial *trial, role role)
+{
+    const operand_spec *scales = &trial->spec.operands[ROLE_A_SCALES + role];
+    return (scaling){trial->regions[ROLE_A_SCALES + role], trial->regions[ROLE_A_ZERO_POINTS + role],
+                     scales->block_rows, scales->block_cols};
+}
 
 static void multiply_on_gpu(const trial *trial)
 {
@@ -83,12 +93,16 @@ static void multiply_on_gpu(const trial *trial)
                          .b = regions[ROLE_B],
                          .c = regions[ROLE_C],
                          .d = regions[ROLE_D],
+                         .a_scaling = scaling_of(trial, ROLE_A),
+                         .b_scaling = scaling_of(trial, ROLE_B),
+                         .signs = problem.bit_op != GMS_BIT_AND,
+                         .counts_unequal = problem.bit_op == GMS_BIT_XOR,
                          .per_magnitude = tolerance.per_magnitude,
                          .per_value = tolerance.per_value,
                          .absolute = tolerance.absolute,
                          .expected = expected_on_device(trial)};
     for (int part = 0; part < 2; part++) {
-        const bool single = args.d.format.exponent_bits && args.d.format.bits < 64;
+        const bool single = problem.d.type != GMS_S32 && args.d.format.bits < 64;
         args.alpha[part] = single ? (float)trial->spec.alpha[part] : trial->spec.alpha[part];
         args.beta[part] = single ? (float)trial->spec.beta[part] : trial->spec.beta[part];
     }
@@ -96,37 +110,70 @@ static void multiply_on_gpu(const trial *trial)
     launch_check(trial->rig->gpu, CHECK_FINISH, args.d.scalars, &args, sizeof args);
 }
 
-/* Gathers a line of an operand into the scratch buffer, `start` bytes in, and describes the line as it will
- * be in `host`. */
-static gms_matrix gather_line(const trial *trial, role role, place at, int64_t start, const char *host)
+/* Gathers the line of an operand that D's element `at` needs into the role's share of the scratch buffer,
+ * and describes the line as it will be in `host`. */
+static gms_matrix gather_line(const trial *trial, role role, place at, int64_t share, const char *host)
 {
-    const gather_args args = {.from = trial->regions[role],
+    const operand_spec *operand = &trial->spec.operands[role];
+    const region *from = &trial->regions[role];
+    const enum role side = role < ROLES ? role : owner_of(role);
+    if (role >= ROLES) {
+        at.row = gms_blocks_along(at.row + 1, operand->block_rows) - 1;
+        at.col = gms_blocks_along(at.col + 1, operand->block_cols) - 1;
+    }
+    const gather_args args = {.from = *from,
                               .matrix = at.matrix,
-                              .row = role == ROLE_B ? 0 : at.row,
-                              .col = role == ROLE_A ? 0 : at.col,
-                              .count = role < ROLE_C ? trial->spec.k : 1,
-                              .along_row = role == ROLE_A,
-                              .to = (uint64_t)trial->rig->buffers[BUFFER_SCRATCH].address + start};
+                              .row = side == ROLE_B ? 0 : at.row,
+                              .col = side == ROLE_A ? 0 : at.col,
+                              .count = side == ROLE_A   ? from->cols
+                                       : side == ROLE_B ? from->rows
+                                                        : 1,
+                              .along_row = side == ROLE_A,
+                              .to = (uint64_t)trial->rig->buffers[BUFFER_SCRATCH].address + role * share};
     launch_check(trial->rig->gpu, CHECK_GATHER, args.count, &args, sizeof args);
-    const gms_type type = trial->spec.operands[role < ROLE_C ? role : ROLE_D].type;
-    const int64_t step = args.from.format.bits < 8 ? 8 / args.from.format.bits : 1;
-    gms_matrix line = gms_row_major(host + start, type, args.count, 1, step);
-    line.conjugate = args.from.conjugate;
-    return role == ROLE_A ? gms_transposed(line) : line;
+    const gms_type type = operand->type ? operand->type : trial->spec.operands[ROLE_D].type;
+    const int64_t step = from->format.bits < 8 ? 8 / from->format.bits : 1;
+    gms_matrix line = gms_row_major(host + role * share, type, args.count, 1, step);
+    line.conjugate = from->conjugate;
+    return side == ROLE_A ? gms_transposed(line) : line;
+}
+
+static gms_matrix gather_input(const trial *trial, role role, place at, int64_t share, const char *host)
+{
+    gms_matrix line = gather_line(trial, role, at, share, host);
+    const scaling by = scaling_of(trial, role);
+    if (by.scales.address)
+        line = gms_scaled(line, gather_line(trial, ROLE_A_SCALES + role, at, share, host), by.block_rows,
+                          by.block_cols);
+    if (by.zero_points.address)
+        line =
+            gms_with_zero_points(line, gather_line(trial, ROLE_A_ZERO_POINTS + role, at, share, host).data);
+    return line;
+}
+
+static int64_t longest_line_bytes(const trial *trial)
+{
+    int64_t longest = 0;
+    for (role role = 0; role < ALL_ROLES; role++) {
+        const region *region = &trial->regions[role];
+        const int64_t bytes = trial->spec.k * region->parts * ((region->format.bits + 7) / 8);
+        longest = bytes > longest && role != ROLE_C && role != ROLE_D ? bytes : longest;
+    }
+    return longest;
 }
 
 static gms_expected dot_product_on_host(const trial *trial, place at)
 {
-    const int64_t line_bytes =
-        (trial->spec.k * gms_type_bits(trial->spec.operands[ROLE_A].type) / 8 + trial->spec.k + GUARD_BYTES) /
-        GUARD_BYTES * GUARD_BYTES;
-    const int64_t bytes = 2 * line_bytes + GUARD_BYTES;
+    const int64_t share = (longest_line_bytes(trial) / GUARD_BYTES + 1) * GUARD_BYTES;
+    const bool scaled = trial->regions[ROLE_A_SCALES].address || trial->regions[ROLE_B_SCALES].address;
+    const int64_t bytes = scaled ? ALL_ROLES * share : ROLE_C * share + GUARD_BYTES;
     must(reserve(trial->rig, BUFFER_SCRATCH, bytes));
     char *host = allocate(bytes, 1);
     gms_problem problem = trial_problem(trial, 0);
-    problem.a = gather_line(trial, ROLE_A, at, 0, host);
-    problem.b = gather_line(trial, ROLE_B, at, line_bytes, host);
-    problem.c = problem.d = gather_line(trial, ROLE_C, at, 2 * line_bytes, host);
+    problem.a = gather_input(trial, ROLE_A, at, share, host);
+    problem.b = gather_input(trial, ROLE_B, at, share, host);
+    problem.c = gather_line(trial, ROLE_C, at, share, host);
+    problem.d.rows = problem.d.cols = 1;
     problem.batch = 1;
     download(trial->rig, host, trial->rig->buffers[BUFFER_SCRATCH].address, bytes);
     const gms_expected element = gms_reference_element(&problem, 0, 0, 0);

@@ -89,15 +89,16 @@ static gms_status set_strides(const operand_spec *operand, char letter, region *
 static gms_status lay_out_operand(const spec *spec, role role, bool exact, region *to)
 {
     const operand_spec *operand = &spec->operands[role];
+    const batching batching = spec->operands[role < ROLES ? role : owner_of(role)].batching;
     *to = (region){.format = format_of(operand->type),
                    .parts = is_complex(operand->type) ? 2 : 1,
                    .rows = spec_rows(spec, role),
                    .cols = spec_cols(spec, role),
-                   .matrices = operand->batching == BATCH_SHARED ? 1 : spec->batch,
+                   .matrices = batching == BATCH_SHARED ? 1 : spec->batch,
                    .row_major = operand->row_major,
                    .conjugate = operand->conjugate,
                    .reversed = operand->batching == BATCH_POINTERS};
-    GMS_TRY(set_strides(operand, (char)('a' + role), to));
+    GMS_TRY(set_strides(operand, (char)('a' + (role < ROLES ? role : owner_of(role))), to));
     const int64_t guard = (int64_t)GUARD_BYTES * 8 / gms_type_bits(operand->type);
     to->offset = guard + operand->offset;
     const int64_t elements = to->offset + region_span(to) + (exact && role != ROLE_D ? 0 : guard);
@@ -105,9 +106,9 @@ static gms_status lay_out_operand(const spec *spec, role role, bool exact, regio
     return GMS_OK;
 }
 
-gms_status lay_out(const spec *spec, bool exact, region regions[ROLES])
+gms_status lay_out(const spec *spec, bool exact, region regions[ALL_ROLES])
 {
-    for (role role = 0; role < ROLES; role++)
+    for (role role = 0; role < ALL_ROLES; role++)
         if (spec->operands[role].type)
             GMS_TRY(lay_out_operand(spec, role, exact, &regions[role]));
     if (!spec->operands[ROLE_C].type)
@@ -126,17 +127,25 @@ static gms_matrix matrix_on(const operand_spec *operand, const region *region, c
     return gms_batched(matrix, region->matrices > 1 ? region->stride : 0);
 }
 
-gms_problem problem_on(const spec *spec, const region regions[ROLES], char *const pointers[ROLES])
+gms_problem problem_on(const spec *spec, const region regions[ALL_ROLES], char *const pointers[ALL_ROLES])
 {
-    gms_matrix matrices[ROLES] = {0};
-    for (role role = 0; role < ROLES; role++)
+    gms_matrix matrices[ALL_ROLES] = {0};
+    for (role role = 0; role < ALL_ROLES; role++)
         if (spec->operands[role].type)
             matrices[role] = matrix_on(&spec->operands[role], &regions[role], pointers[role]);
+    for (role role = ROLE_A; role <= ROLE_B; role++) {
+        const operand_spec *scales = &spec->operands[ROLE_A_SCALES + role];
+        if (scales->type)
+            matrices[role] = gms_with_zero_points(gms_scaled(matrices[role], matrices[ROLE_A_SCALES + role],
+                                                             scales->block_rows, scales->block_cols),
+                                                  matrices[ROLE_A_ZERO_POINTS + role].data);
+    }
     gms_problem problem = gms_product(matrices[ROLE_A], matrices[ROLE_B], matrices[ROLE_D]);
     problem.c = matrices[ROLE_C];
     problem.alpha = gms_complex(spec->alpha[0], spec->alpha[1]);
     problem.beta = gms_complex(spec->beta[0], spec->beta[1]);
     problem.batch = spec->batch;
+    problem.bit_op = spec->bit_op;
     problem.math = spec->math;
     problem.invariant = spec->invariant;
     problem.max_sms = spec->max_sms;
@@ -146,10 +155,10 @@ gms_problem problem_on(const spec *spec, const region regions[ROLES], char *cons
 
 gms_status placeholder_problem(const spec *spec, gms_problem *problem)
 {
-    region regions[ROLES];
-    char *pointers[ROLES] = {0};
+    region regions[ALL_ROLES] = {0};
+    char *pointers[ALL_ROLES] = {0};
     GMS_TRY(lay_out(spec, true, regions));
-    for (role role = 0; role < ROLES; role++) {
+    for (role role = 0; role < ALL_ROLES; role++) {
         regions[role].address = (role + 1ULL) << (LOG_LARGEST_OPERAND + 1);
         if (spec->operands[role].batching == BATCH_POINTERS)
             pointers[role] = (char *)regions[role].address;

@@ -8,7 +8,7 @@ enum { GUARD_BYTES = 1024 };
 
 /* Lays out each operand from address zero, or says why the spec cannot be. Nothing follows an input's last
  * element if `exact`. Where D serves as C, C gets D's layout. */
-gms_status lay_out(const spec *spec, bool exact, region regions[ROLES]);
+gms_status lay_out(const spec *spec, bool exact, region regions[ALL_ROLES]);
 
 int64_t bytes_of(const region *region, int64_t elements);
 int64_t region_bytes(const region *region);
@@ -17,7 +17,7 @@ int64_t region_span(const region *region);
 
 /* The problem on these regions, with no workspace yet. An operand whose entry in `pointers` is set is found
  * through that array. */
-gms_problem problem_on(const spec *spec, const region regions[ROLES], char *const pointers[ROLES]);
+gms_problem problem_on(const spec *spec, const region regions[ALL_ROLES], char *const pointers[ALL_ROLES]);
 
 /* The problem at made-up addresses that are aligned like a trial's: good for everything but running it. */
 gms_status placeholder_problem(const spec *spec, gms_problem *problem);

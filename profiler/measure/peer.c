@@ -187,6 +187,11 @@ static void translate_arithmetic(const spec *spec, blas_problem *to)
 
 static const char *translate(const trial *trial, blas_problem *to)
 {
+    const operand_spec *operands = trial->spec.operands;
+    const bool leaves_integers =
+        !trial->regions[ROLE_A].format.exponent_bits && operands[ROLE_D].type != GMS_S32;
+    if (operands[ROLE_A_SCALES].type || operands[ROLE_B_SCALES].type || leaves_integers)
+        return "it is timed only without scales, and on integers only into s32";
     for (role role = 0; role < ROLES; role++) {
         const char *refusal = translate_operand(trial, role, &to->operands[role]);
         if (refusal)

@@ -8,10 +8,10 @@ typedef struct buffer {
     int64_t bytes;
 } buffer;
 
-/* The first ROLES buffers hold the operands, and the next ROLES their pointer arrays. */
+/* The first ALL_ROLES buffers hold the operands, and the next ALL_ROLES their pointer arrays. */
 enum {
-    BUFFER_POINTERS = ROLES,
-    BUFFER_EXPECTED = 2 * ROLES,
+    BUFFER_POINTERS = ALL_ROLES,
+    BUFFER_EXPECTED = 2 * ALL_ROLES,
     BUFFER_WORKSPACE,
     BUFFER_SCRATCH,
     BUFFER_PEER,

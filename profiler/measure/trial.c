@@ -43,16 +43,32 @@ static void fill(const rig *rig, fill_args args)
     free(host);
 }
 
-void fill_operand(const trial *trial, role role, int sets)
+/* Scales bring integers to about the size of normal numbers, so that results are in any output's range. */
+static double size_of_scales(const trial *trial, role role)
+{
+    const number_format scaled = trial->regions[owner_of(role)].format;
+    return scaled.exponent_bits ? 1 : 2 / (scaled.largest + 1);
+}
+
+static content content_of(const trial *trial, role role)
 {
     const bool is_c = role == (has_operand(trial, ROLE_C) ? ROLE_C : ROLE_D);
-    const bool is_read = role == ROLE_A || role == ROLE_B || (is_c && reads_c(trial));
+    if (role >= ROLE_A_ZERO_POINTS)
+        return CONTENT_INTEGERS;
+    if (role >= ROLE_A_SCALES)
+        return trial->spec.data == CONTENT_INTEGERS ? CONTENT_POWERS : CONTENT_SCALES;
+    return role <= ROLE_B || (is_c && reads_c(trial)) ? trial->spec.data : CONTENT_POISON;
+}
+
+void fill_operand(const trial *trial, role role, int sets)
+{
     const region *region = &trial->regions[role];
     fill(trial->rig, (fill_args){.target = *region,
                                  .copies = sets,
                                  .bytes_apart = bytes_apart(region),
                                  .seed = scramble(role),
-                                 .content = is_read ? trial->spec.data : CONTENT_POISON});
+                                 .content = content_of(trial, role),
+                                 .size = size_of_scales(trial, role)});
 }
 
 void fill_memory(const rig *rig, void *address, int64_t bytes, content content)
@@ -68,7 +84,7 @@ void fill_memory(const rig *rig, void *address, int64_t bytes, content content)
 static int sets_to_stay_cold(const trial *trial)
 {
     int64_t bytes = 0;
-    for (role role = 0; role < ROLES; role++) {
+    for (role role = 0; role < ALL_ROLES; role++) {
         const region *region = &trial->regions[role];
         if (has_operand(trial, role) && (role != ROLE_C || reads_c(trial)))
             bytes += bytes_of(region, region->rows * region->cols * region->matrices);
@@ -106,7 +122,7 @@ gms_status set_up_trial(rig *rig, const spec *spec, bool timed, trial *trial)
     GMS_TRY(lay_out(spec, rig->exact_buffers, trial->regions));
     if (timed && rig->gpu)
         trial->sets = sets_to_stay_cold(trial);
-    for (role role = 0; role < ROLES; role++)
+    for (role role = 0; role < ALL_ROLES; role++)
         if (has_operand(trial, role))
             GMS_TRY(set_up_operand(trial, role));
     if (!has_operand(trial, ROLE_C))
@@ -120,11 +136,12 @@ gms_status set_up_trial(rig *rig, const spec *spec, bool timed, trial *trial)
 
 gms_problem trial_problem(const trial *trial, int set)
 {
-    region regions[ROLES];
-    char *pointers[ROLES] = {0};
-    for (role role = 0; role < ROLES; role++) {
+    region regions[ALL_ROLES];
+    char *pointers[ALL_ROLES] = {0};
+    for (role role = 0; role < ALL_ROLES; role++) {
         regions[role] = trial->regions[role];
-        regions[role].address += set * bytes_apart(&regions[role]);
+        if (regions[role].address)
+            regions[role].address += set * bytes_apart(&regions[role]);
         if (has_operand(trial, role) && trial->spec.operands[role].batching == BATCH_POINTERS)
             pointers[role] = trial->rig->buffers[BUFFER_POINTERS + role].address +
                              set * trial->spec.batch * sizeof(void *);

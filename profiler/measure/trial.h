@@ -9,8 +9,8 @@
 typedef struct trial {
     rig *rig;
     spec spec;
-    region regions[ROLES]; /* of set 0, which is the one that is checked */
-    int sets;              /* of operands; timed calls rotate through them, so that L2 is cold */
+    region regions[ALL_ROLES]; /* of set 0, which is the one that is checked */
+    int sets;                  /* of operands; timed calls rotate through them, so that L2 is cold */
     int next_set;
     void *workspace; /* NULL leaves it to the library's pool */
 } trial;

@@ -2,6 +2,7 @@
 #include "support/trial.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 static const scaling per_tensor = {{.type = GMS_F32}, GMS_ALL, GMS_ALL, false};
 static const scaling per_row = {{.type = GMS_F32}, 1, GMS_ALL, false};
@@ -143,4 +144,35 @@ Test(scaled, a_plan_takes_new_scales)
     gms_plan_destroy(plan);
     MUST(gms_free(test_context(), (void *)planned.a.scales.data));
     trial_destroy(t);
+}
+
+/* The last columns alone, through views that carry the scales, keep the bits that they had among all. */
+Test(scaled, invariance_holds_with_scales)
+{
+    enum { FIRST = 128, COLUMNS = 5 };
+    for (int i = 0; i < 3; i++) {
+        recipe r =
+            recipe_of(i ? (type_mix){GMS_E4M3, GMS_E4M3, GMS_F32} : (type_mix){GMS_S8, GMS_S8, GMS_F32}, "TN",
+                      72, FIRST + COLUMNS, 1280);
+        r.a_scales = i < 2 ? per_row : (scaling){{.type = GMS_F32}, 128, 128, false};
+        r.b_scales = i < 2 ? per_column : (scaling){{.type = GMS_F32}, 128, 1, false};
+        r.alpha = gms_real(0.3);
+        r.content = NORMAL_DATA;
+        r.invariant = GMS_INVARIANT_COLUMNS;
+        trial *t = trial_create(r);
+        trial_run(t, NULL);
+        gms_problem part = t->problem;
+        part.b = gms_block(part.b, 0, FIRST, r.k, COLUMNS);
+        part.d = gms_block(part.d, 0, FIRST, r.m, COLUMNS);
+        const variant_list kinds = variant_of_each_kind(&part);
+        FOR_EACH_VARIANT (variant, kinds) {
+            part.kernel = variant->name;
+            device_fill((float *)part.d.data + part.d.offset, OUTPUT_FILLER,
+                        r.m * COLUMNS * (int64_t)sizeof(float));
+            MUST(gms_gemm(test_context(), &part, NULL));
+            cr_expect(device_holds(t->d.device, t->result, t->d.bytes), "%s changes bits", variant->name);
+        }
+        free(kinds.items);
+        trial_destroy(t);
+    }
 }

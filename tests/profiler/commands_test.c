@@ -155,3 +155,14 @@ Test(profiler_commands, shards_divide_the_kernels)
           "sort > shards; tail -n +2 all.csv | cut -d, -f1 | sort | cmp - shards");
     ASSERT_SAYS(shell(2, CLI "verify --shard=3/2" ON_SIMULATOR), "expected I/N");
 }
+
+Test(profiler_commands, profile_takes_scales_and_bit_operations)
+{
+    shell(0, CLI "profile --m=20 --n=9 --k=70 --batch=2 --A=bf16 --B=s4 --scales-b=BF16:32X1:zero-points:row "
+                 "--output=first.csv" ON_SIMULATOR);
+    shell(0, CLI "profile --device=host --problems=first.csv --output=second.csv");
+    ASSERT_SAYS(csv_column("second.csv", "scales-b"), "bf16:32x1:row:zero-points");
+    ASSERT_SAYS(shell(0, CLI "profile --m=9 --n=7 --k=77 --type=b1 --bit-op=xor,signs" ON_SIMULATOR),
+                "2 of 2 problems ran; 0 variants were wrong");
+    ASSERT_SAYS(shell(2, CLI "profile --scales-a=f32:128" ON_SIMULATOR), "a block such as f32:1x128");
+}
