@@ -83,7 +83,9 @@ def check_cluster(fields: Fields, tile: tuple[int, ...], cluster: tuple[int, ...
 
 
 def check_widening(fields: Fields, tile: tuple[int, ...], stages: int, ping_pong: bool) -> None:
-    fields.require(tile[0] == SLAB and tile[1] % 16 == 0, "tile", "int4 needs m = 64, and a multiple of 16 as n")
+    fields.require(
+        tile[0] == SLAB and tile[1] % 16 == 0, "tile", "int4 needs m = 64, and a multiple of 16 as n"
+    )
     fields.require(not ping_pong, "schedule", "int4 has one consumer")
     fields.require(stages % LOW_PLANES == 0, "stages", f"int4 needs a multiple of {LOW_PLANES}")
 
@@ -163,7 +165,9 @@ def expand(fields: Fields, arch: Arch, type_name: str) -> Kernel:
         schedule=schedule,
         threads=threads,
         blocks_per_sm=blocks_per_sm,
-        shared_bytes=(stages + low_planes) * (tile[0] + tile[1]) * LINE_BYTES + consumers * STAGING_BYTES + barrier_bytes,
+        shared_bytes=(stages + low_planes) * (tile[0] + tile[1]) * LINE_BYTES
+        + consumers * STAGING_BYTES
+        + barrier_bytes,
         derived={
             "wgmma": wgmma,
             "inputs": inputs,
@@ -178,6 +182,10 @@ def expand(fields: Fields, arch: Arch, type_name: str) -> Kernel:
             "registers": registers,
         },
         headers=(
-            Header(f"{wgmma}.h", "primitives/wgmma.h.j2", {"name": wgmma, "inputs": INPUTS[multiplied], "n": tile[1]}),
+            Header(
+                f"{wgmma}.h",
+                "primitives/wgmma.h.j2",
+                {"name": wgmma, "inputs": INPUTS[multiplied], "n": tile[1]},
+            ),
         ),
     )

@@ -19,7 +19,8 @@ int64_t gms_bit_term_bytes(const gms_task *task)
     return gms_round_up(rows * (int64_t)sizeof(uint32_t), GMS_WORKSPACE_ALIGNMENT);
 }
 
-static gms_counted_rows counted_rows(const gms_gemm_args *gemm, const gms_view *view, int64_t rows, uint64_t to)
+static gms_counted_rows counted_rows(const gms_gemm_args *gemm, const gms_view *view, int64_t rows,
+                                     uint64_t to)
 {
     const gms_tensor tensor = gms_tensor_of(view, rows, gemm->k, gemm->batch, GMS_TMA_ALONG_COLUMNS);
     return (gms_counted_rows){.from = tensor.address,
@@ -49,7 +50,9 @@ gms_status gms_launch_bit_terms(gms_context *gms, const gms_task *task, uint64_t
 
     while (args.team_bits < MOST_TEAM_BITS && (uint32_t)LANE_BYTES << args.team_bits < args.row_bytes)
         args.team_bits++;
-    const int64_t blocks = gms_ceil_div((int64_t)(a->total + b->total), kernel->info.threads >> args.team_bits);
-    const gms_grid grid = {.blocks = (uint32_t)gms_min(blocks, gms_most_blocks(gms, task->sms)), .cluster = 1};
+    const int64_t blocks =
+        gms_ceil_div((int64_t)(a->total + b->total), kernel->info.threads >> args.team_bits);
+    const gms_grid grid = {.blocks = (uint32_t)gms_min(blocks, gms_most_blocks(gms, task->sms)),
+                           .cluster = 1};
     return gms_launch_kernel(gms, kernel, grid, &args, sizeof args, stream);
 }

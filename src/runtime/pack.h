@@ -30,7 +30,8 @@ static inline uint8_t gms_packed_bits(const gms_view *from)
 static inline bool gms_tensor_cores_read(const gms_view *operand, int64_t rows, int64_t k, int64_t batch)
 {
     const gms_tma_order order = gms_tma_order_of(operand, rows, k, batch, false);
-    return gms_must_be_k_major(operand) ? order == GMS_TMA_ALONG_COLUMNS && k * operand->bits % 8 == 0 : order != GMS_TMA_CANNOT;
+    return gms_must_be_k_major(operand) ? order == GMS_TMA_ALONG_COLUMNS && k * operand->bits % 8 == 0
+                                        : order != GMS_TMA_CANNOT;
 }
 
 /* Lays out a copy of a view of A or B, in an order and a type that tensor cores read. */

@@ -7,7 +7,8 @@
 bool gms_takes_types(const gms_kernel *kernel, const gms_task *task)
 {
     return kernel->info.accumulator == (int32_t)task->accumulator &&
-           gms_serves_type(kernel, (gms_type)task->gemm.a.type) && gms_serves_type(kernel, (gms_type)task->gemm.b.type);
+           gms_serves_type(kernel, (gms_type)task->gemm.a.type) &&
+           gms_serves_type(kernel, (gms_type)task->gemm.b.type);
 }
 
 /* ---- Batch invariance ----
@@ -42,9 +43,10 @@ static bool has_wgmma_kernels(const gms_context *gms, const gms_task *task)
 static void fix_summation_order(gms_search *search)
 {
     const gms_task *task = search->task;
-    const bool on_wgmma =
-        task->math != GMS_MATH_STRICT && task->gemm.k > 0 && task->gemm.k <= LONGEST_INVARIANT_K &&
-        task->workspace_limit >= gms_least_pack_bytes(task) && gms_wgmma_takes_scales(task) && has_wgmma_kernels(search->context, task);
+    const bool on_wgmma = task->math != GMS_MATH_STRICT && task->gemm.k > 0 &&
+                          task->gemm.k <= LONGEST_INVARIANT_K &&
+                          task->workspace_limit >= gms_least_pack_bytes(task) &&
+                          gms_wgmma_takes_scales(task) && has_wgmma_kernels(search->context, task);
     search->invariant_loop = on_wgmma ? "wgmma" : "simt";
     search->invariant_parts = on_wgmma ? invariant_parts(task) : 1;
 }

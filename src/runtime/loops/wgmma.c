@@ -69,7 +69,8 @@ gms_wgmma_way_out gms_wgmma_way_out_of(const gms_job *job)
 
 bool gms_wgmma_takes_scales(const gms_task *task)
 {
-    return task->a_scales.block_k.value % GMS_WGMMA_LINE_BYTES == 0 && task->b_scales.block_k.value % GMS_WGMMA_LINE_BYTES == 0;
+    return task->a_scales.block_k.value % GMS_WGMMA_LINE_BYTES == 0 &&
+           task->b_scales.block_k.value % GMS_WGMMA_LINE_BYTES == 0;
 }
 
 static const char *refuse_block_scales(const gms_job *job)
@@ -80,7 +81,8 @@ static const char *refuse_block_scales(const gms_job *job)
         return "it does not promote its sums, which is when block scales apply";
     if (!gms_wgmma_takes_scales(job->task))
         return "a block of scales must span a multiple of 128 k";
-    if (tile_n > GMS_WGMMA_WIDEST_COLUMN_SCALED && b->row_stride != 0 && (b->block_rows.value % tile_n != 0 || b->first_row % tile_n != 0))
+    if (tile_n > GMS_WGMMA_WIDEST_COLUMN_SCALED && b->row_stride != 0 &&
+        (b->block_rows.value % tile_n != 0 || b->first_row % tile_n != 0))
         return "a tile this wide must lie within one block of scales along n";
     return NULL;
 }
@@ -237,16 +239,17 @@ static gms_status launch(gms_context *gms, const gms_job *job, uint64_t workspac
     const gms_deal deal = gms_deal_tiles(job, tiling);
     const bool d_fits_l2 =
         gemm->m * gemm->n * gemm->batch < (int64_t)gms->device->l2_bytes * 8 / gemm->out.d.bits;
-    gms_wgmma_args args = {.schedule = gms_schedule_of(job, tiling, &deal, workspace + (uint64_t)gms_bit_term_bytes(job->task)),
-                           .k_parts = gms_divisor_of((uint32_t)gms_wgmma_k_parts(job)),
-                           .way_out = gms_wgmma_way_out_of(job),
-                           .held_period = held_period(info, &deal),
-                           .d_policy = d_fits_l2 ? L2_EVICT_NORMAL : L2_EVICT_FIRST,
-                           .m = gemm->m,
-                           .n = gemm->n,
-                           .out = gemm->out,
- .a_scales = job->task->a_scales,
- .b_scales = job->task->b_scales};
+    gms_wgmma_args args = {
+        .schedule = gms_schedule_of(job, tiling, &deal, workspace + (uint64_t)gms_bit_term_bytes(job->task)),
+        .k_parts = gms_divisor_of((uint32_t)gms_wgmma_k_parts(job)),
+        .way_out = gms_wgmma_way_out_of(job),
+        .held_period = held_period(info, &deal),
+        .d_policy = d_fits_l2 ? L2_EVICT_NORMAL : L2_EVICT_FIRST,
+        .m = gemm->m,
+        .n = gemm->n,
+        .out = gemm->out,
+        .a_scales = job->task->a_scales,
+        .b_scales = job->task->b_scales};
     plan_prefetch(job, &deal, &args);
     plan_release(job, &deal, &args);
     GMS_TRY(describe_operand(gms->device, gemm, &gemm->a, gemm->m, info->tile[0], info->cluster[1],
@@ -266,7 +269,8 @@ static gms_status launch(gms_context *gms, const gms_job *job, uint64_t workspac
 const gms_loop gms_wgmma_loop = {
     .name = "wgmma",
     .packs_operands = true,
-    .features = GMS_FEATURE_LINE_SCALES | GMS_FEATURE_CONVERSION | GMS_FEATURE_BLOCK_SCALES | GMS_FEATURE_BIT_OP,
+    .features =
+        GMS_FEATURE_LINE_SCALES | GMS_FEATURE_CONVERSION | GMS_FEATURE_BLOCK_SCALES | GMS_FEATURE_BIT_OP,
     .refuse = refuse,
     .list_options = gms_wgmma_list_options,
     .predict = gms_wgmma_predict,

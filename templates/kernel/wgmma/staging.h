@@ -139,7 +139,8 @@ DEVICE number word_times_alpha(const stager *s, number sum)
 }
 DEVICE number word_plus_c(const stager *s, number scaled, number c)
 {
-    return writes_reals(s->args) ? number_of_real(plus_c(s, real_of(scaled), real_of(c))) : add_c(&s->f, scaled, c);
+    return writes_reals(s->args) ? number_of_real(plus_c(s, real_of(scaled), real_of(c)))
+                                 : add_c(&s->f, scaled, c);
 }
 
 /* Writes a chunk of words. If `onto_c`, the buffer holds C, and beta times it is added. */

@@ -42,7 +42,8 @@ DEVICE void fetch_box(const source *s, uint32_t to, int x, int y, int z, uint32_
 DEVICE void fetch_block(const source *s, uint32_t row, uint32_t k_block, uint32_t batch, uint32_t to,
                         uint32_t barrier, bool load)
 {
-    const int k = (int)k_block * (INPUT_BITS < 8 ? (int)LINE_BYTES : (int)TILE_K); /* TMA counts whole bytes */
+    const int k =
+        (int)k_block * (INPUT_BITS < 8 ? (int)LINE_BYTES : (int)TILE_K); /* TMA counts whole bytes */
     const int z = s->operand.batched ? (int)batch : 0;
     if (INPUT_BITS == 16 && s->operand.second_form) {
         const int width = GMS_WGMMA_BOX_WIDTH(s->rows), first_k = s->slice * (TILE_K / s->sharers);
