@@ -8,6 +8,7 @@ enum {
     GMS_WGMMA_LINE_BYTES = 128,          /* of a K-major operand, and of a staged result, in shared memory */
     GMS_WGMMA_NARROWEST_ROW = 64,        /* of a tile that has the row epilogue */
     GMS_WGMMA_WIDEST_COLUMN_SCALED = 64, /* tile whose columns may each have their own block scales */
+    GMS_WGMMA_SUM_COLUMNS = 32,          /* of a staged chunk of words, or of bytes */
     GMS_WGMMA_SLAB = 64                  /* the rows of one instruction */
 };
 

@@ -43,6 +43,18 @@ Test(narrow, scales_of_lines_reach_every_fast_epilogue)
     }
 }
 
+Test(narrow, bytes_leave_by_tma_in_either_order)
+{
+    const type_mix mixes[] = {
+        {GMS_S4, GMS_S4, GMS_S8}, {GMS_E4M3, GMS_E4M3, GMS_E4M3}, {GMS_E4M3, GMS_E4M3, GMS_E5M2}};
+    for (int i = 0; i < 2 * COUNT(mixes); i++) {
+        recipe r = recipe_of(mixes[i / 2], "TN", 144, 208, 64);
+        r.a_scales = per_row;
+        r.alpha = gms_real(0.25);
+        check_matching(r, i % 2 ? "*wgmma*:swap" : "*wgmma*:plain");
+    }
+}
+
 Test(narrow, block_scales_reach_wide_tiles_and_every_split)
 {
     recipe r = aligned_recipe(recipe_of((type_mix){GMS_E4M3, GMS_E5M2, GMS_F32}, "TN", 200, 136, 1100));

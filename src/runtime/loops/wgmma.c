@@ -55,7 +55,8 @@ gms_wgmma_way_out gms_wgmma_way_out_of(const gms_job *job)
     const int32_t tile_n = job->kernel->info.tile[1];
     const bool reads_c = job->task->may_read_c;
     const gms_tma_order order = result_order(gemm);
-    if (tile_n < 16 || d->bits < 16 || gms_wgmma_k_parts(job) > 1)
+    if (tile_n < 16 || d->bits < 8 || (d->bits == 8 && (reads_c || tile_n % GMS_WGMMA_SUM_COLUMNS != 0)) ||
+        gms_wgmma_k_parts(job) > 1)
         return GMS_WGMMA_GENERAL;
     if (gms_tma_order_of(d, gemm->m, gemm->n, gemm->batch, true) == order &&
         (!reads_c ||
@@ -167,16 +168,17 @@ static gms_status describe_result(gms_device *device, const gms_gemm_args *gemm,
 {
     gms_tensor tensor = gms_tensor_of(view, gemm->m, gemm->n, gemm->batch, result_order(gemm));
     const bool along_n = gms_runs_along_n(gemm);
-    tensor.box[0] = along_n ? columns : GMS_WGMMA_LINE_BYTES / tensor.element_bytes;
+    tensor.box[0] =
+        along_n ? columns : (uint32_t)gms_min(GMS_WGMMA_SLAB, GMS_WGMMA_LINE_BYTES / tensor.element_bytes);
     tensor.box[1] = along_n ? GMS_WGMMA_SLAB : columns;
-    tensor.swizzle_bytes = GMS_WGMMA_LINE_BYTES;
+    tensor.swizzle_bytes = view->bits == 8 ? 0 : GMS_WGMMA_LINE_BYTES;
     return device->driver->encode_tensor(device, &tensor, map);
 }
 
 static gms_status describe_results(gms_device *device, const gms_job *job, gms_wgmma_args *args)
 {
     const gms_gemm_args *gemm = &job->task->gemm;
-    const uint32_t columns = GMS_WGMMA_LINE_BYTES * 8U / gemm->out.d.bits;
+    const uint32_t columns = gemm->out.d.bits == 16 ? GMS_WGMMA_LINE_BYTES / 2 : GMS_WGMMA_SUM_COLUMNS;
     const uint32_t tail = (uint32_t)job->kernel->info.tile[1] % columns;
     GMS_TRY(describe_result(device, gemm, &gemm->out.d, columns, &args->d_map));
     args->c_map = args->d_tail_map = args->d_map;

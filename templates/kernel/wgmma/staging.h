@@ -10,7 +10,7 @@ enum {
     CHUNK_SLICES = HALF_COLUMNS / 16,
     SLAB_HALF_CHUNKS = (TILE_N + HALF_COLUMNS - 1) / HALF_COLUMNS,
     HALF_CHUNKS = SLABS * SLAB_HALF_CHUNKS,
-    SUM_COLUMNS = 32,                                                      /* of a chunk of words */
+    SUM_COLUMNS = GMS_WGMMA_SUM_COLUMNS,                                   /* of a chunk of words */
     CHUNK_COLUMNS = (int)TILE_N < SUM_COLUMNS ? (int)TILE_N : SUM_COLUMNS, /* that a narrow tile fills */
     SLAB_SUM_CHUNKS = (TILE_N + SUM_COLUMNS - 1) / SUM_COLUMNS,
     SUM_CHUNKS = SLABS * SLAB_SUM_CHUNKS,

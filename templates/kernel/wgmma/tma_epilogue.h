@@ -10,9 +10,15 @@ DEVICE bool has_courier(const gms_wgmma_args *args, const factors *f)
     return TILE_N >= 16 && args->way_out == GMS_WGMMA_BY_TMA && f->uses_sum;
 }
 
-DEVICE bool writes_words(const gms_wgmma_args *args)
+DEVICE bool writes_bytes(const gms_wgmma_args *args)
 {
-    return !writes_reals(args) || args->out.d.type == GMS_F32;
+    return SCALED_EPILOGUE && args->out.d.bits == 8;
+}
+
+/* Bytes leave in chunks of as many elements as words do. */
+DEVICE bool writes_halves(const gms_wgmma_args *args)
+{
+    return writes_reals(args) && args->out.d.type != GMS_F32 && !writes_bytes(args);
 }
 
 /* ---- The courier. Its chunks are numbered in `turn`, which picks the buffer and the phase. ---- */
@@ -30,9 +36,9 @@ typedef enum errand { PREFETCH_C, LOAD_C, STORE_D } errand;
 DEVICE void move_chunk(const courier *c, tile_position origin, uint32_t chunk, uint32_t turn, errand errand)
 {
     const gms_wgmma_args *args = c->args;
-    const bool words = writes_words(args), along_n = args->schedule.slots_along_n;
+    const bool halves = writes_halves(args), along_n = args->schedule.slots_along_n;
     const tile_position at =
-        words ? chunk_origin(origin, chunk, SUM_COLUMNS) : chunk_origin(origin, chunk, HALF_COLUMNS);
+        halves ? chunk_origin(origin, chunk, HALF_COLUMNS) : chunk_origin(origin, chunk, SUM_COLUMNS);
     const bool is_tail = at.n + c->columns > origin.n + TILE_N;
     const int y = (int)(along_n ? at.m : at.n), z = errand == STORE_D || args->c_batched ? (int)at.batch : 0;
     ROLLED
@@ -83,12 +89,12 @@ DEVICE void deliver(const gms_wgmma_args *args, uint32_t consumer)
     const factors f = load_factors(&args->out);
     if (!has_courier(args, &f))
         return;
-    const bool words = writes_words(args);
+    const bool halves = writes_halves(args);
     const courier c = {args,
                        consumer,
-                       (uint32_t)(words ? SUM_COLUMNS : HALF_COLUMNS),
-                       (uint32_t)(words ? SUM_CHUNKS : HALF_CHUNKS),
-                       words && !args->schedule.slots_along_n ? 2U : 1U,
+                       (uint32_t)(halves ? HALF_COLUMNS : SUM_COLUMNS),
+                       (uint32_t)(halves ? HALF_CHUNKS : SUM_CHUNKS),
+                       !halves && !writes_bytes(args) && !args->schedule.slots_along_n ? 2U : 1U,
                        f.uses_c};
     uint32_t turn = 0;
     work_cursor cursor = first_block_work(args);
@@ -134,6 +140,41 @@ DEVICE void store_word_chunk(stager *s, number sums[CHUNK_WORDS])
         stage_sums(s, sums, buffer, false);
     send_buffer(s);
 }
+
+#if SCALED_EPILOGUE
+/* `type` is a constant. */
+DEVICE void round_to_bytes(const stager *s, const number sums[CHUNK_WORDS], int type, uint32_t *pairs)
+{
+    UNROLL
+    for (int i = 0; i < CHUNK_WORDS; i += 2)
+        pairs[i / 2] = element_pair(times_alpha(s, sums[i]), times_alpha(s, sums[i + 1]), type);
+}
+
+/* A chunk of bytes is not swizzled, and never meets C. */
+DEVICE void store_byte_chunk(stager *s, const number sums[CHUNK_WORDS])
+{
+    uint32_t pairs[CHUNK_WORDS / 2];
+    if (NUMBER_TYPE == GMS_S32)
+        round_to_bytes(s, sums, GMS_S8, pairs);
+    else if (s->args->out.d.type == GMS_E4M3)
+        round_to_bytes(s, sums, GMS_E4M3, pairs);
+    else
+        round_to_bytes(s, sums, GMS_E5M2, pairs);
+    const uint32_t row = 16 * s->warp + s->lane / 4, col = s->lane % 4 * 2;
+    const uint32_t first = acquire_buffer(s) + (s->along_n ? row * SUM_COLUMNS + col : col * SLAB + row);
+    UNROLL
+    for (int i = 0; i < CHUNK_WORDS / 2; i++) {
+        const int down = i % 2 * 8, across = i / 2 * 8;
+        if (s->along_n) {
+            shared_store_b16(first + down * SUM_COLUMNS + across, (uint16_t)pairs[i]);
+        } else {
+            shared_store_b8(first + across * SLAB + down, (uint8_t)pairs[i]);
+            shared_store_b8(first + (across + 1) * SLAB + down, (uint8_t)(pairs[i] >> 8));
+        }
+    }
+    send_buffer(s);
+}
+#endif
 
 /* Stores a tile's first `count` chunks of 16-bit results. `onto_c` is a constant. */
 DEVICE void store_halves(stager *s, number sums[SLABS][SLAB_SUMS], int count, bool onto_c)
