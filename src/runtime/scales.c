@@ -30,12 +30,14 @@ static gms_status check_block(int64_t block, const char *field, const char *memb
                     field, member, block);
 }
 
-/* Whether each row, of a matrix that has k as its columns, has one scale. The number of rows has no say, so
- * that a row's bits do not depend on it. */
+/* Whether each row, of a matrix that has k as its columns, has one scale. For fp8 the answer changes the
+ * rounding, so the number of rows has no say. */
 static bool scales_whole_lines(const gms_matrix *matrix)
 {
     const gms_scales *scales = &matrix->scales;
-    return !gms_has_scales(matrix) || ((scales->block_rows == 1 || scales->block_rows == GMS_ALL) &&
+    const bool one_for_all = scales->block_rows == GMS_ALL ||
+                             (gms_is_quantised(matrix->type) && scales->block_rows >= matrix->rows);
+    return !gms_has_scales(matrix) || ((scales->block_rows == 1 || one_for_all) &&
                                        gms_blocks_along(matrix->cols, scales->block_cols) <= 1);
 }
 

@@ -64,7 +64,7 @@ Test(profiler_commands, profile_reads_back_every_field_that_it_wrote)
 Test(profiler_commands, profile_goes_on_past_a_problem_that_cannot_run)
 {
     const char *output =
-        shell(2, CLI "profile --device=host --m=4 --n=4 --k=4 --type=w4a16,f16 --output=out.csv");
+        shell(2, CLI "profile --device=host --m=4 --n=4 --k=4 --type=s32,f16 --output=out.csv");
     ASSERT_SAYS(output, "1 of 2 problems ran");
     ASSERT_COLUMN("out.csv", "A", "f16:row");
 }

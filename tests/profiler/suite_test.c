@@ -8,7 +8,7 @@ TestSuite(profiler_suite, .init = enter_shell_folder);
 
 static const char small_suite[] = HEADER "dense,first,bf16,8,16,24,1,T,N,cuBLAS,3.5,1.5\n"
                                          "dense,second,f16,5,3,7,2,N,T,cuBLAS,4,2\n"
-                                         "int4_weights,third,w4a16,8,1,128,1,T,N,Marlin,9,5\n";
+                                         "words,third,s32,8,1,128,1,T,N,CUTLASS,9,5\n";
 
 Test(profiler_suite, output_has_the_suites_columns_and_the_results)
 {
@@ -28,23 +28,23 @@ Test(profiler_suite, its_own_output_is_a_suite_too)
     shell(0, BENCH "&& cp out.csv suite.csv && " BENCH "&& cmp out.csv suite.csv");
 }
 
-Test(profiler_suite, every_type_of_the_real_suite_runs_but_quantised_weights)
+Test(profiler_suite, every_type_of_the_real_suite_runs)
 {
     shell(0, "awk -F, -v OFS=, 'NR > 1 { $4 = 5; $5 = 3; $6 = 16; $7 = 2 } !seen[$3]++' '%s' > suite.csv",
           GEMMSMITH_SOURCE_DIR "/benchmarks/suite.csv");
     shell(0, CLI "bench suite.csv --output=out.csv" ON_SIMULATOR);
     ASSERT_COLUMN("out.csv", "type", "bf16 f16 f32 f64 cf32 cf64 e4m3 s8 s4 b1 w4a16 tf32 cf16");
-    ASSERT_COLUMN("out.csv", "verified", "yes yes yes yes yes yes yes yes yes yes no yes yes");
+    ASSERT_COLUMN("out.csv", "verified", "yes yes yes yes yes yes yes yes yes yes yes yes yes");
 }
 
 Test(profiler_suite, filters_pick_families_and_rows)
 {
     save_file("suite.csv", small_suite);
-    shell(0, BENCH "--family=dense,int4_weights --rows='*ir*'");
+    shell(0, BENCH "--family=dense,words --rows='*ir*'");
     ASSERT_COLUMN("out.csv", "name", "first third");
     ASSERT_SAYS(shell(2, BENCH "--family=dense,sparse"), "--family: 'sparse' matches no family");
     ASSERT_SAYS(shell(2, BENCH "--family=dense --rows=third"), "--rows: 'third' matches no row");
-    ASSERT_SAYS(shell(2, BENCH "--family=int4_weights"), "cannot run");
+    ASSERT_SAYS(shell(2, BENCH "--family=words"), "cannot run");
 }
 
 Test(profiler_suite, files_as_people_save_them_give_the_same_problems)

@@ -93,6 +93,9 @@ Test(scales, those_of_whole_lines_go_to_the_epilogue)
     cr_expect_eq(task.gemm.out.alpha.value.f32[0], 0.5F);
     cr_expect(!task.gemm.out.row_scales.address && task.gemm.out.col_scales.stride == 1);
     cr_expect(!swapped.gemm.out.col_scales.address && swapped.gemm.out.row_scales.address == FREE_AT);
+
+    p.a = gms_scaled(p.a, scales_of(GMS_F32, 1, 1), p.a.rows, p.a.cols);
+    cr_expect_eq(task_of(p).gemm.out.row_scales.address, FREE_AT, "one block covers all of A");
 }
 
 Test(scales, a_panel_may_start_inside_a_block)
