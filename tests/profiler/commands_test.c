@@ -122,7 +122,7 @@ Test(profiler_commands, explain_gives_the_plan_the_losers_and_the_refusals)
     output = shell(0, CLI "explain --kernels=%s" PROBLEM, other.name);
     ASSERT_SAYS(output, "Kernels that do not apply:");
     ASSERT_SAYS(output, other.name);
-    ASSERT_SAYS(shell(2, CLI "explain --type=w4a16" ON_SIMULATOR), "No plan:");
+    ASSERT_SAYS(shell(2, CLI "explain --type=s32" ON_SIMULATOR), "No plan:");
 }
 
 Test(profiler_commands, verify_passes_a_kernel_with_a_repeatable_checksum)
