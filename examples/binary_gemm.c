@@ -14,11 +14,11 @@ int main(void)
     /* Sizes and leading dimensions count bits, so a line may start inside a byte. */
     gms_problem p = gms_product(gms_row_major(query, GMS_B1, 1, K, K), gms_col_major(keys, GMS_B1, K, N, K),
                                 gms_row_major(counts, GMS_S32, 1, N, N));
-    int right = run(gms, "ones in common", &p, (double[]){2, 1});
+    int right = run(gms, "ones in common", &p, (double[]){2, 1}, N);
     p.bit_op = GMS_BIT_XOR;
-    right &= run(gms, "Hamming distance", &p, (double[]){1, 4});
+    right &= run(gms, "Hamming distance", &p, (double[]){1, 4}, N);
     p.bit_op = GMS_BIT_SIGNS;
-    right &= run(gms, "dot product of signs", &p, (double[]){3, -3});
+    right &= run(gms, "dot product of signs", &p, (double[]){3, -3}, N);
 
     check(gms_free(gms, query));
     check(gms_free(gms, keys));

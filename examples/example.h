@@ -28,17 +28,17 @@ static inline void *on_device(gms_context *gms, gms_type type, const double *val
 
 /* Runs a problem whose D is compact and came from on_device, and prints D. Returns whether it is as expected.
  */
-static inline int run(gms_context *gms, const char *title, const gms_problem *problem, const double *expected)
+static inline int run(gms_context *gms, const char *title, const gms_problem *problem, const double *expected,
+                      int count)
 {
     unsigned char staged[LARGEST_ARRAY_BYTES];
     double results[LARGEST_ARRAY_BYTES];
-    const int64_t count = problem->d.rows * problem->d.cols;
     check(gms_gemm(gms, problem, NULL));
     check(gms_download(gms, staged, problem->d.data, sizeof staged));
     check(gms_to_doubles(results, staged, (gms_type)problem->d.type, count));
     int right = 1;
     printf("%s:", title);
-    for (int64_t i = 0; i < count; i++) {
+    for (int i = 0; i < count; i++) {
         printf(" %g", results[i]);
         right &= results[i] == expected[i];
     }

@@ -34,21 +34,21 @@ int main(void)
     gms_problem p = product_in(gms, GMS_S8, GMS_S8);
     p.a = gms_scaled(p.a, scales(gms, M, 1, (double[]){0.25, 4}), 1, GMS_ALL);
     p.b = gms_scaled(p.b, scales(gms, 1, N, (double[]){1, 2}), GMS_ALL, 1);
-    int right = run(gms, "int8 to int8", &p, (double[]){2, 17, -40, -128});
+    int right = run(gms, "int8 to int8", &p, (double[]){2, 17, -40, -128}, M * N);
     release(gms, &p);
 
     /* One scale for all of A; alpha serves as the output's. */
     p = product_in(gms, GMS_S4, GMS_S4);
     p.a = gms_scaled(p.a, scales(gms, 1, 1, (double[]){0.5}), GMS_ALL, GMS_ALL);
     p.alpha = gms_real(0.25);
-    right &= run(gms, "int4 to int4", &p, (double[]){1, 4, -1, -4});
+    right &= run(gms, "int4 to int4", &p, (double[]){1, 4, -1, -4}, M * N);
     release(gms, &p);
 
     /* A scale for each block: here of 1x2 and 2x2, and in a real model of 1x128 and 128x128. */
     p = product_in(gms, GMS_E4M3, GMS_BF16);
     p.a = gms_scaled(p.a, scales(gms, M, K / 2, (double[]){1, 2, 1, 0.5}), 1, 2);
     p.b = gms_scaled(p.b, scales(gms, K / 2, 1, (double[]){2, 1}), 2, 2);
-    right &= run(gms, "fp8 to bf16", &p, (double[]){20, 68, -15.5, -51.5});
+    right &= run(gms, "fp8 to bf16", &p, (double[]){20, 68, -15.5, -51.5}, M * N);
     release(gms, &p);
 
     gms_close(gms);

@@ -40,5 +40,6 @@ DEVICE void adjust_block(const gms_simt_args *args, const gms_block_scales *scal
 /* Of `depth` products of signs, those of unequal bits are -1 and the others 1. */
 DEVICE number count_unequal(number signs, uint32_t depth)
 {
-    return (number)((depth - (uint32_t)signs) / 2);
+    const uint32_t unequal = (depth - (uint32_t)signs) / 2;
+    return (number)unequal;
 }
