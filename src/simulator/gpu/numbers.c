@@ -38,6 +38,22 @@ uint32_t f16_pair(float low, float high)
     return to_f16(high) << 16 | to_f16(low);
 }
 
+/* The product is exact in f32. The sum is rounded twice, which only shows if it needs over 24 bits. */
+static float half_fma(float (*widen)(uint16_t), uint32_t a, uint32_t b, uint32_t c)
+{
+    return f32_fma(widen((uint16_t)a), widen((uint16_t)b), widen((uint16_t)c));
+}
+
+uint32_t bf16_pair_fma(uint32_t a, uint32_t b, uint32_t c)
+{
+    return bf16_pair(half_fma(f32_from_bf16, a, b, c), half_fma(f32_from_bf16, a >> 16, b >> 16, c >> 16));
+}
+
+uint32_t f16_pair_fma(uint32_t a, uint32_t b, uint32_t c)
+{
+    return f16_pair(half_fma(f32_from_f16, a, b, c), half_fma(f32_from_f16, a >> 16, b >> 16, c >> 16));
+}
+
 uint32_t permute_bytes(uint32_t low, uint32_t high, uint32_t selector)
 {
     const uint64_t bytes = (uint64_t)high << 32 | low;

@@ -109,6 +109,20 @@ void tma_multicast(uint32_t shared, const gms_tensor_map *map, int x, int y, int
                       address_in_peer(barrier, rank));
 }
 
+void bulk_load(uint32_t shared, uint64_t global, uint32_t bytes, uint32_t barrier, uint64_t policy)
+{
+    (void)policy;
+    if ((shared | global | bytes) % SIM_CHUNK)
+        sim_fault("bulk_load with an address or a size that is no multiple of 16 bytes");
+    if (!sim.self->may_access_global)
+        sim_fault("bulk_load before this thread's wait_for_predecessor");
+    const uint8_t *from = sim_global(__func__, global, bytes, 1);
+    for (uint32_t byte = 0; byte < bytes; byte += SIM_CHUNK)
+        memcpy(sim_begin_async_write(__func__, sim.self->block, shared + byte, SIM_CHUNK, 0), from + byte,
+               SIM_CHUNK);
+    sim_count_on_barrier(__func__, sim.self->block, barrier, (sim_region){shared, 1, bytes, 0, 0});
+}
+
 void tma_store(const gms_tensor_map *map, int x, int y, int z, uint32_t shared, uint64_t policy)
 {
     (void)policy;

@@ -49,6 +49,11 @@ void tma_load(uint32_t shared, const gms_tensor_map *map, int x, int y, int z, u
               uint64_t policy);
 void tma_multicast(uint32_t shared, const gms_tensor_map *map, int x, int y, int z, uint32_t barrier,
                    uint16_t ranks, uint64_t policy);
+DEVICE void bulk_prefetch(uint64_t global, uint32_t bytes)
+{
+    (void)global, (void)bytes;
+}
+void bulk_load(uint32_t shared, uint64_t global, uint32_t bytes, uint32_t barrier, uint64_t policy);
 void tma_store(const gms_tensor_map *map, int x, int y, int z, uint32_t shared, uint64_t policy);
 void tma_store_commit(void);
 void tma_store_wait(uint32_t pending);
@@ -64,3 +69,6 @@ void wgmma_wait(uint32_t pending);
 /* What the wrappers of wgmma.h.j2 call: a 64 x n x 16 product of f16 or bf16. */
 void simulate_wgmma(float *d, gms_type type, uint32_t n, uint64_t a, uint64_t b, bool accumulate, bool a_by_m,
                     bool b_by_n);
+/* The same for wgmma_registers.h.j2. */
+void simulate_wgmma_from_registers(float *d, gms_type type, uint32_t n, const uint32_t *a, uint64_t b,
+                                   bool accumulate, bool b_by_n);

@@ -136,6 +136,14 @@ DEVICE float f32_from_f16(uint16_t bits)
 uint32_t bf16_pair(float low, float high) __attribute__((const));
 uint32_t f16_pair(float low, float high) __attribute__((const));
 
+uint32_t bf16_pair_fma(uint32_t a, uint32_t b, uint32_t c) __attribute__((const));
+uint32_t f16_pair_fma(uint32_t a, uint32_t b, uint32_t c) __attribute__((const));
+
+DEVICE uint32_t mask_and_flip(uint32_t word, uint32_t mask, uint32_t flips)
+{
+    return (word & mask) ^ flips;
+}
+
 DEVICE uint32_t funnel_shift_right(uint32_t low, uint32_t high, uint32_t bits)
 {
     return (uint32_t)(((uint64_t)high << 32 | low) >> bits % 32);

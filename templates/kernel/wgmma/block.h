@@ -14,7 +14,9 @@ enum {
     SLAB_SUMS = TILE_N / 2,        /* accumulators of one thread */
 
     A_BYTES = TILE_M * LINE_BYTES,
+#ifndef STAGE_BYTES /* a loop with another kind of operand has its own */
     STAGE_BYTES = A_BYTES + TILE_N * LINE_BYTES,
+#endif
     CHUNK_BYTES = SLAB * LINE_BYTES,
 
     /* Offsets in shared memory. Each consumer has two chunks of staging, and barriers for them. */

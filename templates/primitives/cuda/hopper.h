@@ -168,6 +168,20 @@ DEVICE void tma_multicast(uint32_t shared, const gms_tensor_map *map, int x, int
                  : "memory");
 }
 
+/* A prefetch and a load without a map, for `bytes` in a row. The addresses and the size are multiples of 16. */
+DEVICE void bulk_prefetch(uint64_t global, uint32_t bytes)
+{
+    asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(global), "r"(bytes) : "memory");
+}
+
+DEVICE void bulk_load(uint32_t shared, uint64_t global, uint32_t bytes, uint32_t barrier, uint64_t policy)
+{
+    asm volatile("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.L2::cache_hint"
+                 " [%0], [%1], %2, [%3], %4;" ::"r"(shared),
+                 "l"(global), "r"(bytes), "r"(barrier), "l"(policy)
+                 : "memory");
+}
+
 DEVICE void tma_store(const gms_tensor_map *map, int x, int y, int z, uint32_t shared, uint64_t policy)
 {
     asm volatile("cp.async.bulk.tensor.3d.global.shared::cta.bulk_group.L2::cache_hint"

@@ -231,6 +231,26 @@ DEVICE uint32_t f16_pair(float low, float high)
     return bits;
 }
 
+/* a b + c on both halves of a word, rounded once. */
+DEVICE uint32_t bf16_pair_fma(uint32_t a, uint32_t b, uint32_t c)
+{
+    asm("fma.rn.bf16x2 %0, %0, %1, %2;" : "+r"(a) : "r"(b), "r"(c));
+    return a;
+}
+
+DEVICE uint32_t f16_pair_fma(uint32_t a, uint32_t b, uint32_t c)
+{
+    asm("fma.rn.f16x2 %0, %0, %1, %2;" : "+r"(a) : "r"(b), "r"(c));
+    return a;
+}
+
+/* (word & mask) ^ flips in one instruction, where the compiler would take one for each constant. */
+DEVICE uint32_t mask_and_flip(uint32_t word, uint32_t mask, uint32_t flips)
+{
+    asm("lop3.b32 %0, %0, %1, %2, 0x6a;" : "+r"(word) : "r"(mask), "r"(flips));
+    return word;
+}
+
 /* The low word of (high:low) >> (bits % 32). */
 DEVICE uint32_t funnel_shift_right(uint32_t low, uint32_t high, uint32_t bits)
 {

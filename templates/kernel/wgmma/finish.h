@@ -1,0 +1,46 @@
+/* Sends a consumer's finished sums out by the epilogue that suits them. */
+#pragma once
+
+#include "kernel/wgmma/general_epilogue.h"
+#include "kernel/wgmma/row_epilogue.h"
+#include "kernel/wgmma/tma_epilogue.h"
+
+DEVICE void finish_tile(stager *s, float sums[SLABS][SLAB_SUMS], const work_item *item, const work_cursor *rest,
+                        held_results *held)
+{
+    const gms_schedule_args *schedule = &s->args->schedule;
+    const bool couriered = has_courier(s->args, &s->f), plain = couriered && !item->partial;
+    /* Or every epilogue's addresses are worked out before the first tile, and fill the registers. */
+    s->lane = opaque(s->lane);
+    s->warp = opaque(s->warp);
+    if (plain && !writes_f32(s->args)) {
+        const bool hold = HELD_CHUNKS > 0 && rest->tile < schedule->whole_tiles && schedule->k_blocks.value + 1 > HELD_CHUNKS;
+        if (s->f.uses_c) {
+            store_halves(s, sums, HALF_CHUNKS, true);
+        } else {
+            store_halves(s, sums, hold ? (int)FIRST_HELD : (int)HALF_CHUNKS, false);
+            if (hold) {
+                hold_results(s, held, sums);
+                return;
+            }
+        }
+    } else if (stores_rows(s->args, &s->f) && !item->partial) {
+        store_rows(s, sums, item->tile);
+    } else {
+        if (item->partial) { /* whole tiles came first, and may not have left the buffers yet */
+            if (couriered)
+                acquire_buffer(s);
+            staging_sync(s);
+        }
+        ROLLED
+        for (uint32_t chunk = 0; chunk < SUM_CHUNKS; chunk++) {
+            float picked[CHUNK_WORDS];
+            pick_sums(sums, chunk, picked);
+            if (plain)
+                store_f32_chunk(s, picked);
+            else
+                store_sum_chunk(s, picked, item, chunk, chunk + 1 < SUM_CHUNKS || has_work(schedule, rest));
+        }
+    }
+    hold_nothing(held);
+}
