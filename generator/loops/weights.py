@@ -3,12 +3,13 @@
 from generator.arch import Arch
 from generator.fields import Fields
 from generator.kernel import Header, Kernel, dimensions
-from generator.loops.wgmma import LINE_BYTES, SLAB, STAGING_BYTES, WARPGROUP, split_registers
+from generator.loops.wgmma import LINE_BYTES, SLAB, STAGING_BYTES, WARPGROUP, Registers, split_registers
 
 KEYS = ("tile", "stages", "blocks_per_sm")
 TYPES = ("bf16", "f16")
 
 CONSUMERS = 2
+SHARED_SM_REGISTERS = Registers(producer=32, consumer=104)  # two blocks enter with 80 for each thread
 # As in templates/args/weights.h.
 BAND_ROWS = 128
 RECORD_ROW_BITS = 512
@@ -23,12 +24,13 @@ def expand(fields: Fields, arch: Arch, type_name: str) -> Kernel:
     fields.require(m in (BAND_ROWS, 2 * BAND_ROWS), "tile", "m must be 128 or 256: one or two bands")
     fields.require(n % 8 == 0 and m * n <= 128 * 256, "tile", "n must be a multiple of 8, up to 32768 / m")
     fields.require(k in (64, 128), "tile", "k must be 128, for 4-bit weights, or 64, for 8-bit ones")
+    fields.require(blocks_per_sm <= 2, "blocks_per_sm", "an SM has registers for at most 2 blocks")
     fields.require(stages >= 2, "stages", "one stage must load while another multiplies")
 
     bits = RECORD_ROW_BITS // k
     record_room = BAND_ROWS * (RECORD_ROW_BITS // 8 + 4 * k // FINEST_GROUP)
     stage_bytes = m // BAND_ROWS * record_room + k // 64 * n * LINE_BYTES
-    registers = split_registers(arch, CONSUMERS) if blocks_per_sm == 1 else None
+    registers = split_registers(arch, CONSUMERS) if blocks_per_sm == 1 else SHARED_SM_REGISTERS
     wgmma = f"wgmma_registers_{type_name}_n{n}"
     label = f"{type_name}_int{bits}_{dimensions(tile)}_s{stages}"
     return Kernel(
@@ -42,7 +44,7 @@ def expand(fields: Fields, arch: Arch, type_name: str) -> Kernel:
         instruction=(SLAB, n, 16),
         stages=stages,
         schedule="cooperative",
-        threads=CONSUMERS * WARPGROUP + (WARPGROUP if registers else 32 * (1 + CONSUMERS)),
+        threads=(CONSUMERS + 1) * WARPGROUP,
         blocks_per_sm=blocks_per_sm,
         shared_bytes=stages * (stage_bytes + 16) + CONSUMERS * (STAGING_BYTES + 48),
         derived={

@@ -23,8 +23,8 @@ typedef struct gms_records {
     uint32_t bands, blocks;
     uint32_t record_bytes, group_bytes;
     uint32_t group_shift; /* a record's groups are GMS_FINEST_GROUP << group_shift long */
+    uint32_t excess; /* what the packer adds to signed weights, to make them unsigned */
     bool has_zeros;
-    float zero; /* of every group, unless it has zeros */
 } gms_records;
 
 typedef struct gms_weights_args {
@@ -36,9 +36,10 @@ typedef struct gms_weights_args {
 typedef struct gms_packer_args {
     gms_records to;
     gms_view weights, scales, zeros;
+    uint32_t sign; /* the bit to flip in a weight, to add the excess */
     int64_t rows, k, batch;
     int64_t group_rows, group_k;
-    uint32_t sign;        /* the bit to flip in weights and zero points, to make them unsigned */
-    uint32_t zero_excess; /* added to each zero point as it is stored */
-    bool interleaved;     /* rows 0, 2, 4, 6, 1, 3, 5, 7 of weights and zeros are stored in that order */
+    /* For checkpoints, whose zero points are integers like the weights. */
+    uint32_t zero_shortfall; /* of each zero point as it is stored */
+    bool interleaved;        /* rows 0, 2, 4, 6, 1, 3, 5, 7 of weights and zeros are stored in that order */
 } gms_packer_args;

@@ -139,6 +139,11 @@ uint32_t f16_pair(float low, float high) __attribute__((const));
 uint32_t bf16_pair_fma(uint32_t a, uint32_t b, uint32_t c) __attribute__((const));
 uint32_t f16_pair_fma(uint32_t a, uint32_t b, uint32_t c) __attribute__((const));
 
+DEVICE uint32_t repeat_half(uint32_t word, int half)
+{
+    return (word >> 16 * half & 0xFFFF) * 0x10001;
+}
+
 DEVICE uint32_t mask_and_flip(uint32_t word, uint32_t mask, uint32_t flips)
 {
     return (word & mask) ^ flips;

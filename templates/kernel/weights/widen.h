@@ -8,13 +8,8 @@ enum { WORD_PAIRS = 16 / WEIGHT_BITS };
 
 /* For a thread's upper and lower row, each number twice. */
 typedef struct scaling {
-    uint32_t scale[2], bias[2];
+    uint32_t scale[2], bias[2], rest[2];
 } scaling;
-
-DEVICE uint32_t twice(float value)
-{
-    return half_pair(value, value);
-}
 
 DEVICE uint32_t pair_add(uint32_t a, uint32_t b)
 {
@@ -26,25 +21,33 @@ DEVICE uint32_t pair_subtract(uint32_t a, uint32_t b)
     return half_pair_fma(b, IS_F16 ? 0xBC00BC00 : 0xBF80BF80, a);
 }
 
-/* What biased_pair adds to a weight of the upper or lower `row`, negated. */
-DEVICE uint32_t negated_offset(int row)
+DEVICE uint32_t pair_multiply(uint32_t a, uint32_t b)
 {
-    const uint32_t minus_1024 = 0xE400E400, minus_64 = 0xD400D400;
-    const uint32_t minus_128 = 0xC300C300, plus_128 = 0x43004300;
-    if (IS_F16)
-        return WEIGHT_BITS == 4 && row == 1 ? minus_64 : minus_1024;
-    return WEIGHT_BITS == 4 ? minus_128 : plus_128;
+    const uint32_t minus_zero = 0x80008000;
+    return half_pair_fma(a, b, minus_zero);
 }
 
-/* The low halves of the words are the upper row's. */
-DEVICE scaling scaling_of(uint32_t scales, uint32_t zeros)
+/* The biases of the upper and the lower row that undo biased_pair's offset, and the packer's `excess`. */
+DEVICE uint32_t plain_biases(float excess)
 {
+    if (IS_F16)
+        return half_pair(-1024 - excess, (WEIGHT_BITS == 4 ? -64.0F : -1024.0F) - excess);
+    const float bias = (WEIGHT_BITS == 4 ? -128.0F : 128.0F) - excess;
+    return half_pair(bias, bias);
+}
+
+/* Each argument has the upper row's number in its low half. What a bias cannot hold of a zero point, its
+ * fraction as a rule, is scaled and added last. */
+DEVICE scaling scaling_of(uint32_t scales, uint32_t zeros, uint32_t plain)
+{
+    const uint32_t biases = pair_subtract(plain, zeros);
+    const uint32_t rests = pair_multiply(pair_subtract(pair_subtract(plain, biases), zeros), scales);
     scaling s;
     UNROLL
     for (int row = 0; row < 2; row++) {
-        const uint32_t half = row ? 0x3232 : 0x1010;
-        s.scale[row] = permute_bytes(scales, 0, half);
-        s.bias[row] = pair_subtract(negated_offset(row), permute_bytes(zeros, 0, half));
+        s.scale[row] = repeat_half(scales, row);
+        s.bias[row] = repeat_half(biases, row);
+        s.rest[row] = repeat_half(rests, row);
     }
     return s;
 }
@@ -70,8 +73,7 @@ DEVICE uint32_t biased_pair(uint32_t word, int index, uint32_t bias)
 
 DEVICE void widen_word(uint32_t word, const scaling *s, uint32_t pairs[WORD_PAIRS])
 {
-    const uint32_t minus_zero = 0x80008000;
     UNROLL
     for (int i = 0; i < WORD_PAIRS; i++)
-        pairs[i] = opaque(half_pair_fma(biased_pair(word, i, s->bias[i % 2]), s->scale[i % 2], minus_zero));
+        pairs[i] = opaque(half_pair_fma(biased_pair(word, i, s->bias[i % 2]), s->scale[i % 2], s->rest[i % 2]));
 }

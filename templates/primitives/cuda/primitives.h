@@ -244,6 +244,16 @@ DEVICE uint32_t f16_pair_fma(uint32_t a, uint32_t b, uint32_t c)
     return a;
 }
 
+/* The low (0) or the high (1) half of a word, twice. Arithmetic on pairs does this for free. */
+DEVICE uint32_t repeat_half(uint32_t word, int half)
+{
+    if (half)
+        asm("{ .reg .b16 low, high; mov.b32 {low, high}, %0; mov.b32 %0, {high, high}; }" : "+r"(word));
+    else
+        asm("{ .reg .b16 low, high; mov.b32 {low, high}, %0; mov.b32 %0, {low, low}; }" : "+r"(word));
+    return word;
+}
+
 /* (word & mask) ^ flips in one instruction, where the compiler would take one for each constant. */
 DEVICE uint32_t mask_and_flip(uint32_t word, uint32_t mask, uint32_t flips)
 {
