@@ -79,8 +79,22 @@ GMS_API gms_status gms_to_doubles(double *dst, const void *src, gms_type type, i
 
 typedef enum gms_storage {
     GMS_STRIDED = 0,      /* matrix i of a batch starts i * batch_stride elements after `data` */
-    GMS_POINTER_ARRAY = 1 /* `data` is a device array with one pointer for each matrix */
+    GMS_POINTER_ARRAY = 1, /* `data` is a device array with one pointer for each matrix */
+    GMS_PACKED_WEIGHTS = 2 /* opaque, with their scales: see docs/weights.md */
 } gms_storage;
+
+#define GMS_ALL (-1) /* as the size of a block: all the rows, or all the columns */
+
+/* One scale for each block of a matrix, in device memory. An element stands for (element - zero point) *
+ * scale. Block (i, j) has both at offset + i * row_stride + j * col_stride. */
+typedef struct gms_scales {
+    const void *data;
+    const void *zero_points; /* of the scales' type; NULL for zeros */
+    int32_t type;            /* gms_type; 0 if the matrix has no scales */
+    int64_t block_rows, block_cols;
+    int64_t row_stride, col_stride, batch_stride;
+    int64_t offset;
+} gms_scales;
 
 /* Element (i, j) is at offset + i * row_stride + j * col_stride, all in elements. Sub-byte types fill
  * each byte from its low bits. */
@@ -93,7 +107,9 @@ typedef struct gms_matrix {
     int64_t offset;
     int32_t storage; /* gms_storage */
     int32_t fault;   /* set by a constructor or view that got bad arguments; the call then explains it */
-    int64_t reserved[23];
+    gms_scales scales;
+    int64_t packing; /* the format of packed weights; 0 otherwise */
+    int64_t reserved[13];
 } gms_matrix;
 
 GMS_API gms_matrix gms_row_major(const void *data, gms_type type, int64_t rows, int64_t cols, int64_t ld);
@@ -103,12 +119,16 @@ GMS_API gms_matrix gms_block(gms_matrix matrix, int64_t row, int64_t col, int64_
 GMS_API gms_matrix gms_batched(gms_matrix matrix, int64_t batch_stride);
 /* The same layout for every matrix of a batch, with their addresses in a device array. */
 GMS_API gms_matrix gms_pointer_array(gms_matrix matrix, const void *pointers);
+/* `scales` has one element for each block of `matrix`, partial blocks included. */
+GMS_API gms_matrix gms_scaled(gms_matrix matrix, gms_matrix scales, int64_t block_rows, int64_t block_cols);
+/* For quantised weights. `zero_points` is like the `data` of their scales, with the same type and layout. */
+GMS_API gms_matrix gms_with_zero_points(gms_matrix matrix, const void *zero_points);
 
 /* ---- Problems ---- */
 
 typedef struct gms_scalar {
     double real, imag;
-    const void *device; /* if set, the value is read here when the call runs, in the accumulator's type */
+    const void *device; /* if set, the value is read here when the call runs; docs/api.md has its type */
 } gms_scalar;
 
 GMS_API gms_scalar gms_real(double value);
@@ -129,6 +149,13 @@ typedef enum gms_invariant {
     GMS_INVARIANT_COLUMNS = 2
 } gms_invariant;
 
+/* What a product of b1 matrices sums over k. */
+typedef enum gms_bit_op {
+    GMS_BIT_AND = 0,
+    GMS_BIT_XOR = 1,
+    GMS_BIT_SIGNS = 2 /* products of +1 and -1: k less twice the XOR sum */
+} gms_bit_op;
+
 #define GMS_DEFAULT_WORKSPACE (-1) /* up to 1 GiB from the library's pool */
 
 /* Start from gms_product or gms_blas, then set fields. */
@@ -143,7 +170,8 @@ typedef struct gms_problem {
     int64_t workspace_bytes; /* its size; with a NULL workspace, the most that the pool may give */
     int64_t max_sms;         /* the most SMs to use; 0 for all */
     const char *kernel;      /* pins a kernel or a variant by name; NULL lets the library pick */
-    int64_t reserved[64];
+    int64_t bit_op;          /* gms_bit_op */
+    int64_t reserved[63];
 } gms_problem;
 
 /* D = A B: alpha 1, beta 0, batch 1. */
@@ -203,7 +231,8 @@ typedef struct gms_pointers {
     const void *a, *b, *c;
     void *d;
     void *workspace;
-    int64_t reserved[11];
+    const void *a_scales, *b_scales;
+    int64_t reserved[9];
 } gms_pointers;
 
 GMS_API gms_status gms_plan_create(gms_context *gms, const gms_problem *problem, gms_plan **plan);
@@ -235,6 +264,30 @@ GMS_API gms_status gms_workspace_bound(gms_context *gms, const gms_problem *larg
 GMS_API gms_status gms_packed_bytes(const gms_matrix *matrix, int64_t batch, int64_t *bytes);
 GMS_API gms_status gms_pack(gms_context *gms, const gms_matrix *matrix, int64_t batch, void *memory,
                             gms_matrix *packed, void *stream);
+
+typedef enum gms_checkpoint_format {
+    GMS_GPTQ = 1,    /* qzeros holds each zero point less one */
+    GMS_GPTQ_V2 = 2, /* qzeros holds the zero points */
+    GMS_AWQ = 3      /* the GEMM variant */
+} gms_checkpoint_format;
+
+/* One quantised layer, with its tensors in device memory as a checkpoint stores them. */
+typedef struct gms_checkpoint {
+    int32_t format; /* gms_checkpoint_format */
+    int32_t bits;
+    int64_t inputs, outputs;
+    int64_t group_size; /* in inputs, or GMS_ALL */
+    const void *qweight, *scales;
+    const void *qzeros;       /* NULL if every zero point is 2^(bits - 1) */
+    int32_t scale_type;       /* gms_type; also that of the activations */
+    int32_t activation_order; /* GPTQ's desc_act, which is refused */
+    int64_t reserved[8];
+} gms_checkpoint;
+
+/* As gms_packed_bytes and gms_pack. `packed` is outputs x inputs. */
+GMS_API gms_status gms_checkpoint_bytes(const gms_checkpoint *layer, int64_t *bytes);
+GMS_API gms_status gms_pack_checkpoint(gms_context *gms, const gms_checkpoint *layer, void *memory,
+                                       gms_matrix *packed, void *stream);
 
 /* ---- Kernels and tuning ---- */
 

@@ -1,6 +1,7 @@
 /* The public calls that pack a constant operand into the caller's memory. */
 #include "overlap.h"
 #include "pack.h"
+#include "packer.h"
 #include "view.h"
 
 #include <inttypes.h>
@@ -27,6 +28,8 @@ gms_status gms_packed_bytes(const gms_matrix *matrix, int64_t batch, int64_t *by
 {
     GMS_TRY(gms_check_given(matrix, "matrix"));
     GMS_TRY(gms_check_given(bytes, "bytes"));
+    if (gms_is_for_packer(matrix))
+        return gms_weights_bytes(matrix, batch, bytes);
     /* The size does not depend on the address, so callers may ask before they have one. */
     static _Alignas(16) const char anywhere;
     gms_matrix placed = *matrix;
@@ -82,6 +85,8 @@ gms_status gms_pack(gms_context *gms, const gms_matrix *matrix, int64_t batch, v
 {
     GMS_TRY(gms_check_given(gms, "gms"));
     GMS_TRY(gms_check_given(packed, "packed"));
+    if (matrix && gms_is_for_packer(matrix))
+        return gms_pack_weights(gms, matrix, batch, memory, packed, stream);
     gms_packing packing = {0};
     GMS_TRY(check_packing(matrix, batch, &packing));
     if (packing.bytes > 0) {
@@ -99,6 +104,7 @@ gms_status gms_pack(gms_context *gms, const gms_matrix *matrix, int64_t batch, v
                            .cols = matrix->cols,
                            .row_stride = packing.to.row_stride,
                            .col_stride = packing.to.col_stride,
-                           .batch_stride = packing.to.batch_stride};
+                           .batch_stride = packing.to.batch_stride,
+                           .scales = matrix->scales};
     return GMS_OK;
 }

@@ -32,6 +32,12 @@ typedef struct gms_weights_args {
     gms_records weights;
 } gms_weights_args;
 
+typedef enum gms_stored_order {
+    GMS_PLAIN_ORDER,
+    GMS_GPTQ_ORDER, /* each word of weights runs along k, and the words along the rows */
+    GMS_AWQ_ORDER   /* each word of weights or zeros holds rows 0, 2, 4, 6, 1, 3, 5, 7 */
+} gms_stored_order;
+
 /* The views have the weights' rows as rows. The columns of scales and zeros are groups. */
 typedef struct gms_packer_args {
     gms_records to;
@@ -41,5 +47,5 @@ typedef struct gms_packer_args {
     int64_t group_rows, group_k;
     /* For checkpoints, whose zero points are integers like the weights. */
     uint32_t zero_shortfall; /* of each zero point as it is stored */
-    bool interleaved;        /* rows 0, 2, 4, 6, 1, 3, 5, 7 of weights and zeros are stored in that order */
+    gms_stored_order order;
 } gms_packer_args;

@@ -31,9 +31,9 @@ DEVICE uint32_t pair_multiply(uint32_t a, uint32_t b)
 DEVICE uint32_t plain_biases(float excess)
 {
     if (IS_F16)
-        return half_pair(-1024 - excess, (WEIGHT_BITS == 4 ? -64.0F : -1024.0F) - excess);
+        return f16_pair(-1024 - excess, (WEIGHT_BITS == 4 ? -64.0F : -1024.0F) - excess);
     const float bias = (WEIGHT_BITS == 4 ? -128.0F : 128.0F) - excess;
-    return half_pair(bias, bias);
+    return bf16_pair(bias, bias);
 }
 
 /* Each argument has the upper row's number in its low half. What a bias cannot hold of a zero point, its

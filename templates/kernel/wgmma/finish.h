@@ -5,7 +5,7 @@
 #include "kernel/wgmma/row_epilogue.h"
 #include "kernel/wgmma/tma_epilogue.h"
 
-DEVICE void finish_tile(stager *s, float sums[SLABS][SLAB_SUMS], const work_item *item, const work_cursor *rest,
+DEVICE void finish_tile(stager *s, number sums[SLABS][SLAB_SUMS], const work_item *item, const work_cursor *rest,
                         held_results *held)
 {
     const gms_schedule_args *schedule = &s->args->schedule;
@@ -13,7 +13,7 @@ DEVICE void finish_tile(stager *s, float sums[SLABS][SLAB_SUMS], const work_item
     /* Or every epilogue's addresses are worked out before the first tile, and fill the registers. */
     s->lane = opaque(s->lane);
     s->warp = opaque(s->warp);
-    if (plain && !writes_f32(s->args)) {
+    if (plain && !writes_words(s->args)) {
         const bool hold = HELD_CHUNKS > 0 && rest->tile < schedule->whole_tiles && schedule->k_blocks.value + 1 > HELD_CHUNKS;
         if (s->f.uses_c) {
             store_halves(s, sums, HALF_CHUNKS, true);
@@ -34,10 +34,10 @@ DEVICE void finish_tile(stager *s, float sums[SLABS][SLAB_SUMS], const work_item
         }
         ROLLED
         for (uint32_t chunk = 0; chunk < SUM_CHUNKS; chunk++) {
-            float picked[CHUNK_WORDS];
+            number picked[CHUNK_WORDS];
             pick_sums(sums, chunk, picked);
             if (plain)
-                store_f32_chunk(s, picked);
+                store_word_chunk(s, picked);
             else
                 store_sum_chunk(s, picked, item, chunk, chunk + 1 < SUM_CHUNKS || has_work(schedule, rest));
         }
