@@ -198,9 +198,11 @@ gms_status gms_plan_run(const gms_plan *plan, const gms_pointers *pointers, void
 /* ---- Workspace ---- */
 
 /* Either way round, with every line padded to the longest that packing makes it. */
-static double packed_bytes_bound(int64_t rows, const gms_gemm_args *gemm)
+static double packed_bytes_bound(const gms_view *view, int64_t rows, const gms_gemm_args *gemm)
 {
-    const double bits = gms_packed_bits(&gemm->a), padding = 128 * 8 / bits;
+    if (view->packing)
+        return 0;
+    const double bits = gms_packed_bits(view), padding = 128 * 8 / bits;
     return ((double)rows + padding) * ((double)gemm->k + padding) * (double)gemm->batch * bits / 8;
 }
 
@@ -222,7 +224,7 @@ gms_status gms_workspace_bound(gms_context *gms, const gms_problem *largest, int
         const double tile_bytes = (double)info->tile[0] * info->tile[1] * gms_type_bits(task.accumulator) / 8;
         slots = fmax(slots, 2.0 * task.sms * info->blocks_per_sm * tile_bytes);
         if (kernel->loop->packs_operands)
-            packs = packed_bytes_bound(task.gemm.m, &task.gemm) + packed_bytes_bound(task.gemm.n, &task.gemm);
+            packs = packed_bytes_bound(&task.gemm.a, task.gemm.m, &task.gemm) + packed_bytes_bound(&task.gemm.b, task.gemm.n, &task.gemm);
     }
     *bytes = (int64_t)fmin(slots + packs + 3 * GMS_WORKSPACE_ALIGNMENT, 0x1p62);
     return GMS_OK;

@@ -1,5 +1,6 @@
 #include "search.h"
 #include "costs.h"
+#include "records.h"
 
 #include <string.h>
 
@@ -8,6 +9,10 @@ bool gms_takes_types(const gms_kernel *kernel, const gms_task *task)
     const gms_kernel_info *info = &kernel->info;
     if (info->accumulator != (int32_t)task->accumulator)
         return false;
+    if (kernel->loop->features & GMS_FEATURE_PACKED_WEIGHTS) {
+        const uint32_t packing = task->gemm.a.packing | task->gemm.b.packing;
+        return packing && info->type == (int32_t)gms_activations_of(packing);
+    }
     if (kernel->loop->packs_operands)
         return info->type == (int32_t)gms_kernel_type_for((gms_type)task->gemm.a.type) &&
                info->type == (int32_t)gms_kernel_type_for((gms_type)task->gemm.b.type);
@@ -49,8 +54,9 @@ static void fix_summation_order(gms_search *search)
     const bool on_wgmma =
         task->math != GMS_MATH_STRICT && task->gemm.k > 0 && task->gemm.k <= LONGEST_INVARIANT_K &&
         task->workspace_limit >= gms_least_pack_bytes(task) && has_wgmma_kernels(search->context, task);
-    search->invariant_loop = on_wgmma ? "wgmma" : "simt";
-    search->invariant_parts = on_wgmma ? invariant_parts(task) : 1;
+    const bool on_weights = task->features & GMS_FEATURE_PACKED_WEIGHTS;
+    search->invariant_loop = on_weights ? "weights" : on_wgmma ? "wgmma" : "simt";
+    search->invariant_parts = on_weights || on_wgmma ? invariant_parts(task) : 1;
 }
 
 static gms_options invariant_options(const gms_search *search)

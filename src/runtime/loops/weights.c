@@ -1,7 +1,6 @@
 /* The host's half of the loop for packed weights. Its schedule and its results are the wgmma loop's. */
 #include "loops/wgmma.h"
 #include "records.h"
-#include "tma.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -22,7 +21,7 @@ static const char *refuse(const gms_job *job)
         return "the weights must be its first operand";
     if (job->kernel->info.tile[2] * gemm->a.bits != GMS_RECORD_ROW_BITS)
         return "it is for weights of another width";
-    return gms_wgmma_refuse_all_but_a(job);
+    return gms_wgmma_refuse(job);
 }
 
 /* ---- The cost model ---- */
@@ -87,8 +86,7 @@ static gms_status launch(gms_context *gms, const gms_job *job, uint64_t workspac
 {
     const gms_deal deal = gms_deal_tiles(job, gms_wgmma_tiling(job));
     gms_weights_args args = {.weights = records_of(&job->task->gemm)};
-    GMS_TRY(gms_wgmma_describe_all_but_a(gms, job, &deal, workspace, &args.tiles));
-    args.tiles.a.policy = gms_wgmma_policy(&job->task->gemm, &job->task->gemm.a, deal.tiles_n);
+    GMS_TRY(gms_wgmma_fill_args(gms, job, workspace, &args.tiles));
     plan_prefetch(job, &deal, &args.tiles);
     return gms_wgmma_launch(gms, job, &args.tiles, sizeof args, stream);
 }

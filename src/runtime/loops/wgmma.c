@@ -66,7 +66,7 @@ gms_wgmma_way_out gms_wgmma_way_out_of(const gms_job *job)
                : GMS_WGMMA_GENERAL;
 }
 
-static const char *refuse(const gms_job *job)
+const char *gms_wgmma_refuse(const gms_job *job)
 {
     const gms_gemm_args *gemm = &job->task->gemm;
     if (job->task->math == GMS_MATH_STRICT)
@@ -81,7 +81,7 @@ static const char *refuse(const gms_job *job)
         (!gms_wgmma_may_split_k(job->kernel) || job->options.parts > GMS_MAX_CLUSTER))
         return "only cooperative kernels without multicast split k across a cluster, in up to 8 parts";
     const gms_tma_order b_order = operand_order(gemm, &gemm->b, gemm->n);
-    if (!b_order || !operand_order(gemm, &gemm->a, gemm->m))
+    if (!b_order || !(gemm->a.packing || operand_order(gemm, &gemm->a, gemm->m)))
         return "a size is beyond TMA's 32-bit coordinates";
     if (b_order == GMS_TMA_ALONG_ROWS && job->kernel->info.tile[1] % 16 != 0)
         return "a tile whose n is no multiple of 16 needs that operand contiguous along k";
@@ -89,7 +89,7 @@ static const char *refuse(const gms_job *job)
     return gms_refuse_deal(job, &deal);
 }
 
-static gms_needs needs(const gms_job *job)
+gms_needs gms_wgmma_needs(const gms_job *job)
 {
     if (job->options.split == GMS_SPLIT_NONE || job->options.split == GMS_SPLIT_CLUSTER)
         return (gms_needs){.launches = 1};
@@ -103,15 +103,17 @@ static gms_status describe_operand(gms_device *device, const gms_gemm_args *gemm
                                    int64_t rows, int32_t tile_rows, int32_t sharers, int64_t readers,
                                    gms_tensor_map *map, gms_wgmma_operand *operand)
 {
+    operand->batched = view->batch_stride != 0;
+    /* What is read once should not push out of L2 what is read again. */
+    const bool read_once = readers == 1 && (operand->batched || gemm->batch == 1);
+    operand->policy = read_once ? L2_EVICT_FIRST : L2_EVICT_NORMAL;
+    if (view->packing) /* packed weights need no map */
+        return GMS_OK;
     const gms_tma_order order = operand_order(gemm, view, rows);
     gms_tensor tensor = gms_tensor_of(view, rows, gemm->k, gemm->batch, order);
     const uint32_t tile_k = GMS_WGMMA_LINE_BYTES / tensor.element_bytes;
     const bool by_rows = order == GMS_TMA_ALONG_ROWS;
     operand->second_form = by_rows || view->type == GMS_U8 || view->type == GMS_E5M2;
-    operand->batched = view->batch_stride != 0;
-    /* What is read once should not push out of L2 what is read again. */
-    const bool read_once = readers == 1 && (operand->batched || gemm->batch == 1);
-    operand->policy = read_once ? L2_EVICT_FIRST : L2_EVICT_NORMAL;
     tensor.box[0] = by_rows ? (uint32_t)GMS_WGMMA_BOX_WIDTH(tile_rows) : tile_k;
     tensor.box[1] = (by_rows ? tile_k : (uint32_t)tile_rows) / (uint32_t)sharers;
     tensor.swizzle_bytes = tensor.box[0] * tensor.element_bytes;
@@ -188,7 +190,7 @@ static uint32_t held_period(const gms_kernel_info *info, const gms_deal *deal)
     return (uint32_t)gms_max(1, gms_min(deal->k_blocks / (chunks + 1), LONGEST_PERIOD));
 }
 
-static gms_status launch(gms_context *gms, const gms_job *job, uint64_t workspace, void *stream)
+gms_status gms_wgmma_fill_args(gms_context *gms, const gms_job *job, uint64_t workspace, gms_wgmma_args *args)
 {
     const gms_kernel_info *info = &job->kernel->info;
     const gms_gemm_args *gemm = &job->task->gemm;
@@ -196,7 +198,7 @@ static gms_status launch(gms_context *gms, const gms_job *job, uint64_t workspac
     const gms_deal deal = gms_deal_tiles(job, tiling);
     const bool d_fits_l2 =
         gemm->m * gemm->n * gemm->batch < (int64_t)gms->device->l2_bytes * 8 / gemm->out.d.bits;
-    gms_wgmma_args args = {.schedule = gms_schedule_of(job, tiling, &deal, workspace),
+    *args = (gms_wgmma_args){.schedule = gms_schedule_of(job, tiling, &deal, workspace),
                            .k_parts = gms_divisor_of((uint32_t)gms_wgmma_k_parts(job)),
                            .way_out = gms_wgmma_way_out_of(job),
                            .held_period = held_period(info, &deal),
@@ -204,30 +206,41 @@ static gms_status launch(gms_context *gms, const gms_job *job, uint64_t workspac
                            .m = gemm->m,
                            .n = gemm->n,
                            .out = gemm->out};
-    plan_prefetch(job, &deal, &args);
-    plan_release(job, &deal, &args);
+    plan_prefetch(job, &deal, args);
+    plan_release(job, &deal, args);
     GMS_TRY(describe_operand(gms->device, gemm, &gemm->a, gemm->m, info->tile[0], info->cluster[1],
-                             deal.tiles_n, &args.a_map, &args.a));
+                             deal.tiles_n, &args->a_map, &args->a));
     GMS_TRY(describe_operand(gms->device, gemm, &gemm->b, gemm->n, info->tile[1], info->cluster[0],
-                             deal.tiles_m, &args.b_map, &args.b));
-    if (args.way_out == GMS_WGMMA_BY_TMA)
-        GMS_TRY(describe_results(gms->device, job, &args));
-    const gms_grid grid = {.blocks = (uint32_t)(deal.workers * cluster_blocks(job)),
+                             deal.tiles_m, &args->b_map, &args->b));
+    return args->way_out == GMS_WGMMA_BY_TMA ? describe_results(gms->device, job, args) : GMS_OK;
+}
+
+gms_status gms_wgmma_launch(gms_context *gms, const gms_job *job, const gms_wgmma_args *args, size_t args_bytes,
+                            void *stream)
+{
+    const gms_grid grid = {.blocks = args->schedule.workers * (uint32_t)cluster_blocks(job),
                            .cluster = (uint32_t)cluster_blocks(job),
-                           .shared_bytes = (uint32_t)info->shared_bytes};
-    GMS_TRY(gms_launch_kernel(gms, job->kernel, grid, &args, sizeof args, stream));
-    return gms_launch_reduce(gms, job, &args.schedule, stream);
+                           .shared_bytes = (uint32_t)job->kernel->info.shared_bytes};
+    GMS_TRY(gms_launch_kernel(gms, job->kernel, grid, args, args_bytes, stream));
+    return gms_launch_reduce(gms, job, &args->schedule, stream);
+}
+
+static gms_status launch(gms_context *gms, const gms_job *job, uint64_t workspace, void *stream)
+{
+    gms_wgmma_args args;
+    GMS_TRY(gms_wgmma_fill_args(gms, job, workspace, &args));
+    return gms_wgmma_launch(gms, job, &args, sizeof args, stream);
 }
 
 const gms_loop gms_wgmma_loop = {
     .name = "wgmma",
     .packs_operands = true,
-    .refuse = refuse,
+    .refuse = gms_wgmma_refuse,
     .list_options = gms_wgmma_list_options,
     .predict = gms_wgmma_predict,
     .guess_costs = gms_wgmma_guess_costs,
     .cost_names = {"start", "block", "crowded_block", "tile", "general_tile", "megabyte", "cluster_chunk",
                    "reduce", "slot_megabyte"},
-    .needs = needs,
+    .needs = gms_wgmma_needs,
     .launch = launch,
 };

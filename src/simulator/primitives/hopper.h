@@ -67,15 +67,9 @@ void wgmma_wait(uint32_t pending);
 #define pin_f32(value) ((void)(value))
 #define pin_s32(value) ((void)(value))
 
-<<<<<<< HEAD
-/* What the wrappers of wgmma.h.j2 call: a 64 x n x 16 product of f16 or bf16. */
-void simulate_wgmma(float *d, gms_type type, uint32_t n, uint64_t a, uint64_t b, bool accumulate, bool a_by_m,
-                    bool b_by_n);
-/* The same for wgmma_registers.h.j2. */
+/* What the wrappers of wgmma_registers.h.j2 call. */
 void simulate_wgmma_from_registers(float *d, gms_type type, uint32_t n, const uint32_t *a, uint64_t b,
                                    bool accumulate, bool b_by_n);
-=======
 /* What the wrappers of wgmma.h.j2 call: a 64 x n product over 32 bytes of k, into f32 or s32. */
 void simulate_wgmma(void *d, gms_type a_type, gms_type b_type, uint32_t n, uint64_t a, uint64_t b,
                     bool accumulate, bool a_by_m, bool b_by_n);
->>>>>>> 647221dd6d41931db01906efc166a11a35dc5377
