@@ -78,7 +78,7 @@ GMS_API gms_status gms_to_doubles(double *dst, const void *src, gms_type type, i
 /* ---- Matrices ---- */
 
 typedef enum gms_storage {
-    GMS_STRIDED = 0,      /* matrix i of a batch starts i * batch_stride elements after `data` */
+    GMS_STRIDED = 0,       /* matrix i of a batch starts i * batch_stride elements after `data` */
     GMS_POINTER_ARRAY = 1, /* `data` is a device array with one pointer for each matrix */
     GMS_PACKED_WEIGHTS = 2 /* opaque, with their scales: see docs/weights.md */
 } gms_storage;

@@ -224,7 +224,8 @@ gms_status gms_workspace_bound(gms_context *gms, const gms_problem *largest, int
         const double tile_bytes = (double)info->tile[0] * info->tile[1] * gms_type_bits(task.accumulator) / 8;
         slots = fmax(slots, 2.0 * task.sms * info->blocks_per_sm * tile_bytes);
         if (kernel->loop->packs_operands)
-            packs = packed_bytes_bound(&task.gemm.a, task.gemm.m, &task.gemm) + packed_bytes_bound(&task.gemm.b, task.gemm.n, &task.gemm);
+            packs = packed_bytes_bound(&task.gemm.a, task.gemm.m, &task.gemm) +
+                    packed_bytes_bound(&task.gemm.b, task.gemm.n, &task.gemm);
     }
     *bytes = (int64_t)fmin(slots + packs + 3 * GMS_WORKSPACE_ALIGNMENT, 0x1p62);
     return GMS_OK;

@@ -25,7 +25,8 @@ typedef struct source {
 bool gms_is_for_packer(const gms_matrix *matrix)
 {
     return gms_is_packed_weights(matrix) ||
-           (gms_is_quantised(matrix->type) && (matrix->scales.type == GMS_F16 || matrix->scales.type == GMS_BF16));
+           (gms_is_quantised(matrix->type) &&
+            (matrix->scales.type == GMS_F16 || matrix->scales.type == GMS_BF16));
 }
 
 static int64_t block_length(int64_t block)
@@ -38,7 +39,8 @@ static gms_status check_group(int64_t group, int64_t k)
     if (group == GMS_ALL || (group > 0 && (group >= k || group % GMS_FINEST_GROUP == 0)))
         return GMS_OK;
     return gms_fail(GMS_ERROR_UNSUPPORTED,
-                    "the group size is %" PRId64 "; to be packed it must be a multiple of 32, or all of k", group);
+                    "the group size is %" PRId64 "; to be packed it must be a multiple of 32, or all of k",
+                    group);
 }
 
 /* A record's groups are the longest that divide both it and the caller's. */
@@ -49,7 +51,8 @@ static uint32_t packing_of(const source *from)
     const int64_t record_k = GMS_RECORD_ROW_BITS / gms_type_bits((gms_type)weights->type);
     const int64_t lengths = record_k | (group < weights->cols ? group : 0);
     return GMS_PACKING_MARK | (uint32_t)__builtin_ctzll((uint64_t)lengths / GMS_FINEST_GROUP) |
-           (from->zeros.data ? GMS_PACKING_ZEROS : 0) | (weights->scales.type == GMS_BF16 ? GMS_PACKING_BF16 : 0);
+           (from->zeros.data ? GMS_PACKING_ZEROS : 0) |
+           (weights->scales.type == GMS_BF16 ? GMS_PACKING_BF16 : 0);
 }
 
 /* Checks all but the addresses. */
@@ -57,8 +60,9 @@ static gms_status lay_out(const source *from, gms_records *records, int64_t *byt
 {
     const gms_matrix *weights = &from->weights;
     GMS_TRY(check_group(weights->scales.block_cols, weights->cols));
-    *records = gms_lay_out_records((gms_type)weights->type, packing_of(from), gms_min(weights->rows, LONGEST_SIDE),
-                                   gms_min(weights->cols, LONGEST_SIDE));
+    *records =
+        gms_lay_out_records((gms_type)weights->type, packing_of(from), gms_min(weights->rows, LONGEST_SIDE),
+                            gms_min(weights->cols, LONGEST_SIDE));
     if (gms_max(weights->rows, weights->cols) > LONGEST_SIDE ||
         __builtin_mul_overflow(records->matrix_bytes, from->batch, bytes) || *bytes >= GMS_MAX_EXTENT_BYTES)
         return gms_fail(GMS_ERROR_UNSUPPORTED,
@@ -75,8 +79,8 @@ static gms_status place_input(const gms_matrix *matrix, const char *field, int64
     if (!gms_overlaps_bytes(&(gms_region){view, matrix->rows, matrix->cols, batch}, (uintptr_t)memory, bytes))
         return GMS_OK;
     return gms_fail(GMS_ERROR_INVALID,
-                    "memory is %p; its %" PRId64 " bytes overlap the %s, and must lie apart from them", memory,
-                    bytes, field);
+                    "memory is %p; its %" PRId64 " bytes overlap the %s, and must lie apart from them",
+                    memory, bytes, field);
 }
 
 static gms_status launch(gms_context *gms, const source *from, gms_records records, const void *memory,
@@ -120,7 +124,8 @@ static gms_status pack(gms_context *gms, const source *from, void *memory, gms_m
     GMS_TRY(lay_out(from, &records, &bytes));
     if (bytes > 0)
         GMS_TRY(launch(gms, from, records, memory, bytes, stream));
-    gms_matrix made = gms_packed_weights(memory, (gms_type)weights->type, packing_of(from), weights->rows, weights->cols);
+    gms_matrix made =
+        gms_packed_weights(memory, (gms_type)weights->type, packing_of(from), weights->rows, weights->cols);
     made.batch_stride = from->batch > 1 ? made.batch_stride : 0;
     *packed = from->transposed ? gms_transposed(made) : made;
     return GMS_OK;
@@ -140,7 +145,8 @@ static gms_status source_of_matrix(const gms_matrix *matrix, int64_t batch, sour
     const int64_t rows = block_length(scales->block_rows), cols = block_length(scales->block_cols);
     if (gms_min(rows, cols) < 1)
         return gms_fail(GMS_ERROR_INVALID,
-                        "matrix.scales has blocks of %" PRId64 " x %" PRId64 "; each side must be GMS_ALL or positive",
+                        "matrix.scales has blocks of %" PRId64 " x %" PRId64
+                        "; each side must be GMS_ALL or positive",
                         scales->block_rows, scales->block_cols);
     *from = (source){.weights = rows > cols ? gms_transposed(*matrix) : *matrix,
                      .batch = batch,
@@ -174,13 +180,15 @@ static gms_status check_checkpoint(const gms_checkpoint *layer)
     GMS_TRY(gms_check_given(layer, "layer"));
     const bool awq = layer->format == GMS_AWQ;
     if (layer->format < GMS_GPTQ || layer->format > GMS_AWQ)
-        return gms_fail(GMS_ERROR_INVALID, "layer.format is %" PRId32 "; it must be GMS_GPTQ, GMS_GPTQ_V2 or GMS_AWQ",
+        return gms_fail(GMS_ERROR_INVALID,
+                        "layer.format is %" PRId32 "; it must be GMS_GPTQ, GMS_GPTQ_V2 or GMS_AWQ",
                         layer->format);
     if (layer->bits != 4 && (layer->bits != 8 || awq))
-        return gms_fail(GMS_ERROR_UNSUPPORTED, "layer.bits is %" PRId32 "; it must be 4, or 8 for GPTQ", layer->bits);
+        return gms_fail(GMS_ERROR_UNSUPPORTED, "layer.bits is %" PRId32 "; it must be 4, or 8 for GPTQ",
+                        layer->bits);
     if (layer->scale_type != GMS_F16 && layer->scale_type != GMS_BF16)
-        return gms_fail(GMS_ERROR_UNSUPPORTED, "layer.scale_type is %" PRId32 "; it must be GMS_F16 or GMS_BF16",
-                        layer->scale_type);
+        return gms_fail(GMS_ERROR_UNSUPPORTED,
+                        "layer.scale_type is %" PRId32 "; it must be GMS_F16 or GMS_BF16", layer->scale_type);
     if (layer->activation_order)
         return gms_fail(GMS_ERROR_UNSUPPORTED,
                         "layer.activation_order is set; it must be 0: sort the inputs of qweight and of the "
@@ -193,7 +201,8 @@ static gms_status check_checkpoint(const gms_checkpoint *layer)
                         "; the format needs whole words of %" PRId64 " weights",
                         layer->inputs, layer->outputs, per_word);
     if (layer->inputs > LONGEST_SIDE || layer->outputs > LONGEST_SIDE)
-        return gms_fail(GMS_ERROR_UNSUPPORTED, "layer.inputs or layer.outputs is %" PRId64 "; it must be at most 2^30",
+        return gms_fail(GMS_ERROR_UNSUPPORTED,
+                        "layer.inputs or layer.outputs is %" PRId64 "; it must be at most 2^30",
                         gms_max(layer->inputs, layer->outputs));
     GMS_TRY(check_group(layer->group_size, layer->inputs));
     return gms_check_reserved(layer->reserved, sizeof layer->reserved / sizeof *layer->reserved, "layer");
@@ -204,7 +213,8 @@ static gms_status source_of_checkpoint(const gms_checkpoint *layer, source *from
 {
     GMS_TRY(check_checkpoint(layer));
     const int64_t n = layer->outputs, k = layer->inputs, groups = gms_blocks_along(k, layer->group_size);
-    const gms_type stored = layer->bits == 4 ? GMS_U4 : GMS_U8, symmetric = layer->bits == 4 ? GMS_S4 : GMS_S8;
+    const gms_type stored = layer->bits == 4 ? GMS_U4 : GMS_U8,
+                   symmetric = layer->bits == 4 ? GMS_S4 : GMS_S8;
     const gms_matrix weights = gms_col_major(layer->qweight, layer->qzeros ? stored : symmetric, n, k, n);
     const gms_matrix scales = gms_col_major(layer->scales, (gms_type)layer->scale_type, n, groups, n);
     *from = (source){.weights = gms_scaled(weights, scales, 1, layer->group_size),
@@ -224,8 +234,8 @@ gms_status gms_checkpoint_bytes(const gms_checkpoint *layer, int64_t *bytes)
     return lay_out(&from, &records, bytes);
 }
 
-gms_status gms_pack_checkpoint(gms_context *gms, const gms_checkpoint *layer, void *memory, gms_matrix *packed,
-                               void *stream)
+gms_status gms_pack_checkpoint(gms_context *gms, const gms_checkpoint *layer, void *memory,
+                               gms_matrix *packed, void *stream)
 {
     source from = {0};
     GMS_TRY(gms_check_given(gms, "gms"));

@@ -28,7 +28,8 @@ gms_matrix gms_packed_weights(const void *memory, gms_type type, uint32_t packin
                         .type = (int32_t)type,
                         .rows = rows,
                         .cols = k,
-                        .row_stride = (int64_t)records.blocks * records.record_bytes / GMS_BAND_ROWS * per_byte,
+                        .row_stride =
+                            (int64_t)records.blocks * records.record_bytes / GMS_BAND_ROWS * per_byte,
                         .col_stride = 1,
                         .batch_stride = (int64_t)records.matrix_bytes * per_byte,
                         .storage = GMS_PACKED_WEIGHTS,

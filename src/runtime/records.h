@@ -1,4 +1,5 @@
-/* Packed weights on the host: the word that names their format, their layout, and the rules for using them. */
+/* Packed weights on the host: the word that names their format, their layout, and the rules for using them.
+ */
 #pragma once
 
 #include "args/weights.h"

@@ -23,7 +23,7 @@ typedef struct gms_records {
     uint32_t bands, blocks;
     uint32_t record_bytes, group_bytes;
     uint32_t group_shift; /* a record's groups are GMS_FINEST_GROUP << group_shift long */
-    uint32_t excess; /* what the packer adds to signed weights, to make them unsigned */
+    uint32_t excess;      /* what the packer adds to signed weights, to make them unsigned */
     bool has_zeros;
 } gms_records;
 

@@ -3,7 +3,6 @@
 #include "records.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 static gms_records records_of(const gms_gemm_args *gemm)
 {
@@ -31,7 +30,8 @@ enum { START, BLOCK, CROWDED_BLOCK, FINE_GROUPS, TILE, MEGABYTE, CLUSTER_CHUNK, 
 /* A block of k takes as long as the slowest of widening, multiplying, and what L2 can deliver. */
 static void guess_costs(const gms_kernel *kernel, float costs[GMS_COST_CONSTANTS])
 {
-    const float m = (float)kernel->info.tile[0], n = (float)kernel->info.tile[1], k = (float)kernel->info.tile[2];
+    const float m = (float)kernel->info.tile[0], n = (float)kernel->info.tile[1],
+                k = (float)kernel->info.tile[2];
     const float widen = m * k / 72e3F, multiply = m * n * k / 2048 / 1650;
     costs[START] = 2.0F + m * n / 32768;
     costs[BLOCK] = fmaxf(widen, multiply) + 0.2F * fminf(widen, multiply);
@@ -49,7 +49,8 @@ static float predict(const gms_job *job, const float costs[GMS_COST_CONSTANTS])
     const gms_gemm_args *gemm = &job->task->gemm;
     const gms_tiling tiling = gms_wgmma_tiling(job);
     const gms_deal deal = gms_deal_tiles(job, tiling);
-    const gms_records records = gms_lay_out_records((gms_type)gemm->a.type, gemm->a.packing, gemm->m, gemm->k);
+    const gms_records records =
+        gms_lay_out_records((gms_type)gemm->a.type, gemm->a.packing, gemm->m, gemm->k);
     const int32_t parts = gms_wgmma_k_parts(job);
     const bool fine = GMS_FINEST_GROUP << records.group_shift < tiling.tile_k;
     const float block = fmaxf(costs[BLOCK] + (fine ? costs[FINE_GROUPS] : 0),
@@ -61,33 +62,22 @@ static float predict(const gms_job *job, const float costs[GMS_COST_CONSTANTS])
     if (deal.shares > 0) {
         const float cut = (float)(deal.tiles - deal.whole_tiles);
         compute += cut * (float)deal.k_blocks / (float)deal.shares * block;
-        after = costs[REDUCE] +
-                costs[SLOT_MEGABYTE] * ((float)deal.shares + cut) * (float)(tiling.tile_m * tiling.tile_n) * 4e-6F;
+        after = costs[REDUCE] + costs[SLOT_MEGABYTE] * ((float)deal.shares + cut) *
+                                    (float)(tiling.tile_m * tiling.tile_n) * 4e-6F;
     }
-    const float other_bytes = (float)gemm->n * (2 * (float)gemm->k + (float)gemm->m * (float)gemm->out.d.bits / 8);
-    const float memory = costs[MEGABYTE] * 1e-6F * (float)gemm->batch * ((float)records.matrix_bytes + other_bytes);
+    const float other_bytes =
+        (float)gemm->n * (2 * (float)gemm->k + (float)gemm->m * (float)gemm->out.d.bits / 8);
+    const float memory =
+        costs[MEGABYTE] * 1e-6F * (float)gemm->batch * ((float)records.matrix_bytes + other_bytes);
     return costs[START] + fmaxf(compute, memory) + 0.1F * fminf(compute, memory) + after;
 }
 
 /* ---- The launch ---- */
 
-static int knob(const char *name, int otherwise) { const char *v = getenv(name); return v ? atoi(v) : otherwise; }
-
-static void plan_prefetch(const gms_job *job, const gms_deal *deal, gms_wgmma_args *args)
-{
-    args->prefetch_blocks = (uint32_t)knob("W_PF", 8);
-    args->keeps_prefetching = knob("W_KEEP", 0);
-    int r = knob("W_REL", -2);
-    if (r == -1) args->release_early = true;
-    if (r >= 0) { args->release_early = false; args->release_blocks = (uint32_t)gms_min(r, deal->k_blocks / gms_wgmma_k_parts(job)); }
-}
-
 static gms_status launch(gms_context *gms, const gms_job *job, uint64_t workspace, void *stream)
 {
-    const gms_deal deal = gms_deal_tiles(job, gms_wgmma_tiling(job));
     gms_weights_args args = {.weights = records_of(&job->task->gemm)};
     GMS_TRY(gms_wgmma_fill_args(gms, job, workspace, &args.tiles));
-    plan_prefetch(job, &deal, &args.tiles);
     return gms_wgmma_launch(gms, job, &args.tiles, sizeof args, stream);
 }
 
@@ -99,8 +89,8 @@ const gms_loop gms_weights_loop = {
     .list_options = gms_wgmma_list_options,
     .predict = predict,
     .guess_costs = guess_costs,
-    .cost_names = {"start", "block", "crowded_block", "fine_groups", "tile", "megabyte", "cluster_chunk", "reduce",
-                   "slot_megabyte"},
+    .cost_names = {"start", "block", "crowded_block", "fine_groups", "tile", "megabyte", "cluster_chunk",
+                   "reduce", "slot_megabyte"},
     .needs = gms_wgmma_needs,
     .launch = launch,
 };

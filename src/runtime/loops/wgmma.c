@@ -199,13 +199,13 @@ gms_status gms_wgmma_fill_args(gms_context *gms, const gms_job *job, uint64_t wo
     const bool d_fits_l2 =
         gemm->m * gemm->n * gemm->batch < (int64_t)gms->device->l2_bytes * 8 / gemm->out.d.bits;
     *args = (gms_wgmma_args){.schedule = gms_schedule_of(job, tiling, &deal, workspace),
-                           .k_parts = gms_divisor_of((uint32_t)gms_wgmma_k_parts(job)),
-                           .way_out = gms_wgmma_way_out_of(job),
-                           .held_period = held_period(info, &deal),
-                           .d_policy = d_fits_l2 ? L2_EVICT_NORMAL : L2_EVICT_FIRST,
-                           .m = gemm->m,
-                           .n = gemm->n,
-                           .out = gemm->out};
+                             .k_parts = gms_divisor_of((uint32_t)gms_wgmma_k_parts(job)),
+                             .way_out = gms_wgmma_way_out_of(job),
+                             .held_period = held_period(info, &deal),
+                             .d_policy = d_fits_l2 ? L2_EVICT_NORMAL : L2_EVICT_FIRST,
+                             .m = gemm->m,
+                             .n = gemm->n,
+                             .out = gemm->out};
     plan_prefetch(job, &deal, args);
     plan_release(job, &deal, args);
     GMS_TRY(describe_operand(gms->device, gemm, &gemm->a, gemm->m, info->tile[0], info->cluster[1],
@@ -215,8 +215,8 @@ gms_status gms_wgmma_fill_args(gms_context *gms, const gms_job *job, uint64_t wo
     return args->way_out == GMS_WGMMA_BY_TMA ? describe_results(gms->device, job, args) : GMS_OK;
 }
 
-gms_status gms_wgmma_launch(gms_context *gms, const gms_job *job, const gms_wgmma_args *args, size_t args_bytes,
-                            void *stream)
+gms_status gms_wgmma_launch(gms_context *gms, const gms_job *job, const gms_wgmma_args *args,
+                            size_t args_bytes, void *stream)
 {
     const gms_grid grid = {.blocks = args->schedule.workers * (uint32_t)cluster_blocks(job),
                            .cluster = (uint32_t)cluster_blocks(job),

@@ -14,9 +14,10 @@ gms_wgmma_way_out gms_wgmma_way_out_of(const gms_job *job);
 /* These also serve the loop for packed weights, whose `args_bytes` start with the wgmma loop's arguments. */
 const char *gms_wgmma_refuse(const gms_job *job);
 gms_needs gms_wgmma_needs(const gms_job *job);
-gms_status gms_wgmma_fill_args(gms_context *gms, const gms_job *job, uint64_t workspace, gms_wgmma_args *args);
-gms_status gms_wgmma_launch(gms_context *gms, const gms_job *job, const gms_wgmma_args *args, size_t args_bytes,
-                            void *stream);
+gms_status gms_wgmma_fill_args(gms_context *gms, const gms_job *job, uint64_t workspace,
+                               gms_wgmma_args *args);
+gms_status gms_wgmma_launch(gms_context *gms, const gms_job *job, const gms_wgmma_args *args,
+                            size_t args_bytes, void *stream);
 
 int gms_wgmma_list_options(const gms_job *job, bool likely, gms_options options[GMS_MAX_OPTIONS]);
 float gms_wgmma_predict(const gms_job *job, const float costs[GMS_COST_CONSTANTS]);

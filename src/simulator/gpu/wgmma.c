@@ -272,7 +272,8 @@ static void issue(void *d, operand own_a, const uint32_t *fragment, operand own_
     sim_thread *self = sim.self;
     warpgroup *group = own_warpgroup();
     if (!exists(&own_a, &own_b))
-        sim_fault("no wgmma has types %d and %d, these orders and n = %u", own_a.type, own_b.type, own_b.lines);
+        sim_fault("no wgmma has types %d and %d, these orders and n = %u", own_a.type, own_b.type,
+                  own_b.lines);
     if (!self->fenced_wgmma)
         sim_fault("wgmma before this thread's first wgmma_fence");
     while (self->wgmmas - group->finished == MAX_IN_FLIGHT)

@@ -75,5 +75,6 @@ DEVICE void widen_word(uint32_t word, const scaling *s, uint32_t pairs[WORD_PAIR
 {
     UNROLL
     for (int i = 0; i < WORD_PAIRS; i++)
-        pairs[i] = opaque(half_pair_fma(biased_pair(word, i, s->bias[i % 2]), s->scale[i % 2], s->rest[i % 2]));
+        pairs[i] =
+            opaque(half_pair_fma(biased_pair(word, i, s->bias[i % 2]), s->scale[i % 2], s->rest[i % 2]));
 }

@@ -5,8 +5,8 @@
 #include "kernel/wgmma/row_epilogue.h"
 #include "kernel/wgmma/tma_epilogue.h"
 
-DEVICE void finish_tile(stager *s, number sums[SLABS][SLAB_SUMS], const work_item *item, const work_cursor *rest,
-                        held_results *held)
+DEVICE void finish_tile(stager *s, number sums[SLABS][SLAB_SUMS], const work_item *item,
+                        const work_cursor *rest, held_results *held)
 {
     const gms_schedule_args *schedule = &s->args->schedule;
     const bool couriered = has_courier(s->args, &s->f), plain = couriered && !item->partial;
@@ -14,7 +14,8 @@ DEVICE void finish_tile(stager *s, number sums[SLABS][SLAB_SUMS], const work_ite
     s->lane = opaque(s->lane);
     s->warp = opaque(s->warp);
     if (plain && !writes_words(s->args)) {
-        const bool hold = HELD_CHUNKS > 0 && rest->tile < schedule->whole_tiles && schedule->k_blocks.value + 1 > HELD_CHUNKS;
+        const bool hold = HELD_CHUNKS > 0 && rest->tile < schedule->whole_tiles &&
+                          schedule->k_blocks.value + 1 > HELD_CHUNKS;
         if (s->f.uses_c) {
             store_halves(s, sums, HALF_CHUNKS, true);
         } else {

@@ -168,7 +168,8 @@ DEVICE void tma_multicast(uint32_t shared, const gms_tensor_map *map, int x, int
                  : "memory");
 }
 
-/* A prefetch and a load without a map, for `bytes` in a row. The addresses and the size are multiples of 16. */
+/* A prefetch and a load without a map, for `bytes` in a row. The addresses and the size are multiples of 16.
+ */
 DEVICE void bulk_prefetch(uint64_t global, uint32_t bytes)
 {
     asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(global), "r"(bytes) : "memory");
