@@ -1,18 +1,8 @@
 /* Packs one layer of a GPTQ checkpoint, and multiplies a few tokens by it: Y = X W^T.
  * With no GPU, set GEMMSMITH_DEVICE=sim:sm_90a. */
-#include <gemmsmith/gemmsmith.h>
-#include <stdio.h>
-#include <stdlib.h>
+#include "example.h"
 
 enum { INPUTS = 256, OUTPUTS = 64, GROUP = 128, GROUPS = INPUTS / GROUP, TOKENS = 2 };
-
-static void check(gms_status status)
-{
-    if (status == GMS_OK)
-        return;
-    fprintf(stderr, "gptq_layer: %s\n", gms_last_error());
-    exit(EXIT_FAILURE);
-}
 
 /* Stands in for loading a tensor: `count` int32 words, all the same. */
 static void *tensor_of(gms_context *gms, uint32_t word, size_t count)

@@ -116,18 +116,23 @@ static gms_status launch(gms_context *gms, const source *from, gms_records recor
     return status;
 }
 
-static gms_status pack(gms_context *gms, const source *from, void *memory, gms_matrix *packed, void *stream)
+static gms_matrix packed_from(const source *from, const void *memory)
 {
     const gms_matrix *weights = &from->weights;
+    gms_matrix made =
+        gms_packed_weights(memory, (gms_type)weights->type, packing_of(from), weights->rows, weights->cols);
+    made.batch_stride = from->batch > 1 ? made.batch_stride : 0;
+    return from->transposed ? gms_transposed(made) : made;
+}
+
+static gms_status pack(gms_context *gms, const source *from, void *memory, gms_matrix *packed, void *stream)
+{
     gms_records records;
     int64_t bytes = 0;
     GMS_TRY(lay_out(from, &records, &bytes));
     if (bytes > 0)
         GMS_TRY(launch(gms, from, records, memory, bytes, stream));
-    gms_matrix made =
-        gms_packed_weights(memory, (gms_type)weights->type, packing_of(from), weights->rows, weights->cols);
-    made.batch_stride = from->batch > 1 ? made.batch_stride : 0;
-    *packed = from->transposed ? gms_transposed(made) : made;
+    *packed = packed_from(from, memory);
     return GMS_OK;
 }
 
@@ -163,6 +168,18 @@ gms_status gms_weights_bytes(const gms_matrix *matrix, int64_t batch, int64_t *b
     gms_records records;
     GMS_TRY(source_of_matrix(matrix, batch, &from));
     return lay_out(&from, &records, bytes);
+}
+
+gms_status gms_describe_packed_weights(const gms_matrix *matrix, int64_t batch, const void *memory,
+                                       gms_matrix *packed)
+{
+    source from = {0};
+    gms_records records;
+    int64_t bytes;
+    GMS_TRY(source_of_matrix(matrix, batch, &from));
+    GMS_TRY(lay_out(&from, &records, &bytes));
+    *packed = packed_from(&from, memory);
+    return GMS_OK;
 }
 
 gms_status gms_pack_weights(gms_context *gms, const gms_matrix *matrix, int64_t batch, void *memory,

@@ -8,14 +8,14 @@
 
 enum { LAYOUT_ROW, LAYOUT_COLUMN, LAYOUT_STRIDED };
 enum { BATCH_STRIDED, BATCH_SHARED, BATCH_POINTERS };
-enum { SCALES_NONE, SCALES_LINES, SCALES_BLOCKS, SCALES_ZERO_POINTS };
+enum { SCALES_NONE, SCALES_LINES, SCALES_BLOCKS, SCALES_ZERO_POINTS, SCALES_PACKED };
 
 static const char *const layouts[] = {"row", "column", "strided", NULL};
 static const char *const alignments[] = {"align1", "align2", "align4", "align8", "align16", NULL};
 static const char *const batchings[] = {"", "shared", "pointers", NULL};
 static const char *const maths[] = {"default", "strict", "fast", "tf32", NULL};
 static const char *const invariants[] = {"none", "rows", "columns", NULL};
-static const char *const scalings[] = {"none", "lines", "blocks", "zero-points", NULL};
+static const char *const scalings[] = {"none", "lines", "blocks", "zero-points", "packed", NULL};
 static const char *const bit_ops[] = {"and", "xor", "signs", NULL};
 
 /* ---- The key ---- */
@@ -43,6 +43,8 @@ static gms_operand_key operand_key(const gms_view *view, bool transposed, int64_
 
 static int32_t scaling_of(const gms_task *task)
 {
+    if (task->features & GMS_FEATURE_PACKED_WEIGHTS)
+        return SCALES_PACKED;
     if (task->a_scales.zero_points || task->b_scales.zero_points)
         return SCALES_ZERO_POINTS;
     if (task->a_scales.address || task->b_scales.address)
