@@ -25,16 +25,28 @@ static const char *refuse(const gms_job *job)
 
 /* ---- The cost model ---- */
 
-enum { START, BLOCK, CROWDED_BLOCK, FINE_GROUPS, TILE, MEGABYTE, CLUSTER_CHUNK, REDUCE, SLOT_MEGABYTE };
+enum {
+    START,
+    BLOCK,
+    PAIRED_BLOCK,
+    CROWDED_BLOCK,
+    FINE_GROUPS,
+    TILE,
+    MEGABYTE,
+    CLUSTER_CHUNK,
+    REDUCE,
+    SLOT_MEGABYTE
+};
 
 /* A block of k takes as long as the slowest of widening, multiplying, and what L2 can deliver. */
 static void guess_costs(const gms_kernel *kernel, float costs[GMS_COST_CONSTANTS])
 {
     const float m = (float)kernel->info.tile[0], n = (float)kernel->info.tile[1],
                 k = (float)kernel->info.tile[2];
-    const float widen = m * k / 72e3F, multiply = m * n * k / 2048 / 1650;
+    const float widen = m * k / 56e3F, multiply = m * n * k / 2048 / 1650;
     costs[START] = 2.0F + m * n / 32768;
-    costs[BLOCK] = fmaxf(widen, multiply) + 0.2F * fminf(widen, multiply);
+    costs[BLOCK] = fmaxf(widen, multiply) + 0.3F * fminf(widen, multiply);
+    costs[PAIRED_BLOCK] = 1.75F * costs[BLOCK];
     costs[CROWDED_BLOCK] = (66 * m + 2 * n * k) / 45e3F;
     costs[FINE_GROUPS] = widen / 3;
     costs[TILE] = 0.2F + m * n / 32768;
@@ -53,7 +65,8 @@ static float predict(const gms_job *job, const float costs[GMS_COST_CONSTANTS])
         gms_lay_out_records((gms_type)gemm->a.type, gemm->a.packing, gemm->m, gemm->k);
     const int32_t parts = gms_wgmma_k_parts(job);
     const bool fine = GMS_FINEST_GROUP << records.group_shift < tiling.tile_k;
-    const float block = fmaxf(costs[BLOCK] + (fine ? costs[FINE_GROUPS] : 0),
+    const bool paired = deal.workers * parts > job->context->cluster_sms[parts];
+    const float block = fmaxf(costs[paired ? PAIRED_BLOCK : BLOCK] + (fine ? costs[FINE_GROUPS] : 0),
                               costs[CROWDED_BLOCK] * (float)deal.workers / (float)tiling.workers);
     const int64_t chunks = parts > 1 ? tiling.tile_m / GMS_BAND_ROWS * gms_ceil_div(tiling.tile_n, 32) : 0;
     const float tile = (float)gms_ceil_div(deal.k_blocks, parts) * block + costs[TILE];
@@ -74,10 +87,21 @@ static float predict(const gms_job *job, const float costs[GMS_COST_CONSTANTS])
 
 /* ---- The launch ---- */
 
+/* A successor that arrives early only takes memory's time from this kernel, and crowds onto the idle SMs. */
+static void plan_overlap(const gms_job *job, gms_wgmma_args *args)
+{
+    enum { PREFETCH_BLOCKS = 4, LAST_BLOCKS = 2 };
+    args->prefetch_blocks = PREFETCH_BLOCKS;
+    args->keeps_prefetching = false;
+    args->release_early = job->kernel->info.blocks_per_sm == 1;
+    args->release_blocks = LAST_BLOCKS;
+}
+
 static gms_status launch(gms_context *gms, const gms_job *job, uint64_t workspace, void *stream)
 {
     gms_weights_args args = {.weights = records_of(&job->task->gemm)};
     GMS_TRY(gms_wgmma_fill_args(gms, job, workspace, &args.tiles));
+    plan_overlap(job, &args.tiles);
     return gms_wgmma_launch(gms, job, &args.tiles, sizeof args, stream);
 }
 
@@ -89,8 +113,8 @@ const gms_loop gms_weights_loop = {
     .list_options = gms_wgmma_list_options,
     .predict = predict,
     .guess_costs = guess_costs,
-    .cost_names = {"start", "block", "crowded_block", "fine_groups", "tile", "megabyte", "cluster_chunk",
-                   "reduce", "slot_megabyte"},
+    .cost_names = {"start", "block", "paired_block", "crowded_block", "fine_groups", "tile", "megabyte",
+                   "cluster_chunk", "reduce", "slot_megabyte"},
     .needs = gms_wgmma_needs,
     .launch = launch,
 };
