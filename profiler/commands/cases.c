@@ -123,7 +123,7 @@ static bool takes_mix(const gms_kernel_info *kernel, mix types)
 {
     const bool converts = kernel->accumulator == GMS_S32 ? types.d != GMS_S32 : gms_is_fp8(types.d);
     return gms_accumulator_of(types.a, types.b, types.d) == (gms_type)kernel->accumulator &&
-           takes_input(kernel, types.a) && takes_input(kernel, types.b) &&
+           gms_serves_type(built_in(kernel), types.a) && gms_serves_type(built_in(kernel), types.b) &&
            (!converts || has_feature(kernel, GMS_FEATURE_CONVERSION)) &&
            (is_weights(types) ? has_feature(kernel, GMS_FEATURE_WEIGHTS)
                               : !has_feature(kernel, GMS_FEATURE_PACKED_WEIGHTS));

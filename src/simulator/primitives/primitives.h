@@ -154,6 +154,11 @@ DEVICE uint32_t mask_and_flip(uint32_t word, uint32_t mask, uint32_t flips)
     return (word & mask) ^ flips;
 }
 
+DEVICE uint32_t count_bits(uint32_t word)
+{
+    return (uint32_t)__builtin_popcount(word);
+}
+
 DEVICE uint32_t funnel_shift_right(uint32_t low, uint32_t high, uint32_t bits)
 {
     return (uint32_t)(((uint64_t)high << 32 | low) >> bits % 32);

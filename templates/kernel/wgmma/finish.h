@@ -5,14 +5,18 @@
 #include "kernel/wgmma/row_epilogue.h"
 #include "kernel/wgmma/tma_epilogue.h"
 
-DEVICE void finish_tile(stager *s, number sums[SLABS][SLAB_SUMS], const work_item *item,
-                        const work_cursor *rest, held_results *held)
+/* Comes first, or every epilogue's addresses are worked out before the first tile, and fill the registers. */
+DEVICE void forget_addresses(stager *s)
+{
+    s->lane = opaque(s->lane);
+    s->warp = opaque(s->warp);
+}
+
+DEVICE void store_tile(stager *s, number sums[SLABS][SLAB_SUMS], const work_item *item,
+                       const work_cursor *rest, held_results *held)
 {
     const gms_schedule_args *schedule = &s->args->schedule;
     const bool couriered = has_courier(s->args, &s->f), plain = couriered && !item->partial;
-    /* Or every epilogue's addresses are worked out before the first tile, and fill the registers. */
-    s->lane = opaque(s->lane);
-    s->warp = opaque(s->warp);
     if (plain && !writes_words(s->args)) {
         const bool hold = HELD_CHUNKS > 0 && rest->tile < schedule->whole_tiles &&
                           schedule->k_blocks.value + 1 > HELD_CHUNKS;
