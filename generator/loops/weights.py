@@ -30,7 +30,7 @@ def expand(fields: Fields, arch: Arch, type_name: str) -> Kernel:
     bits = RECORD_ROW_BITS // k
     record_room = BAND_ROWS * (RECORD_ROW_BITS // 8 + 4 * k // FINEST_GROUP)
     stage_bytes = m // BAND_ROWS * record_room + k // 64 * n * LINE_BYTES
-    registers = split_registers(arch, CONSUMERS) if blocks_per_sm == 1 else SHARED_SM_REGISTERS
+    registers = split_registers(arch, CONSUMERS, crowded=False) if blocks_per_sm == 1 else SHARED_SM_REGISTERS
     wgmma = f"wgmma_registers_{type_name}_n{n}"
     label = f"{type_name}_int{bits}_{dimensions(tile)}_s{stages}"
     return Kernel(

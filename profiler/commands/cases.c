@@ -110,8 +110,7 @@ static bool takes_input(const gms_kernel_info *kernel, gms_type type)
 {
     if (has_feature(kernel, GMS_FEATURE_PACKED_WEIGHTS) && gms_is_quantised(type))
         return gms_type_bits(type) * kernel->tile[2] == GMS_RECORD_ROW_BITS;
-    const gms_type listed = built_in(kernel)->loop->packs_operands ? gms_kernel_type_for(type) : type;
-    return !kernel->type || listed == (gms_type)kernel->type;
+    return gms_serves_type(built_in(kernel), type);
 }
 
 static bool is_weights(mix types)
@@ -123,7 +122,7 @@ static bool takes_mix(const gms_kernel_info *kernel, mix types)
 {
     const bool converts = kernel->accumulator == GMS_S32 ? types.d != GMS_S32 : gms_is_fp8(types.d);
     return gms_accumulator_of(types.a, types.b, types.d) == (gms_type)kernel->accumulator &&
-           gms_serves_type(built_in(kernel), types.a) && gms_serves_type(built_in(kernel), types.b) &&
+           takes_input(kernel, types.a) && takes_input(kernel, types.b) &&
            (!converts || has_feature(kernel, GMS_FEATURE_CONVERSION)) &&
            (is_weights(types) ? has_feature(kernel, GMS_FEATURE_WEIGHTS)
                               : !has_feature(kernel, GMS_FEATURE_PACKED_WEIGHTS));
