@@ -17,7 +17,7 @@ DEVICE void store_tile(stager *s, number sums[SLABS][SLAB_SUMS], const work_item
 {
     const gms_schedule_args *schedule = &s->args->schedule;
     const bool couriered = has_courier(s->args, &s->f), plain = couriered && !item->partial;
-    if (plain && !writes_words(s->args)) {
+    if (plain && writes_halves(s->args)) {
         const bool hold = HELD_CHUNKS > 0 && rest->tile < schedule->whole_tiles &&
                           schedule->k_blocks.value + 1 > HELD_CHUNKS;
         if (s->f.uses_c) {
@@ -41,6 +41,12 @@ DEVICE void store_tile(stager *s, number sums[SLABS][SLAB_SUMS], const work_item
         for (uint32_t chunk = 0; chunk < SUM_CHUNKS; chunk++) {
             number picked[CHUNK_WORDS];
             pick_sums(sums, chunk, picked);
+#if SCALED_EPILOGUE
+            if (plain && writes_bytes(s->args)) {
+                store_byte_chunk(s, picked);
+                continue;
+            }
+#endif
             if (plain)
                 store_word_chunk(s, picked);
             else
