@@ -78,8 +78,9 @@ GMS_API gms_status gms_to_doubles(double *dst, const void *src, gms_type type, i
 /* ---- Matrices ---- */
 
 typedef enum gms_storage {
-    GMS_STRIDED = 0,      /* matrix i of a batch starts i * batch_stride elements after `data` */
-    GMS_POINTER_ARRAY = 1 /* `data` is a device array with one pointer for each matrix */
+    GMS_STRIDED = 0,       /* matrix i of a batch starts i * batch_stride elements after `data` */
+    GMS_POINTER_ARRAY = 1, /* `data` is a device array with one pointer for each matrix */
+    GMS_PACKED_WEIGHTS = 2 /* opaque, with their scales: see docs/weights.md */
 } gms_storage;
 
 #define GMS_ALL (-1) /* as the size of a block: all the rows, or all the columns */
@@ -107,7 +108,8 @@ typedef struct gms_matrix {
     int32_t storage; /* gms_storage */
     int32_t fault;   /* set by a constructor or view that got bad arguments; the call then explains it */
     gms_scales scales;
-    int64_t reserved[14];
+    int64_t packing; /* the format of packed weights; 0 otherwise */
+    int64_t reserved[13];
 } gms_matrix;
 
 GMS_API gms_matrix gms_row_major(const void *data, gms_type type, int64_t rows, int64_t cols, int64_t ld);
@@ -262,6 +264,30 @@ GMS_API gms_status gms_workspace_bound(gms_context *gms, const gms_problem *larg
 GMS_API gms_status gms_packed_bytes(const gms_matrix *matrix, int64_t batch, int64_t *bytes);
 GMS_API gms_status gms_pack(gms_context *gms, const gms_matrix *matrix, int64_t batch, void *memory,
                             gms_matrix *packed, void *stream);
+
+typedef enum gms_checkpoint_format {
+    GMS_GPTQ = 1,    /* qzeros holds each zero point less one */
+    GMS_GPTQ_V2 = 2, /* qzeros holds the zero points */
+    GMS_AWQ = 3      /* the GEMM variant */
+} gms_checkpoint_format;
+
+/* One quantised layer, with its tensors in device memory as a checkpoint stores them. */
+typedef struct gms_checkpoint {
+    int32_t format; /* gms_checkpoint_format */
+    int32_t bits;
+    int64_t inputs, outputs;
+    int64_t group_size; /* in inputs, or GMS_ALL */
+    const void *qweight, *scales;
+    const void *qzeros;       /* NULL if every zero point is 2^(bits - 1) */
+    int32_t scale_type;       /* gms_type; also that of the activations */
+    int32_t activation_order; /* GPTQ's desc_act, which is refused */
+    int64_t reserved[8];
+} gms_checkpoint;
+
+/* As gms_packed_bytes and gms_pack. `packed` is outputs x inputs. */
+GMS_API gms_status gms_checkpoint_bytes(const gms_checkpoint *layer, int64_t *bytes);
+GMS_API gms_status gms_pack_checkpoint(gms_context *gms, const gms_checkpoint *layer, void *memory,
+                                       gms_matrix *packed, void *stream);
 
 /* ---- Kernels and tuning ---- */
 

@@ -1,5 +1,6 @@
 #include "cases.h"
 
+#include "args/weights.h"
 #include "mixes.h"
 #include "route.h"
 
@@ -105,6 +106,13 @@ static bool has_feature(const gms_kernel_info *kernel, gms_feature feature)
     return built_in(kernel)->loop->features & feature;
 }
 
+static bool takes_input(const gms_kernel_info *kernel, gms_type type)
+{
+    if (has_feature(kernel, GMS_FEATURE_PACKED_WEIGHTS) && gms_is_quantised(type))
+        return gms_type_bits(type) * kernel->tile[2] == GMS_RECORD_ROW_BITS;
+    return gms_serves_type(built_in(kernel), type);
+}
+
 static bool is_weights(mix types)
 {
     return gms_is_quantised(types.a) != gms_is_quantised(types.b);
@@ -114,9 +122,10 @@ static bool takes_mix(const gms_kernel_info *kernel, mix types)
 {
     const bool converts = kernel->accumulator == GMS_S32 ? types.d != GMS_S32 : gms_is_fp8(types.d);
     return gms_accumulator_of(types.a, types.b, types.d) == (gms_type)kernel->accumulator &&
-           gms_serves_type(built_in(kernel), types.a) && gms_serves_type(built_in(kernel), types.b) &&
+           takes_input(kernel, types.a) && takes_input(kernel, types.b) &&
            (!converts || has_feature(kernel, GMS_FEATURE_CONVERSION)) &&
-           (!is_weights(types) || has_feature(kernel, GMS_FEATURE_WEIGHTS));
+           (is_weights(types) ? has_feature(kernel, GMS_FEATURE_WEIGHTS)
+                              : !has_feature(kernel, GMS_FEATURE_PACKED_WEIGHTS));
 }
 
 static int list_mixes(const gms_kernel_info *kernel, mix mixes[MOST_MIXES])
@@ -150,6 +159,7 @@ static void set_features(const gms_kernel_info *kernel, mix types, uint64_t *sta
         const role side = gms_is_quantised(types.a) ? ROLE_A : ROLE_B;
         const int64_t group = (int64_t[]){32, 64, 128, GMS_ALL}[draw(state, 4)];
         draw_scales(state, side, side == ROLE_A ? types.b : types.a, 1, group, to);
+        to->packs_weights = has_feature(kernel, GMS_FEATURE_PACKED_WEIGHTS);
     } else if (is_fp8 && has_feature(kernel, GMS_FEATURE_BLOCK_SCALES) && draw(state, 3) == 0) {
         for (role role = ROLE_A; role <= ROLE_B; role++)
             draw_scales(state, role, GMS_F32, draw(state, 2) ? 1 : 128, 128, to);

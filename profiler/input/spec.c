@@ -143,6 +143,7 @@ static const char *parse_types(const field *field, const char *string, spec *to)
     to->operands[ROLE_A].type = w4a16 ? GMS_U4 : input;
     to->operands[ROLE_B].type = input;
     to->operands[ROLE_D].type = usual_output(input);
+    to->packs_weights = w4a16;
     if (w4a16)
         set_scales(to, ROLE_A, (operand_spec){.type = GMS_F16, .block_rows = 1, .block_cols = 128}, false);
     if (tf32)
@@ -285,6 +286,8 @@ const field fields[] = {
      "a scale for each block of R x C elements; either may be all (none)", parse_scales, print_scales,
      ROLE_A},
     {"scales-b", NULL, NULL, parse_scales, print_scales, ROLE_B},
+    {"pack", "no|yes", "pack quantised weights beforehand, except on the host (no)", CHOICE,
+     AT(packs_weights)},
     {"bit-op", "and|xor|signs", "what a product of b1 matrices sums (and)", CHOICE, AT(bit_op)},
     {"alpha", "X[+Yi]", "D = alpha A B + beta C (1 and 0)", SCALAR, AT(alpha)},
     {"beta", NULL, NULL, SCALAR, AT(beta)},

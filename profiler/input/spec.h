@@ -33,6 +33,7 @@ typedef struct spec {
     int64_t m, n, k, batch;
     operand_spec operands[ALL_ROLES];
     double alpha[2], beta[2];
+    int packs_weights; /* once, before the calls */
     gms_bit_op bit_op;
     gms_math math;
     gms_invariant invariant;

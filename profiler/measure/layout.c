@@ -1,6 +1,7 @@
 #include "layout.h"
 
 #include "error.h"
+#include "packer.h"
 
 #include <float.h>
 #include <inttypes.h>
@@ -153,6 +154,18 @@ gms_problem problem_on(const spec *spec, const region regions[ALL_ROLES], char *
     return problem;
 }
 
+spec spec_for(const gms_context *gms, const spec *spec)
+{
+    struct spec here = *spec;
+    here.packs_weights &= !gms->is_host;
+    return here;
+}
+
+gms_matrix *weights_of(gms_problem *problem)
+{
+    return gms_is_for_packer(&problem->b) ? &problem->b : &problem->a;
+}
+
 gms_status placeholder_problem(const spec *spec, gms_problem *problem)
 {
     region regions[ALL_ROLES] = {0};
@@ -164,7 +177,13 @@ gms_status placeholder_problem(const spec *spec, gms_problem *problem)
             pointers[role] = (char *)regions[role].address;
     }
     *problem = problem_on(spec, regions, pointers);
-    return GMS_OK;
+    if (!spec->packs_weights)
+        return GMS_OK;
+    gms_matrix *weights = weights_of(problem);
+    if (!gms_is_for_packer(weights))
+        return gms_fail(GMS_ERROR_INVALID,
+                        "--pack=yes needs an int4 or int8 operand with f16 or bf16 scales");
+    return gms_describe_packed_weights(weights, spec->batch, weights->data, weights);
 }
 
 /* A kernel's name stands for all its variants. */
@@ -197,7 +216,8 @@ gms_status library_pick(gms_context *gms, const spec *spec, gms_variant_info *pi
 {
     gms_problem problem;
     gms_plan *plan = NULL;
-    GMS_TRY(placeholder_problem(spec, &problem));
+    const struct spec here = spec_for(gms, spec);
+    GMS_TRY(placeholder_problem(&here, &problem));
     GMS_TRY(gms_plan_create(gms, &problem, &plan));
     const gms_status status = gms_plan_describe(plan, pick);
     gms_plan_destroy(plan);

@@ -1,11 +1,16 @@
 #include "search.h"
 #include "costs.h"
 #include "loops/wgmma.h"
+#include "records.h"
 
 #include <string.h>
 
 bool gms_takes_types(const gms_kernel *kernel, const gms_task *task)
 {
+    if (kernel->loop->features & GMS_FEATURE_PACKED_WEIGHTS) {
+        const uint32_t packing = task->gemm.a.packing | task->gemm.b.packing;
+        return packing && kernel->info.type == (int32_t)gms_activations_of(packing);
+    }
     return kernel->info.accumulator == (int32_t)task->accumulator &&
            gms_serves_type(kernel, (gms_type)task->gemm.a.type) &&
            gms_serves_type(kernel, (gms_type)task->gemm.b.type);
@@ -47,8 +52,9 @@ static void fix_summation_order(gms_search *search)
                           task->gemm.k <= LONGEST_INVARIANT_K &&
                           task->workspace_limit >= gms_least_pack_bytes(task) &&
                           gms_wgmma_takes_scales(task) && has_wgmma_kernels(search->context, task);
-    search->invariant_loop = on_wgmma ? "wgmma" : "simt";
-    search->invariant_parts = on_wgmma ? invariant_parts(task) : 1;
+    const bool on_weights = task->features & GMS_FEATURE_PACKED_WEIGHTS;
+    search->invariant_loop = on_weights ? "weights" : on_wgmma ? "wgmma" : "simt";
+    search->invariant_parts = on_weights || on_wgmma ? invariant_parts(task) : 1;
 }
 
 static gms_options invariant_options(const gms_search *search)

@@ -5,6 +5,7 @@
 #include "matrix.h"
 #include "mixes.h"
 #include "overlap.h"
+#include "records.h"
 #include "scales.h"
 #include "view.h"
 
@@ -85,6 +86,9 @@ static gms_status check_operands(const gms_problem *problem, gms_task *task)
     GMS_TRY(check_equal("a.cols", a->cols, "b.rows", b->rows));
     GMS_TRY(check_equal("d.rows", d->rows, "a.rows", a->rows));
     GMS_TRY(check_equal("d.cols", d->cols, "b.cols", b->cols));
+    if (gms_is_packed_weights(a) || gms_is_packed_weights(b) || gms_is_packed_weights(&problem->c) ||
+        gms_is_packed_weights(d))
+        GMS_TRY(gms_check_packed_weights(problem));
     GMS_TRY(gms_check_mix(a->type, b->type, d->type, "d", &task->accumulator));
     if (d->conjugate && gms_is_complex(d->type))
         return gms_fail(GMS_ERROR_INVALID, "d.conjugate is %" PRId32 "; only a, b and c can be conjugated",
@@ -194,6 +198,7 @@ static gms_status place_operands(const gms_problem *problem, gms_task *task)
         GMS_TRY(gms_place_view(&problem->a, "a", gemm->batch, &gemm->a));
         GMS_TRY(gms_place_view(&problem->b, "b", gemm->batch, &gemm->b));
         gms_transpose_view(&gemm->b);
+        task->features |= gemm->a.packing || gemm->b.packing ? GMS_FEATURE_PACKED_WEIGHTS : 0;
     }
     GMS_TRY(gms_place_view(&problem->d, "d", gemm->batch, &gemm->out.d));
     if (task->may_read_c && has_c(problem))

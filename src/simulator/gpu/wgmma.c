@@ -20,6 +20,7 @@ typedef struct wgmma {
     bool accumulate;
     uint32_t group, issuers;
     void *d[SIM_WARPGROUP_THREADS];
+    const uint32_t *fragments[SIM_WARPGROUP_THREADS]; /* of A, if it is in registers and so has no lines */
 } wgmma;
 
 typedef struct warpgroup {
@@ -164,6 +165,18 @@ static void decode_and_release(const operand *of, tile values)
     }
 }
 
+/* Reading them only now makes a result wrong if they changed while the wgmma was in flight. */
+static void decode_fragments(const wgmma *op, tile values)
+{
+    for (uint32_t thread = 0; thread < SIM_WARPGROUP_THREADS; thread++) {
+        uint16_t halves[8];
+        memcpy(halves, op->fragments[thread], sizeof halves);
+        const uint32_t row = thread / WARP_LANES * 16 + thread % WARP_LANES / 4;
+        for (uint32_t i = 0; i < 8; i++)
+            values[i / 4 * 8 + thread % 4 * 2 + i % 2][row + i / 2 % 2 * 8] = decode(halves, op->a.type, i);
+    }
+}
+
 static void multiply_row(tile a, tile b, uint32_t row, uint32_t n, uint32_t depth, float *restrict sums)
 {
     memset(sums, 0, n * sizeof *sums);
@@ -208,7 +221,10 @@ static void execute(const wgmma *op)
     static _Alignas(64) tile a;
     static _Alignas(64) tile b;
     static _Alignas(64) float sums[MAX_N];
-    decode_and_release(&op->a, a);
+    if (op->a.lines == 0)
+        decode_fragments(op, a);
+    else
+        decode_and_release(&op->a, a);
     decode_and_release(&op->b, b);
     for (uint32_t row = 0; row < M; row++) {
         multiply_row(a, b, row, op->b.lines, LINE_CHUNKS * chunk_elements(op->a.type), sums);
@@ -251,15 +267,13 @@ static bool exists(const operand *a, const operand *b)
            (is_int8(a->type) ? is_int8(b->type) : a->type == GMS_B1 && b->type == GMS_B1);
 }
 
-void simulate_wgmma(void *d, gms_type a_type, gms_type b_type, uint32_t n, uint64_t a, uint64_t b,
-                    bool accumulate, bool a_by_m, bool b_by_n)
+static void issue(void *d, operand own_a, const uint32_t *fragment, operand own_b, bool accumulate)
 {
     sim_thread *self = sim.self;
     warpgroup *group = own_warpgroup();
-    const operand own_a = {a, M, a_type, a_by_m};
-    const operand own_b = {b, n, b_type, b_by_n};
     if (!exists(&own_a, &own_b))
-        sim_fault("no wgmma has types %d and %d, these orders and n = %u", a_type, b_type, n);
+        sim_fault("no wgmma has types %d and %d, these orders and n = %u", own_a.type, own_b.type,
+                  own_b.lines);
     if (!self->fenced_wgmma)
         sim_fault("wgmma before this thread's first wgmma_fence");
     while (self->wgmmas - group->finished == MAX_IN_FLIGHT)
@@ -276,8 +290,21 @@ void simulate_wgmma(void *d, gms_type a_type, gms_type b_type, uint32_t n, uint6
         sim_fault("wgmma differs from the one that other threads of the warpgroup issued");
     }
     op->d[self->index % SIM_WARPGROUP_THREADS] = d;
+    op->fragments[self->index % SIM_WARPGROUP_THREADS] = fragment;
     if (++op->issuers == SIM_WARPGROUP_THREADS)
         sim_wake(&group->waiters);
+}
+
+void simulate_wgmma(void *d, gms_type a_type, gms_type b_type, uint32_t n, uint64_t a, uint64_t b,
+                    bool accumulate, bool a_by_m, bool b_by_n)
+{
+    issue(d, (operand){a, M, a_type, a_by_m}, NULL, (operand){b, n, b_type, b_by_n}, accumulate);
+}
+
+void simulate_wgmma_from_registers(float *d, gms_type type, uint32_t n, const uint32_t *a, uint64_t b,
+                                   bool accumulate, bool b_by_n)
+{
+    issue(d, (operand){.type = type}, a, (operand){b, n, type, b_by_n}, accumulate);
 }
 
 void wgmma_fence(void)
