@@ -18,7 +18,6 @@ enum {
 typedef enum gms_wgmma_way_out { GMS_WGMMA_GENERAL, GMS_WGMMA_BY_TMA, GMS_WGMMA_BY_ROWS } gms_wgmma_way_out;
 
 typedef struct gms_wgmma_operand {
-    uint64_t policy; /* how long L2 keeps it */
     /* One less than a power of two: that many workers read the same blocks, and take turns to prefetch. */
     uint32_t prefetch_mask;
     bool second_form; /* with 16 bits, contiguous along m or n, not along k; with fewer, unsigned or e5m2 */
@@ -32,7 +31,9 @@ typedef struct gms_bit_terms {
 } gms_bit_terms;
 
 typedef struct gms_wgmma_args {
-    gms_tensor_map a_map, b_map;
+    /* Each operand's second map has a box that ends at the last row. TMA fills a row past the edge with
+     * zeros at a fifth of the speed at which it loads one, and nobody needs those rows. */
+    gms_tensor_map a_maps[2], b_maps[2];
     /* Only if results leave by TMA. The tail map has a narrower box, for a tile that ends inside a chunk. */
     gms_tensor_map c_map, d_map, d_tail_map;
     gms_schedule_args schedule; /* its `slots_along_n` is also the order of D */

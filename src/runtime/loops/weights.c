@@ -23,6 +23,31 @@ static const char *refuse(const gms_job *job)
     return gms_wgmma_refuse(job);
 }
 
+/* Every split whose blocks are all resident at once. */
+static int list_options(const gms_job *job, bool likely, gms_options options[GMS_MAX_OPTIONS])
+{
+    gms_job split = {job->context, job->kernel, job->task, {0}};
+    const gms_tiling tiling = gms_wgmma_tiling(&split);
+    const gms_deal deal = gms_deal_tiles(&split, tiling);
+    const bool too_wide = tiling.tile_n > 4 * gms_round_up(job->task->gemm.n, 8);
+    if (!job->task->gemm.a.packing || tiling.workers < 1 || (likely && too_wide))
+        return 0;
+    int count = 0;
+    options[count++] = split.options;
+    for (int32_t parts = 2; parts <= GMS_MAX_CLUSTER; parts++) {
+        split.options = (gms_options){.split = GMS_SPLIT_CLUSTER, .parts = parts};
+        if (deal.tiles <= gms_wgmma_tiling(&split).workers)
+            options[count++] = split.options;
+    }
+    const int64_t cut_tiles = deal.tiles % tiling.workers;
+    const int64_t parts = cut_tiles ? gms_min(tiling.workers / cut_tiles, deal.k_blocks / 2) : 0;
+    if (parts > 1)
+        options[count++] = (gms_options){.split = GMS_SPLIT_WORKSPACE, .parts = (int32_t)parts};
+    if (cut_tiles)
+        options[count++] = (gms_options){.split = GMS_SPLIT_STREAM};
+    return count;
+}
+
 /* ---- The cost model ---- */
 
 enum {
@@ -99,7 +124,10 @@ static void plan_overlap(const gms_job *job, gms_wgmma_args *args)
 
 static gms_status launch(gms_context *gms, const gms_job *job, uint64_t workspace, void *stream)
 {
-    gms_weights_args args = {.weights = records_of(&job->task->gemm)};
+    const gms_gemm_args *gemm = &job->task->gemm;
+    gms_weights_args args = {.weights = records_of(gemm),
+                             .read_once = gemm->n <= job->kernel->info.tile[1] &&
+                                          (gemm->a.batch_stride || gemm->batch == 1)};
     GMS_TRY(gms_wgmma_fill_args(gms, job, workspace, &args.tiles));
     plan_overlap(job, &args.tiles);
     return gms_wgmma_launch(gms, job, &args.tiles, sizeof args, stream);
@@ -110,7 +138,7 @@ const gms_loop gms_weights_loop = {
     .packs_operands = true,
     .features = GMS_FEATURE_WEIGHTS | GMS_FEATURE_PACKED_WEIGHTS,
     .refuse = refuse,
-    .list_options = gms_wgmma_list_options,
+    .list_options = list_options,
     .predict = predict,
     .guess_costs = guess_costs,
     .cost_names = {"start", "block", "paired_block", "crowded_block", "fine_groups", "tile", "megabyte",

@@ -148,15 +148,12 @@ gms_needs gms_wgmma_needs(const gms_job *job)
     return (gms_needs){term_bytes + split.workspace_bytes, split.launches + (term_bytes > 0)};
 }
 
-/* `sharers` blocks each load a slice of the operand's tile. `readers` is how many workers read it. */
+/* `sharers` blocks each load a slice of the operand's tile. */
 static gms_status describe_operand(gms_device *device, const gms_gemm_args *gemm, const gms_view *view,
-                                   int64_t rows, int32_t tile_rows, int32_t sharers, int64_t readers,
-                                   gms_tensor_map *map, gms_wgmma_operand *operand)
+                                   int64_t rows, int32_t tile_rows, int32_t sharers, gms_tensor_map maps[2],
+                                   gms_wgmma_operand *operand)
 {
     operand->batched = view->batch_stride != 0;
-    /* What is read once should not push out of L2 what is read again. */
-    const bool read_once = readers == 1 && (operand->batched || gemm->batch == 1);
-    operand->policy = read_once ? L2_EVICT_FIRST : L2_EVICT_NORMAL;
     if (view->packing) /* packed weights need no map */
         return GMS_OK;
     const gms_tma_order order = operand_order(gemm, view, rows);
@@ -167,7 +164,11 @@ static gms_status describe_operand(gms_device *device, const gms_gemm_args *gemm
     tensor.box[0] = by_rows ? (uint32_t)GMS_WGMMA_BOX_WIDTH(tile_rows) : tile_k;
     tensor.box[1] = (by_rows ? tile_k : (uint32_t)tile_rows) / (uint32_t)sharers;
     tensor.swizzle_bytes = tensor.box[0] * tensor.element_bytes;
-    return device->driver->encode_tensor(device, &tensor, map);
+    GMS_TRY(device->driver->encode_tensor(device, &tensor, &maps[0]));
+    maps[1] = maps[0];
+    uint32_t *box_rows = &tensor.box[by_rows ? 0 : 1];
+    *box_rows = (uint32_t)gms_round_up(rows % *box_rows, by_rows ? 8 : 1);
+    return *box_rows ? device->driver->encode_tensor(device, &tensor, &maps[1]) : GMS_OK;
 }
 
 /* A box of C or D is `columns` of a chunk: 64 rows, or along m as many as fill a line. */
@@ -222,13 +223,17 @@ static void plan_prefetch(const gms_job *job, const gms_deal *deal, gms_wgmma_ar
     args->prefetch_blocks = (uint32_t)info->stages + (args->keeps_prefetching ? 2 : 0);
 }
 
-/* A successor that can sit beside this kernel should arrive just in time to keep memory busy. Any
- * earlier, its blocks crowd two to an SM. Where it cannot, it may as well queue at once. */
+/* The next kernel should arrive just in time to keep memory busy. Any earlier, its blocks land unevenly,
+ * two to an SM or far from those that share their operands. Only a brief kernel must hide all of its start.
+ */
 static void plan_release(const gms_job *job, const gms_deal *deal, gms_wgmma_args *args)
 {
     enum { SHORT_RUN = 8, LAST_BLOCKS = 5 };
     const int64_t blocks = deal->k_blocks / gms_wgmma_k_parts(job);
-    args->release_early = job->kernel->info.blocks_per_sm == 1 || deal->shares > 0;
+    if (job->kernel->info.blocks_per_sm == 1)
+        args->release_early = blocks <= SHORT_RUN && 2 * deal->tiles * cluster_blocks(job) <= job->task->sms;
+    else
+        args->release_early = deal->shares > 0;
     if (deal->tiles <= deal->workers)
         args->release_blocks = (uint32_t)(blocks <= SHORT_RUN ? blocks : LAST_BLOCKS);
 }
@@ -263,9 +268,9 @@ gms_status gms_wgmma_fill_args(gms_context *gms, const gms_job *job, uint64_t wo
     plan_prefetch(job, &deal, args);
     plan_release(job, &deal, args);
     GMS_TRY(describe_operand(gms->device, gemm, &gemm->a, gemm->m, info->tile[0], info->cluster[1],
-                             deal.tiles_n, &args->a_map, &args->a));
+                             args->a_maps, &args->a));
     GMS_TRY(describe_operand(gms->device, gemm, &gemm->b, gemm->n, info->tile[1], info->cluster[0],
-                             deal.tiles_m, &args->b_map, &args->b));
+                             args->b_maps, &args->b));
     return args->way_out == GMS_WGMMA_BY_TMA ? describe_results(gms->device, job, args) : GMS_OK;
 }
 
@@ -294,10 +299,10 @@ const gms_loop gms_wgmma_loop = {
         GMS_FEATURE_LINE_SCALES | GMS_FEATURE_CONVERSION | GMS_FEATURE_BLOCK_SCALES | GMS_FEATURE_BIT_OP,
     .refuse = gms_wgmma_refuse,
     .list_options = gms_wgmma_list_options,
+    .estimate = gms_wgmma_estimate,
     .predict = gms_wgmma_predict,
     .guess_costs = gms_wgmma_guess_costs,
-    .cost_names = {"start", "block", "crowded_block", "tile", "general_tile", "megabyte", "cluster_chunk",
-                   "reduce", "slot_megabyte"},
+    .cost_names = {GMS_WGMMA_COST_NAMES},
     .needs = gms_wgmma_needs,
     .launch = launch,
 };
