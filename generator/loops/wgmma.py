@@ -180,6 +180,7 @@ def expand(fields: Fields, arch: Arch, type_name: str) -> Kernel:
             "held_chunks": held_chunks,
             "lead_blocks": min(3, stages - 1) if consumers == 2 and not ping_pong and sums > 96 else 0,
             "registers": registers,
+            "crowded": crowded,
         },
         headers=(
             Header(

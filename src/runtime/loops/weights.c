@@ -50,64 +50,66 @@ static int list_options(const gms_job *job, bool likely, gms_options options[GMS
 
 /* ---- The cost model ---- */
 
-enum {
-    START,
-    BLOCK,
-    PAIRED_BLOCK,
-    CROWDED_BLOCK,
-    FINE_GROUPS,
-    TILE,
-    MEGABYTE,
-    CLUSTER_CHUNK,
-    REDUCE,
-    SLOT_MEGABYTE
-};
+enum { CHUNK_COLUMNS = 32 }; /* of sums that a cluster adds at a time */
+enum { START, BLOCK, PAIRED_BLOCK, FINE_GROUPS, TILE, MEGABYTE, CHUNK, CHUNK_PART, REDUCE, SLOT_MEGABYTE };
 
-/* A block of k takes as long as the slowest of widening, multiplying, and what L2 can deliver. */
+/* Widening is bound by instruction issue, and overlaps the products only in part. */
 static void guess_costs(const gms_kernel *kernel, float costs[GMS_COST_CONSTANTS])
 {
-    const float m = (float)kernel->info.tile[0], n = (float)kernel->info.tile[1],
-                k = (float)kernel->info.tile[2];
-    const float widen = m * k / 56e3F, multiply = m * n * k / 2048 / 1650;
-    costs[START] = 2.0F + m * n / 32768;
-    costs[BLOCK] = fmaxf(widen, multiply) + 0.3F * fminf(widen, multiply);
-    costs[PAIRED_BLOCK] = 1.75F * costs[BLOCK];
-    costs[CROWDED_BLOCK] = (66 * m + 2 * n * k) / 45e3F;
-    costs[FINE_GROUPS] = widen / 3;
-    costs[TILE] = 0.2F + m * n / 32768;
-    costs[MEGABYTE] = 0.34F;
-    costs[CLUSTER_CHUNK] = 0.7F;
-    costs[REDUCE] = 2.5F;
-    costs[SLOT_MEGABYTE] = 0.4F;
+    const int32_t *tile = kernel->info.tile;
+    const float m = (float)tile[0], n = (float)tile[1], k = (float)tile[2];
+    const float widen = m * (k + 32) / 63e3F, multiply = m * n * k / 2048 / 1700;
+    costs[START] = 1.3F;
+    costs[BLOCK] = hypotf(widen, multiply);
+    costs[PAIRED_BLOCK] = 1.85F * costs[BLOCK];
+    costs[FINE_GROUPS] = 0.25F;
+    costs[TILE] = 0.1F + m * n / 32768;
+    costs[MEGABYTE] = 0.33F;
+    costs[CHUNK] = 0.3F + 0.025F * fminf(n, CHUNK_COLUMNS);
+    costs[CHUNK_PART] = 0.13F;
+    costs[REDUCE] = 2.2F;
+    costs[SLOT_MEGABYTE] = 0.55F;
+}
+
+/* One block of k, on the busiest SM. The GPU packs large clusters two blocks to an SM before it must. */
+static float block_us(const gms_job *job, const gms_deal *deal, const float costs[GMS_COST_CONSTANTS])
+{
+    const int32_t parts = gms_wgmma_k_parts(job), sms = job->context->device->info.sm_count;
+    const bool paired =
+        job->kernel->info.blocks_per_sm > 1 && deal->workers * parts > (parts > 2 ? sms / 2 : sms);
+    const int32_t group = GMS_FINEST_GROUP << (job->task->gemm.a.packing & GMS_PACKING_GROUP_SHIFT);
+    return costs[paired ? PAIRED_BLOCK : BLOCK] *
+           (group < job->kernel->info.tile[2] ? 1 + costs[FINE_GROUPS] : 1);
+}
+
+static float memory_us(const gms_gemm_args *gemm, const float costs[GMS_COST_CONSTANTS])
+{
+    const gms_records records =
+        gms_lay_out_records((gms_type)gemm->a.type, gemm->a.packing, gemm->m, gemm->k);
+    const float weights = (float)records.matrix_bytes * (gemm->a.batch_stride ? (float)gemm->batch : 1);
+    const float token = 2 * (float)gemm->k + (float)gemm->m * (float)gemm->out.d.bits / 8;
+    return costs[MEGABYTE] * 1e-6F * (weights + token * (float)gemm->n * (float)gemm->batch);
 }
 
 static float predict(const gms_job *job, const float costs[GMS_COST_CONSTANTS])
 {
-    const gms_gemm_args *gemm = &job->task->gemm;
     const gms_tiling tiling = gms_wgmma_tiling(job);
     const gms_deal deal = gms_deal_tiles(job, tiling);
-    const gms_records records =
-        gms_lay_out_records((gms_type)gemm->a.type, gemm->a.packing, gemm->m, gemm->k);
     const int32_t parts = gms_wgmma_k_parts(job);
-    const bool fine = GMS_FINEST_GROUP << records.group_shift < tiling.tile_k;
-    const bool paired = deal.workers * parts > job->context->cluster_sms[parts];
-    const float block = fmaxf(costs[paired ? PAIRED_BLOCK : BLOCK] + (fine ? costs[FINE_GROUPS] : 0),
-                              costs[CROWDED_BLOCK] * (float)deal.workers / (float)tiling.workers);
-    const int64_t chunks = parts > 1 ? tiling.tile_m / GMS_BAND_ROWS * gms_ceil_div(tiling.tile_n, 32) : 0;
-    const float tile = (float)gms_ceil_div(deal.k_blocks, parts) * block + costs[TILE];
-    const float waves = (float)gms_ceil_div(deal.whole_tiles, deal.workers);
-    float compute = waves * tile, after = waves * (float)chunks * costs[CLUSTER_CHUNK];
+    const float block = block_us(job, &deal, costs),
+                waves = (float)gms_ceil_div(deal.whole_tiles, deal.workers);
+    const int64_t chunks =
+        parts > 1 ? tiling.tile_m / GMS_BAND_ROWS * gms_ceil_div(tiling.tile_n, CHUNK_COLUMNS) : 0;
+    float running = waves * ((float)gms_ceil_div(deal.k_blocks, parts) * block + costs[TILE]);
+    float ending = waves * (float)chunks * (costs[CHUNK] + costs[CHUNK_PART] * (float)parts);
     if (deal.shares > 0) {
-        const float cut = (float)(deal.tiles - deal.whole_tiles);
-        compute += cut * (float)deal.k_blocks / (float)deal.shares * block;
-        after = costs[REDUCE] + costs[SLOT_MEGABYTE] * ((float)deal.shares + cut) *
-                                    (float)(tiling.tile_m * tiling.tile_n) * 4e-6F;
+        const float cut = (float)(deal.tiles - deal.whole_tiles), slots = (float)deal.shares + cut;
+        const int64_t slot_sums = tiling.tile_m * gms_min(tiling.tile_n, job->task->gemm.n);
+        running += ceilf(cut * (float)deal.k_blocks / (float)deal.shares) * block;
+        ending = costs[REDUCE] + costs[SLOT_MEGABYTE] * slots * (float)slot_sums * 4e-6F;
     }
-    const float other_bytes =
-        (float)gemm->n * (2 * (float)gemm->k + (float)gemm->m * (float)gemm->out.d.bits / 8);
-    const float memory =
-        costs[MEGABYTE] * 1e-6F * (float)gemm->batch * ((float)records.matrix_bytes + other_bytes);
-    return costs[START] + fmaxf(compute, memory) + 0.1F * fminf(compute, memory) + after;
+    const float memory = memory_us(&job->task->gemm, costs);
+    return costs[START] + fmaxf(running, memory) + 0.05F * fminf(running, memory) + ending;
 }
 
 /* ---- The launch ---- */
@@ -115,7 +117,7 @@ static float predict(const gms_job *job, const float costs[GMS_COST_CONSTANTS])
 /* A successor that arrives early only takes memory's time from this kernel, and crowds onto the idle SMs. */
 static void plan_overlap(const gms_job *job, gms_wgmma_args *args)
 {
-    enum { PREFETCH_BLOCKS = 4, LAST_BLOCKS = 2 };
+    enum { PREFETCH_BLOCKS = 3, LAST_BLOCKS = 1 };
     args->prefetch_blocks = PREFETCH_BLOCKS;
     args->keeps_prefetching = false;
     args->release_early = job->kernel->info.blocks_per_sm == 1;
@@ -141,8 +143,8 @@ const gms_loop gms_weights_loop = {
     .list_options = list_options,
     .predict = predict,
     .guess_costs = guess_costs,
-    .cost_names = {"start", "block", "paired_block", "crowded_block", "fine_groups", "tile", "megabyte",
-                   "cluster_chunk", "reduce", "slot_megabyte"},
+    .cost_names = {"start", "block", "paired_block", "fine_groups", "tile", "megabyte", "chunk", "chunk_part",
+                   "reduce", "slot_megabyte"},
     .needs = gms_wgmma_needs,
     .launch = launch,
 };

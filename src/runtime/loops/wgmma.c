@@ -31,17 +31,14 @@ gms_tiling gms_wgmma_tiling(const gms_job *job)
 {
     const gms_kernel_info *info = &job->kernel->info;
     const int32_t blocks = cluster_blocks(job);
-    int64_t places =
-        gms_min(job->task->sms, (int64_t)job->context->cluster_sms[blocks] * info->blocks_per_sm);
-    /* Widening weights keeps an SM busy, so they need an even spread, which only filling every place gives.
-     */
-    if (job->task->gemm.a.packing && info->blocks_per_sm == 2)
-        places = gms_min(gms_most_blocks(job->context, job->task->sms),
-                         2 * (int64_t)job->context->cluster_sms[(blocks + 1) / 2]);
+    const int32_t places = job->context->cluster_sms[blocks] * info->blocks_per_sm;
+    /* Widening weights keeps an SM busy, so they need the even spread that filling every place gives. */
+    const int64_t most =
+        job->task->gemm.a.packing ? gms_most_blocks(job->context, job->task->sms) : job->task->sms;
     return (gms_tiling){.tile_m = info->tile[0] * info->cluster[0],
                         .tile_n = info->tile[1] * info->cluster[1],
                         .tile_k = info->tile[2],
-                        .workers = (int32_t)places / blocks};
+                        .workers = (int32_t)gms_min(most, places) / blocks};
 }
 
 static gms_tma_order operand_order(const gms_gemm_args *gemm, const gms_view *view, int64_t rows)
