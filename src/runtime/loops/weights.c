@@ -60,8 +60,10 @@ static void guess_costs(const gms_kernel *kernel, float costs[GMS_COST_CONSTANTS
     const float m = (float)tile[0], n = (float)tile[1], k = (float)tile[2];
     const float widen = m * (k + 32) / 63e3F, multiply = m * n * k / 2048 / 1700;
     costs[START] = 1.3F;
-    costs[BLOCK] = hypotf(widen, multiply);
-    costs[PAIRED_BLOCK] = 1.85F * costs[BLOCK];
+    /* A block that is alone on its SM also waits: for its own wgmma if it has one band, and for its ring. */
+    const float busy = hypotf(widen, multiply), ring = 2.6F / (float)kernel->info.stages;
+    costs[BLOCK] = fmaxf(busy * (tile[0] == GMS_BAND_ROWS ? 1.15F : 1), fminf(ring, 0.39F));
+    costs[PAIRED_BLOCK] = 1.85F * busy;
     costs[FINE_GROUPS] = 0.25F;
     costs[TILE] = 0.1F + m * n / 32768;
     costs[MEGABYTE] = 0.33F;
@@ -119,7 +121,6 @@ static void plan_overlap(const gms_job *job, gms_wgmma_args *args)
 {
     enum { PREFETCH_BLOCKS = 3, LAST_BLOCKS = 1 };
     args->prefetch_blocks = PREFETCH_BLOCKS;
-    args->keeps_prefetching = false;
     args->release_early = job->kernel->info.blocks_per_sm == 1;
     args->release_blocks = LAST_BLOCKS;
 }
