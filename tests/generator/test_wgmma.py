@@ -1,0 +1,23 @@
+"""The wgmma loop's legality rules for types of under 16 bits."""
+
+import pytest
+from conftest import NO_LOOPS, Generator
+
+DEFAULTS = '[loops.wgmma]\ntypes = ["int8"]\ntile = [64, 64, 128]\nwarp = [64, 64]\nstages = 3\n'
+INT4 = 'types = ["int4"]\n'
+
+
+@pytest.mark.parametrize(
+    ("keys", "expected"),
+    [
+        ("tile = [64, 64, 64]", "k must be 128"),
+        ('types = ["b1"]', "k must be 1024"),
+        ("tile = [64, 40, 128]", "n above 32 must be a multiple of 16"),
+        ('math = "fast"', "only fp8 has a faster, less exact form"),
+        ('types = ["fp8"]\ntile = [128, 256, 128]\nwarp = [64, 256]', "128 accumulators leave too few"),
+        (INT4 + "tile = [128, 64, 256]", "int4 needs m = 64"),
+        (INT4 + "tile = [64, 64, 256]\nstages = 4", "int4 needs a multiple of 3"),
+    ],
+)
+def test_an_illegal_set(generator: Generator, keys: str, expected: str) -> None:
+    assert expected in generator.refusal(f"{NO_LOOPS}{DEFAULTS}[[loops.wgmma.sets]]\n{keys}\n")
