@@ -19,6 +19,11 @@ int64_t region_span(const region *region);
  * through that array. */
 gms_problem problem_on(const spec *spec, const region regions[ALL_ROLES], char *const pointers[ALL_ROLES]);
 
+/* The spec as this device runs it: the host packs no weights. */
+spec spec_for(const gms_context *gms, const spec *spec);
+/* The operand that `packs_weights` packs. */
+gms_matrix *weights_of(gms_problem *problem);
+
 /* The problem at made-up addresses that are aligned like a trial's: good for everything but running it. */
 gms_status placeholder_problem(const spec *spec, gms_problem *problem);
 

@@ -116,9 +116,26 @@ static gms_status set_up_operand(trial *trial, role role)
     return trial->spec.operands[role].batching == BATCH_POINTERS ? upload_pointers(trial, role) : GMS_OK;
 }
 
+/* Each set is packed from its own operands, which stay for the check. */
+static gms_status pack_weights(trial *trial)
+{
+    gms_problem problem = trial_problem(trial, 0);
+    GMS_TRY(gms_packed_bytes(weights_of(&problem), problem.batch, &trial->packed_bytes));
+    GMS_TRY(reserve(trial->rig, BUFFER_PACKED_WEIGHTS, trial->sets * trial->packed_bytes));
+    gms_matrix packed = {0};
+    for (int set = trial->sets - 1; set >= 0; set--) {
+        char *memory = trial->rig->buffers[BUFFER_PACKED_WEIGHTS].address + set * trial->packed_bytes;
+        problem = trial_problem(trial, set);
+        GMS_TRY(gms_pack(trial->rig->gms, weights_of(&problem), problem.batch, memory, &packed,
+                         trial->rig->stream));
+    }
+    trial->packed_weights = packed;
+    return GMS_OK;
+}
+
 gms_status set_up_trial(rig *rig, const spec *spec, bool timed, trial *trial)
 {
-    *trial = (struct trial){.rig = rig, .spec = *spec, .sets = 1};
+    *trial = (struct trial){.rig = rig, .spec = spec_for(rig->gms, spec), .sets = 1};
     GMS_TRY(lay_out(spec, rig->exact_buffers, trial->regions));
     if (timed && rig->gpu)
         trial->sets = sets_to_stay_cold(trial);
@@ -131,6 +148,8 @@ gms_status set_up_trial(rig *rig, const spec *spec, bool timed, trial *trial)
         GMS_TRY(reserve(rig, BUFFER_WORKSPACE, spec->workspace_bytes));
         trial->workspace = rig->buffers[BUFFER_WORKSPACE].address;
     }
+    if (trial->spec.packs_weights)
+        GMS_TRY(pack_weights(trial));
     return compute_expected(trial);
 }
 
@@ -148,6 +167,11 @@ gms_problem trial_problem(const trial *trial, int set)
     }
     gms_problem problem = problem_on(&trial->spec, regions, pointers);
     problem.workspace = trial->workspace;
+    if (trial->packed_weights.type) {
+        gms_matrix *weights = weights_of(&problem);
+        *weights = trial->packed_weights;
+        weights->data = (const char *)weights->data + set * trial->packed_bytes;
+    }
     return problem;
 }
 

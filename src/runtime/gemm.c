@@ -74,6 +74,10 @@ static gms_status prepare(gms_context *gms, const gms_problem *problem, gms_task
     if (problem->kernel && gms->is_host)
         return gms_fail(GMS_ERROR_UNSUPPORTED,
                         "kernel is \"%s\"; it does not apply: the host runs the reference", problem->kernel);
+    if (task->features & GMS_FEATURE_PACKED_WEIGHTS && (gms->is_host || task->math == GMS_MATH_STRICT))
+        return gms_fail(GMS_ERROR_UNSUPPORTED,
+                        "an operand is packed weights, which only tensor cores read; %s needs them unpacked",
+                        gms->is_host ? "the host device" : "STRICT math");
     return needs_kernels(gms, task) ? gms_select(gms, task, problem->kernel, route) : GMS_OK;
 }
 
@@ -194,9 +198,11 @@ gms_status gms_plan_run(const gms_plan *plan, const gms_pointers *pointers, void
 /* ---- Workspace ---- */
 
 /* Either way round, with every line padded to the longest that packing makes it. */
-static double packed_bytes_bound(int64_t rows, const gms_gemm_args *gemm)
+static double packed_bytes_bound(const gms_view *view, int64_t rows, const gms_gemm_args *gemm)
 {
-    const double bits = gms_packed_bits(&gemm->a), padding = 128 * 8 / bits;
+    if (view->packing)
+        return 0;
+    const double bits = gms_packed_bits(view), padding = 128 * 8 / bits;
     return ((double)rows + padding) * ((double)gemm->k + padding) * (double)gemm->batch * bits / 8;
 }
 
@@ -218,7 +224,8 @@ gms_status gms_workspace_bound(gms_context *gms, const gms_problem *largest, int
         const double tile_bytes = (double)info->tile[0] * info->tile[1] * gms_type_bits(task.accumulator) / 8;
         slots = fmax(slots, 2.0 * task.sms * info->blocks_per_sm * tile_bytes);
         if (kernel->loop->packs_operands)
-            packs = packed_bytes_bound(task.gemm.m, &task.gemm) + packed_bytes_bound(task.gemm.n, &task.gemm);
+            packs = packed_bytes_bound(&task.gemm.a, task.gemm.m, &task.gemm) +
+                    packed_bytes_bound(&task.gemm.b, task.gemm.n, &task.gemm);
     }
     const double rows = ((double)task.gemm.m + (double)task.gemm.n) * (double)task.gemm.batch;
     const double counts = task.bit_op == GMS_BIT_AND ? 0 : rows * sizeof(uint32_t) + GMS_WORKSPACE_ALIGNMENT;

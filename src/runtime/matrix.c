@@ -13,6 +13,7 @@ typedef enum fault {
     OUTSIDE_COLS,   /* the same for columns */
     BLOCK_OVERFLOW, /* row, col */
     BAD_TRANS,      /* the letter */
+    PACKED_BLOCK,
     FAULTY_SCALES,
     SCALE_ROWS,     /* the scales' rows, the blocks, the rows of a block */
     SCALE_COLS,     /* the same for columns */
@@ -82,6 +83,9 @@ gms_status gms_explain_fault(const gms_matrix *matrix, const char *field)
                         "%s: gms_block got row %" PRId64 " and col %" PRId64
                         ", whose offset overflows; it must fit in 64 bits",
                         field, values[0], values[1]);
+    case PACKED_BLOCK:
+        return gms_fail(GMS_ERROR_INVALID,
+                        "%s: gms_block got packed weights; take the block first, and pack that", field);
     case FAULTY_SCALES:
         return gms_fail(
             GMS_ERROR_INVALID,
@@ -192,6 +196,8 @@ gms_matrix gms_block(gms_matrix matrix, int64_t row, int64_t col, int64_t rows, 
     gms_matrix block = matrix;
     block.rows = rows;
     block.cols = cols;
+    if (matrix.packing)
+        return with_fault(block, PACKED_BLOCK, 0, 0, 0);
     if (!is_inside(row, rows, matrix.rows))
         return with_fault(block, OUTSIDE_ROWS, row, rows, matrix.rows);
     if (!is_inside(col, cols, matrix.cols))

@@ -99,7 +99,8 @@ static const gms_packing *packings_of(const gms_staged *staged, const bool wante
 
 static bool needs_packing(const gms_view *view, int64_t rows, int64_t k, int64_t batch)
 {
-    return gms_packed_bits(view) != view->bits || !gms_tensor_cores_read(view, rows, k, batch);
+    return !view->packing &&
+           (gms_packed_bits(view) != view->bits || !gms_tensor_cores_read(view, rows, k, batch));
 }
 
 void gms_plan_approach(const gms_context *gms, const gms_task *task, bool swap, bool may_pack,
@@ -133,7 +134,8 @@ void gms_plan_approach(const gms_context *gms, const gms_task *task, bool swap, 
 int64_t gms_least_pack_bytes(const gms_task *task)
 {
     enum { LINE_BITS = 1024 };
-    const int64_t row_bytes = gms_round_up(task->gemm.k * gms_packed_bits(&task->gemm.a), LINE_BITS) / 8;
+    const int64_t bits = gms_max(gms_packed_bits(&task->gemm.a), gms_packed_bits(&task->gemm.b));
+    const int64_t row_bytes = gms_round_up(task->gemm.k * bits, LINE_BITS) / 8;
     return 2 * gms_round_up(PANEL_GRAIN * row_bytes, GMS_WORKSPACE_ALIGNMENT);
 }
 

@@ -21,7 +21,7 @@ typedef struct gms_view {
     uint8_t bits;   /* of one element */
     bool indirect;  /* `address` is an array of one pointer for each matrix */
     bool conjugate;
-    uint32_t unused; /* zero, so that views compare as bytes */
+    uint32_t packing; /* the format of packed weights; zero otherwise */
 } gms_view;
 
 /* alpha or beta, real part first: in the accumulator's type, but f32 if integer sums leave as another. */
