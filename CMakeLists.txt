@@ -28,7 +28,7 @@ set(CMAKE_BUILD_RPATH "$ORIGIN;$ORIGIN/../lib")
 set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 
 add_compile_definitions(_GNU_SOURCE)
-add_compile_options(-Wall -Wextra $<$<BOOL:${GEMMSMITH_WERROR}>:-Werror>)
+add_compile_options(-fno-math-errno -Wall -Wextra $<$<BOOL:${GEMMSMITH_WERROR}>:-Werror>)
 if(GEMMSMITH_SANITIZE)
     add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer -g)
     add_link_options(-fsanitize=address,undefined)

@@ -6,8 +6,30 @@ from generator.arch import Arch
 from generator.fields import Fields
 from generator.kernel import Header, Kernel, dimensions
 
-KEYS = ("tile", "warp", "instruction", "stages", "cluster", "schedule", "blocks_per_sm")
-TYPES = ("bf16", "f16")
+KEYS = ("tile", "warp", "instruction", "stages", "cluster", "schedule", "blocks_per_sm", "math")
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """The operand types of one kernel. Each operand has two forms, chosen at run time: its two orders if
+    it has 16 bits, or else `first` and `second`."""
+
+    first: str
+    second: str
+    bits: int
+    accumulator: str
+    loses_bits: bool = False  # the instruction's sums are narrower than its accumulators
+
+
+INPUTS = {
+    "bf16": Inputs("bf16", "bf16", 16, "f32"),
+    "f16": Inputs("f16", "f16", 16, "f32"),
+    "fp8": Inputs("e4m3", "e5m2", 8, "f32", loses_bits=True),
+    "int8": Inputs("s8", "u8", 8, "s32"),
+    "int4": Inputs("s4", "u4", 4, "s32"),
+    "b1": Inputs("b1", "b1", 1, "s32"),
+}
+TYPES = tuple(INPUTS)
 
 WARPGROUP = 128
 SLAB = 64  # the rows of one instruction
@@ -15,7 +37,10 @@ LINE_BYTES = 128  # one k block of one row
 STAGING_BYTES = 2 * SLAB * LINE_BYTES  # of one consumer
 TMA_BOX_ROWS = 256
 WORKING_REGISTERS = 48  # what a consumer needs besides its results
+PROMOTING_REGISTERS = 32  # the same, while it also holds a partial sum
+SCALING_REGISTERS = 12  # more for types that can have scales
 SLAB_REGISTERS = 12  # and more for each further slab
+LOW_PLANES = 3  # as templates/kernel/wgmma/nibbles.h explains
 CHUNK_REGISTERS = 16  # 64 columns of rounded results
 
 
@@ -27,10 +52,17 @@ class Registers:
     consumer: int
 
 
-def check_shapes(fields: Fields, tile: tuple[int, ...], warp: tuple[int, ...], ping_pong: bool) -> None:
-    m, n, k = tile
-    fields.require(k == 64, "tile", "k must be 64: one 128-byte line of shared memory")
+def check_tile(fields: Fields, tile: tuple[int, ...], inputs: Inputs) -> None:
+    _, n, k = tile
+    line = 8 * LINE_BYTES // inputs.bits
+    fields.require(k == line, "tile", f"k must be {line}: one 128-byte line of shared memory")
     fields.require(n % 8 == 0 and n <= 256, "tile", "n must be a multiple of 8, up to 256")
+    if inputs.accumulator == "s32":
+        fields.require(n < 32 or n % 16 == 0, "tile", "for integers, n above 32 must be a multiple of 16")
+
+
+def check_warp(fields: Fields, tile: tuple[int, ...], warp: tuple[int, ...], ping_pong: bool) -> None:
+    m, n, _ = tile
     fields.require(warp[0] % SLAB == 0, "warp", "a warpgroup's m must be a multiple of 64")
     fields.require(warp[1] == n, "warp", "a warpgroup's n must be the tile's")
     if ping_pong:
@@ -50,9 +82,17 @@ def check_cluster(fields: Fields, tile: tuple[int, ...], cluster: tuple[int, ...
         )
 
 
-def split_registers(arch: Arch, consumers: int) -> Registers:
+def check_widening(fields: Fields, tile: tuple[int, ...], stages: int, ping_pong: bool) -> None:
+    fields.require(
+        tile[0] == SLAB and tile[1] % 16 == 0, "tile", "int4 needs m = 64, and a multiple of 16 as n"
+    )
+    fields.require(not ping_pong, "schedule", "int4 has one consumer")
+    fields.require(stages % LOW_PLANES == 0, "stages", f"int4 needs a multiple of {LOW_PLANES}")
+
+
+def split_registers(arch: Arch, consumers: int, crowded: bool) -> Registers:
     at_entry = arch.limits.registers_per_sm // ((consumers + 1) * WARPGROUP) // 8 * 8
-    producer = 40 if consumers == 2 else 56
+    producer = 24 if crowded else 40 if consumers == 2 else 56
     return Registers(producer, (at_entry * (consumers + 1) - producer) // consumers // 8 * 8)
 
 
@@ -64,19 +104,30 @@ def expand(fields: Fields, arch: Arch, type_name: str) -> Kernel:
     blocks_per_sm = fields.count("blocks_per_sm", 1)
     schedule = fields.choice("schedule", ("cooperative", "pingpong"), "cooperative")
     ping_pong = schedule == "pingpong"
-    check_shapes(fields, tile, warp, ping_pong)
+    inputs = INPUTS[type_name]
+    fast = fields.choice("math", ("default", "fast"), "default") == "fast"
+    fields.require(inputs.loses_bits or not fast, "math", "only fp8 has a faster, less exact form")
+    promotes = inputs.loses_bits and not fast
+    check_tile(fields, tile, inputs)
+    check_warp(fields, tile, warp, ping_pong)
     check_cluster(fields, tile, cluster)
     blocks = arch.limits.blocks_per_cluster
     fields.require(cluster[0] * cluster[1] <= blocks, "cluster", f"a cluster has at most {blocks} blocks")
-    native = (SLAB, tile[1], 16)
+    low_planes = LOW_PLANES if inputs.bits == 4 else 0
+    if low_planes:
+        check_widening(fields, tile, stages, ping_pong)
+    multiplied = "int8" if low_planes else type_name
+    native = (SLAB, tile[1], 256 // INPUTS[multiplied].bits)
     instruction = fields.shape("instruction", 3, native)
     fields.require(instruction == native, "instruction", f"this tile's instruction is {list(native)}")
     fields.require(stages >= 2, "stages", "one stage must load while another multiplies")
 
     consumers = 2 if ping_pong else tile[0] // warp[0]
     slabs = warp[0] // SLAB
+    fields.require(inputs.bits == 16 or slabs <= 2, "warp", "for this type a warpgroup's m is at most 128")
     # Only a whole warpgroup can hand over registers. Where none are needed, a warp for each job is enough.
-    registers = split_registers(arch, consumers) if consumers > 1 and blocks_per_sm == 1 else None
+    crowded = promotes and slabs > 1
+    registers = split_registers(arch, consumers, crowded) if consumers > 1 and blocks_per_sm == 1 else None
     threads = consumers * WARPGROUP + (WARPGROUP if registers else 32 * (1 + consumers))
     available = (
         registers.consumer
@@ -84,26 +135,28 @@ def expand(fields: Fields, arch: Arch, type_name: str) -> Kernel:
         else min(255, arch.limits.registers_per_sm // (threads * blocks_per_sm))
     )
     sums = slabs * tile[1] // 2
-    spare = available - sums - WORKING_REGISTERS
+    working = WORKING_REGISTERS + (SCALING_REGISTERS if inputs.bits < 16 else 0)
+    spare = available - sums - max(working, tile[1] // 2 + PROMOTING_REGISTERS if promotes else 0)
     fields.require(
         spare >= 0, "warp", f"{sums} accumulators leave too few of a thread's {available} registers"
     )
     chunks = slabs * -(-tile[1] // 64)
     held_chunks = (
         0
-        if ping_pong or tile[1] < 64
+        if ping_pong or tile[1] < 64 or inputs.bits < 8
         else min(chunks, max(0, spare - SLAB_REGISTERS * (slabs - 1)) // CHUNK_REGISTERS)
     )
 
-    wgmma = f"wgmma_{type_name}_n{tile[1]}"
+    wgmma = f"wgmma_{multiplied}_n{tile[1]}"
     barrier_bytes = 16 * stages + 48 * consumers
     label = f"{type_name}_{dimensions(tile)}_w{dimensions(warp)}_s{stages}_c{dimensions(cluster)}_{schedule}"
     return Kernel(
         arch=arch.name,
         loop="wgmma",
-        label=label + (f"_b{blocks_per_sm}" if blocks_per_sm > 1 else ""),
-        type=type_name,
-        accumulator="f32",
+        label=label + (f"_b{blocks_per_sm}" if blocks_per_sm > 1 else "") + ("_fast" if fast else ""),
+        type=inputs.first,
+        accumulator=inputs.accumulator,
+        needs_fast_math=fast,
         tile=tile,
         warp=warp,
         instruction=instruction,
@@ -112,9 +165,14 @@ def expand(fields: Fields, arch: Arch, type_name: str) -> Kernel:
         schedule=schedule,
         threads=threads,
         blocks_per_sm=blocks_per_sm,
-        shared_bytes=stages * (tile[0] + tile[1]) * LINE_BYTES + consumers * STAGING_BYTES + barrier_bytes,
+        shared_bytes=(stages + low_planes) * (tile[0] + tile[1]) * LINE_BYTES
+        + consumers * STAGING_BYTES
+        + barrier_bytes,
         derived={
             "wgmma": wgmma,
+            "inputs": inputs,
+            "low_planes": low_planes,
+            "promotes": promotes,
             "consumers": consumers,
             "slabs": slabs,
             "ping_pong": ping_pong,
@@ -122,8 +180,13 @@ def expand(fields: Fields, arch: Arch, type_name: str) -> Kernel:
             "held_chunks": held_chunks,
             "lead_blocks": min(3, stages - 1) if consumers == 2 and not ping_pong and sums > 96 else 0,
             "registers": registers,
+            "crowded": crowded,
         },
         headers=(
-            Header(f"{wgmma}.h", "primitives/wgmma.h.j2", {"name": wgmma, "type": type_name, "n": tile[1]}),
+            Header(
+                f"{wgmma}.h",
+                "primitives/wgmma.h.j2",
+                {"name": wgmma, "inputs": INPUTS[multiplied], "n": tile[1]},
+            ),
         ),
     )

@@ -7,27 +7,33 @@ typedef struct range {
     double least, most;
 } range;
 
+/* Types as a benchmark suite names them. One that stands twice is drawn twice as often. */
+static const char HALVES[] = "bf16,bf16,bf16,f16", WIDE[] = "f32,f32,f64,f64,cf32,cf64";
+static const char NARROW[] = "s8,s8,e4m3,e4m3,s4,b1,w4a16";
+
 typedef struct kind {
     int share; /* of the draws */
     range m, n, k, batch;
     bool any_size; /* else the leading dimensions are multiples of 16 bytes */
-    bool other_types;
+    const char *types;
 } kind;
 
 /* The two sides of D are exchanged in half of the draws. */
 static const kind kinds[] = {
-    {9, {256, 16384}, {256, 16384}, {256, 16384}, {1, 1}, false, false}, /* dense */
-    {2, {64, 1536}, {64, 1536}, {64, 2048}, {1, 1}, false, false},       /* small */
-    {6, {256, 32768}, {1, 256}, {256, 16384}, {1, 1}, false, false},     /* few tokens */
-    {2, {16, 1024}, {16, 1024}, {4096, 262144}, {1, 1}, false, false},   /* long k */
-    {1, {1024, 16384}, {512, 16384}, {16, 256}, {1, 1}, false, false},   /* short k */
-    {2, {32, 2048}, {16, 2048}, {32, 2048}, {4, 1024}, false, false},    /* batched */
-    {3, {100, 8192}, {100, 8192}, {100, 8192}, {1, 1}, true, false},     /* odd sizes */
-    {3, {100, 32768}, {1, 128}, {100, 32768}, {1, 1}, true, false},      /* odd, few tokens */
-    {2, {24, 400}, {8, 400}, {24, 400}, {8, 2048}, true, false},         /* odd, batched */
-    {2, {2, 64}, {1, 64}, {2, 64}, {1000, 1e6}, true, false},            /* tiny, batched */
-    {5, {2, 64}, {1, 64}, {2, 64}, {1000, 1e6}, true, true},
-    {3, {16, 4096}, {2, 4096}, {16, 8192}, {1, 1}, false, true},
+    {9, {256, 16384}, {256, 16384}, {256, 16384}, {1, 1}, false, HALVES}, /* dense */
+    {2, {64, 1536}, {64, 1536}, {64, 2048}, {1, 1}, false, HALVES},       /* small */
+    {6, {256, 32768}, {1, 256}, {256, 16384}, {1, 1}, false, HALVES},     /* few tokens */
+    {2, {16, 1024}, {16, 1024}, {4096, 262144}, {1, 1}, false, HALVES},   /* long k */
+    {1, {1024, 16384}, {512, 16384}, {16, 256}, {1, 1}, false, HALVES},   /* short k */
+    {2, {32, 2048}, {16, 2048}, {32, 2048}, {4, 1024}, false, HALVES},    /* batched */
+    {3, {100, 8192}, {100, 8192}, {100, 8192}, {1, 1}, true, HALVES},     /* odd sizes */
+    {3, {100, 32768}, {1, 128}, {100, 32768}, {1, 1}, true, HALVES},      /* odd, few tokens */
+    {2, {24, 400}, {8, 400}, {24, 400}, {8, 2048}, true, HALVES},         /* odd, batched */
+    {2, {2, 64}, {1, 64}, {2, 64}, {1000, 1e6}, true, HALVES},            /* tiny, batched */
+    {5, {2, 64}, {1, 64}, {2, 64}, {1000, 1e6}, true, WIDE},
+    {3, {16, 4096}, {2, 4096}, {16, 8192}, {1, 1}, false, WIDE},
+    {7, {256, 16384}, {256, 16384}, {512, 16384}, {1, 1}, false, NARROW},
+    {6, {512, 32768}, {1, 256}, {512, 16384}, {1, 1}, false, NARROW},
 };
 
 static double uniform(uint64_t *counter)
@@ -64,21 +70,23 @@ static const kind *draw_kind(int index)
 
 static spec draw_spec(uint64_t *counter, const kind *kind)
 {
-    static const char *const other_types[] = {"f32", "f32", "f64", "f64", "cf32", "cf64"};
     spec spec = default_spec();
-    const char *type = kind->other_types   ? other_types[below(counter, COUNT_OF(other_types))]
-                       : below(counter, 4) ? "bf16"
-                                           : "f16";
-    set_field(&spec, field_named("type"), type, "");
-    const bool exchanged = below(counter, 2);
+    words types = split_words(kind->types, ',');
+    set_field(&spec, field_named("type"), types.at[below(counter, types.count)], "");
+    free_words(&types);
+    const bool exchanged = below(counter, 2) && spec.operands[ROLE_A].type == spec.operands[ROLE_B].type;
     spec.m = draw_size(counter, exchanged ? kind->n : kind->m, kind->any_size);
     spec.n = draw_size(counter, exchanged ? kind->m : kind->n, kind->any_size);
     spec.k = draw_size(counter, kind->k, kind->any_size);
     spec.batch = draw_size(counter, kind->batch, true);
+    if (kind->types == NARROW) { /* these nearly always come contiguous along k, in whole lines */
+        spec.k = (spec.k + 127) / 128 * 128 * (spec.operands[ROLE_A].type == GMS_B1 ? 8 : 1);
+        return spec;
+    }
     spec.operands[ROLE_A].row_major = below(counter, 5) < 3;
     spec.operands[ROLE_B].row_major = below(counter, 4) == 0;
     spec.beta[0] = below(counter, 8) == 0;
-    if (!kind->other_types && below(counter, 10) == 0)
+    if (kind->types == HALVES && below(counter, 10) == 0)
         spec.operands[ROLE_D].type = GMS_F32;
     return spec;
 }
@@ -94,7 +102,7 @@ static double bytes_moved(const spec *spec)
 spec draw_problem(uint64_t seed, int index)
 {
     const kind *kind = draw_kind(index);
-    const double most_operations = kind->other_types ? MOST_FMA_OPERATIONS : MOST_TENSOR_OPERATIONS;
+    const double most_operations = kind->types == WIDE ? MOST_FMA_OPERATIONS : kind->types == NARROW ? 4 * MOST_TENSOR_OPERATIONS : MOST_TENSOR_OPERATIONS;
     uint64_t counter = scramble(scramble(seed) + (uint64_t)index);
     spec spec;
     do

@@ -9,10 +9,12 @@
 typedef struct trial {
     rig *rig;
     spec spec;
-    region regions[ROLES]; /* of set 0, which is the one that is checked */
-    int sets;              /* of operands; timed calls rotate through them, so that L2 is cold */
+    region regions[ALL_ROLES]; /* of set 0, which is the one that is checked */
+    int sets;                  /* of operands; timed calls rotate through them, so that L2 is cold */
     int next_set;
-    void *workspace; /* NULL leaves it to the library's pool */
+    gms_matrix packed_weights; /* of set 0; no type if there are none */
+    int64_t packed_bytes;      /* of one set */
+    void *workspace;           /* NULL leaves it to the library's pool */
 } trial;
 
 /* Fills the operands and works out the expected result. It takes the rig's memory from any earlier trial. */

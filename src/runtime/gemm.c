@@ -74,6 +74,10 @@ static gms_status prepare(gms_context *gms, const gms_problem *problem, gms_task
     if (problem->kernel && gms->is_host)
         return gms_fail(GMS_ERROR_UNSUPPORTED,
                         "kernel is \"%s\"; it does not apply: the host runs the reference", problem->kernel);
+    if (task->features & GMS_FEATURE_PACKED_WEIGHTS && (gms->is_host || task->math == GMS_MATH_STRICT))
+        return gms_fail(GMS_ERROR_UNSUPPORTED,
+                        "an operand is packed weights, which only tensor cores read; %s needs them unpacked",
+                        gms->is_host ? "the host device" : "STRICT math");
     return needs_kernels(gms, task) ? gms_select(gms, task, problem->kernel, route) : GMS_OK;
 }
 
@@ -119,13 +123,13 @@ gms_status gms_plan_describe(const gms_plan *plan, gms_variant_info *info)
     return GMS_OK;
 }
 
-static gms_status move_matrix(gms_matrix *matrix, const void *data, const char *field)
+static gms_status move_data(const void **planned, const void *data, const char *field)
 {
-    if (data && !matrix->data)
+    if (data && !*planned)
         return gms_fail(GMS_ERROR_INVALID,
                         "pointers.%s is %p; it must be NULL, because the plan's problem has no %s", field,
                         data, field);
-    matrix->data = data ? data : matrix->data;
+    *planned = data ? data : *planned;
     return GMS_OK;
 }
 
@@ -145,16 +149,25 @@ static gms_status check_alignment(const gms_view *planned, const gms_view *moved
                     field, data, address_alignment(planned));
 }
 
+static gms_status move_scales(gms_scales *scales, const void *data, const char *field)
+{
+    const gms_view planned = {.address = (uintptr_t)scales->data}, moved = {.address = (uintptr_t)data};
+    GMS_TRY(move_data(&scales->data, data, field));
+    return check_alignment(&planned, &moved, field, data);
+}
+
 static gms_status move_problem(const gms_plan *plan, const gms_pointers *to, gms_problem *problem,
                                gms_task *task)
 {
     static const int64_t zeros[sizeof to->reserved / sizeof *to->reserved];
     if (memcmp(to->reserved, zeros, sizeof zeros) != 0)
         return gms_fail(GMS_ERROR_INVALID, "pointers.reserved is not zero; start from a zeroed gms_pointers");
-    GMS_TRY(move_matrix(&problem->a, to->a, "a"));
-    GMS_TRY(move_matrix(&problem->b, to->b, "b"));
-    GMS_TRY(move_matrix(&problem->c, to->c, "c"));
-    GMS_TRY(move_matrix(&problem->d, to->d, "d"));
+    GMS_TRY(move_data(&problem->a.data, to->a, "a"));
+    GMS_TRY(move_data(&problem->b.data, to->b, "b"));
+    GMS_TRY(move_data(&problem->c.data, to->c, "c"));
+    GMS_TRY(move_data(&problem->d.data, to->d, "d"));
+    GMS_TRY(move_scales(&problem->a.scales, to->a_scales, "a_scales"));
+    GMS_TRY(move_scales(&problem->b.scales, to->b_scales, "b_scales"));
     if (to->workspace) {
         problem->workspace = to->workspace;
         if (!plan->problem.workspace) /* it then holds what gms_plan_describe reports */
@@ -185,10 +198,12 @@ gms_status gms_plan_run(const gms_plan *plan, const gms_pointers *pointers, void
 /* ---- Workspace ---- */
 
 /* Either way round, with every line padded to the longest that packing makes it. */
-static double packed_bytes_bound(int64_t rows, const gms_gemm_args *gemm)
+static double packed_bytes_bound(const gms_view *view, int64_t rows, const gms_gemm_args *gemm)
 {
-    const double padding = 128.0 * 8 / gemm->a.bits;
-    return ((double)rows + padding) * ((double)gemm->k + padding) * (double)gemm->batch * gemm->a.bits / 8;
+    if (view->packing)
+        return 0;
+    const double bits = gms_packed_bits(view), padding = 128 * 8 / bits;
+    return ((double)rows + padding) * ((double)gemm->k + padding) * (double)gemm->batch * bits / 8;
 }
 
 gms_status gms_workspace_bound(gms_context *gms, const gms_problem *largest, int64_t *bytes)
@@ -209,8 +224,11 @@ gms_status gms_workspace_bound(gms_context *gms, const gms_problem *largest, int
         const double tile_bytes = (double)info->tile[0] * info->tile[1] * gms_type_bits(task.accumulator) / 8;
         slots = fmax(slots, 2.0 * task.sms * info->blocks_per_sm * tile_bytes);
         if (kernel->loop->packs_operands)
-            packs = packed_bytes_bound(task.gemm.m, &task.gemm) + packed_bytes_bound(task.gemm.n, &task.gemm);
+            packs = packed_bytes_bound(&task.gemm.a, task.gemm.m, &task.gemm) +
+                    packed_bytes_bound(&task.gemm.b, task.gemm.n, &task.gemm);
     }
-    *bytes = (int64_t)fmin(slots + packs + 3 * GMS_WORKSPACE_ALIGNMENT, 0x1p62);
+    const double rows = ((double)task.gemm.m + (double)task.gemm.n) * (double)task.gemm.batch;
+    const double counts = task.bit_op == GMS_BIT_AND ? 0 : rows * sizeof(uint32_t) + GMS_WORKSPACE_ALIGNMENT;
+    *bytes = (int64_t)fmin(slots + packs + counts + 3 * GMS_WORKSPACE_ALIGNMENT, 0x1p62);
     return GMS_OK;
 }

@@ -1,15 +1,20 @@
 #include "search.h"
 #include "costs.h"
+#include "loops/wgmma.h"
+#include "records.h"
 
 #include <math.h>
 #include <string.h>
 
 bool gms_takes_types(const gms_kernel *kernel, const gms_task *task)
 {
-    const gms_kernel_info *info = &kernel->info;
-    return info->accumulator == (int32_t)task->accumulator &&
-           (info->type == GMS_NO_TYPE ||
-            (info->type == task->gemm.a.type && info->type == task->gemm.b.type));
+    if (kernel->loop->features & GMS_FEATURE_PACKED_WEIGHTS) {
+        const uint32_t packing = task->gemm.a.packing | task->gemm.b.packing;
+        return packing && kernel->info.type == (int32_t)gms_activations_of(packing);
+    }
+    return kernel->info.accumulator == (int32_t)task->accumulator &&
+           gms_serves_type(kernel, (gms_type)task->gemm.a.type) &&
+           gms_serves_type(kernel, (gms_type)task->gemm.b.type);
 }
 
 /* ---- Batch invariance ----
@@ -34,7 +39,8 @@ static bool has_wgmma_kernels(const gms_context *gms, const gms_task *task)
 {
     for (int i = 0; i < gms_gemm_kernel_total; i++)
         if (gms_takes_types(&gms_kernels[i], task) && gms_runs_here(gms, &gms_kernels[i]) &&
-            strcmp(gms_kernels[i].info.loop, "wgmma") == 0)
+            strcmp(gms_kernels[i].info.loop, "wgmma") == 0 &&
+            !(task->features & ~gms_kernels[i].loop->features))
             return true;
     return false;
 }
@@ -43,11 +49,13 @@ static bool has_wgmma_kernels(const gms_context *gms, const gms_task *task)
 static void fix_summation_order(gms_search *search)
 {
     const gms_task *task = search->task;
-    const bool on_wgmma =
-        task->math != GMS_MATH_STRICT && task->gemm.k > 0 && task->gemm.k <= LONGEST_INVARIANT_K &&
-        task->workspace_limit >= gms_least_pack_bytes(task) && has_wgmma_kernels(search->context, task);
-    search->invariant_loop = on_wgmma ? "wgmma" : "simt";
-    search->invariant_parts = on_wgmma ? invariant_parts(task) : 1;
+    const bool on_wgmma = task->math != GMS_MATH_STRICT && task->gemm.k > 0 &&
+                          task->gemm.k <= LONGEST_INVARIANT_K &&
+                          task->workspace_limit >= gms_least_pack_bytes(task) &&
+                          gms_wgmma_takes_scales(task) && has_wgmma_kernels(search->context, task);
+    const bool on_weights = task->features & GMS_FEATURE_PACKED_WEIGHTS;
+    search->invariant_loop = on_weights ? "weights" : on_wgmma ? "wgmma" : "simt";
+    search->invariant_parts = on_weights || on_wgmma ? invariant_parts(task) : 1;
 }
 
 static gms_options invariant_options(const gms_search *search)
@@ -65,13 +73,13 @@ void gms_start_search(gms_search *search, const gms_context *gms, const gms_task
     search->task = task;
     search->invariant_loop = NULL;
     memset(search->planned, 0, sizeof search->planned);
-    if (task->invariant != GMS_INVARIANT_NONE)
+    if (task->invariant != GMS_INVARIANT_NONE && task->accumulator != GMS_S32) /* integer sums are exact */
         fix_summation_order(search);
 }
 
 static const gms_approach *approach_of(gms_search *search, const gms_kernel *kernel, bool swap)
 {
-    const bool packs = kernel->loop->packs_operands;
+    const bool packs = gms_may_pack_for(kernel);
     gms_approach *approach = &search->approaches[swap][packs];
     if (!search->planned[swap][packs])
         gms_plan_approach(search->context, search->task, swap, packs, approach);
@@ -85,6 +93,8 @@ static const char *refuse_kernel(const gms_search *search, const gms_kernel *ker
         return "it is for other types";
     if (!gms_runs_here(search->context, kernel))
         return "it is for another architecture";
+    if (search->task->features & ~kernel->loop->features)
+        return "its loop lacks the problem's scales, output type, bit operation or quantised weights";
     if (search->invariant_loop && strcmp(kernel->info.loop, search->invariant_loop) != 0)
         return "batch invariance keeps this problem on another loop";
     return NULL;

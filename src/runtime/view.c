@@ -21,7 +21,7 @@ static int64_t stride_taken(int64_t stride, int64_t size)
 
 static int64_t batch_stride_taken(const gms_matrix *matrix, int64_t batch)
 {
-    return matrix->storage == GMS_STRIDED ? stride_taken(matrix->batch_stride, batch) : 0;
+    return matrix->storage != GMS_POINTER_ARRAY ? stride_taken(matrix->batch_stride, batch) : 0;
 }
 
 static gms_status check_signs(const gms_matrix *matrix, const char *field, int64_t batch)
@@ -42,7 +42,7 @@ gms_status gms_check_matrix(const gms_matrix *matrix, const char *field, int64_t
     if (bits == 0)
         return gms_fail(GMS_ERROR_INVALID, "%s.type is %" PRId32 "; it must be a gms_type, such as GMS_F32",
                         field, matrix->type);
-    if (matrix->storage != GMS_STRIDED && matrix->storage != GMS_POINTER_ARRAY)
+    if (matrix->storage != GMS_STRIDED && matrix->storage != GMS_POINTER_ARRAY && !matrix->packing)
         return gms_fail(GMS_ERROR_INVALID,
                         "%s.storage is %" PRId32 "; it must be GMS_STRIDED or GMS_POINTER_ARRAY", field,
                         matrix->storage);
@@ -98,6 +98,7 @@ gms_status gms_place_view(const gms_matrix *matrix, const char *field, int64_t b
     view->col_stride = stride_taken(matrix->col_stride, matrix->cols);
     view->batch_stride = batch_stride_taken(matrix, batch);
     view->indirect = matrix->storage == GMS_POINTER_ARRAY;
+    view->packing = (uint32_t)matrix->packing;
     view->conjugate = matrix->conjugate && gms_is_complex((gms_type)view->type);
     GMS_TRY(check_address(matrix, field, view));
     GMS_TRY(check_extent(matrix, field, batch, view));

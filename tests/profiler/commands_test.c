@@ -64,7 +64,7 @@ Test(profiler_commands, profile_reads_back_every_field_that_it_wrote)
 Test(profiler_commands, profile_goes_on_past_a_problem_that_cannot_run)
 {
     const char *output =
-        shell(2, CLI "profile --device=host --m=4 --n=4 --k=4 --type=w4a16,f16 --output=out.csv");
+        shell(2, CLI "profile --device=host --m=4 --n=4 --k=4 --type=s32,f16 --output=out.csv");
     ASSERT_SAYS(output, "1 of 2 problems ran");
     ASSERT_COLUMN("out.csv", "A", "f16:row");
 }
@@ -122,7 +122,7 @@ Test(profiler_commands, explain_gives_the_plan_the_losers_and_the_refusals)
     output = shell(0, CLI "explain --kernels=%s" PROBLEM, other.name);
     ASSERT_SAYS(output, "Kernels that do not apply:");
     ASSERT_SAYS(output, other.name);
-    ASSERT_SAYS(shell(2, CLI "explain --type=w4a16" ON_SIMULATOR), "No plan:");
+    ASSERT_SAYS(shell(2, CLI "explain --type=s32" ON_SIMULATOR), "No plan:");
 }
 
 Test(profiler_commands, verify_passes_a_kernel_with_a_repeatable_checksum)
@@ -154,4 +154,15 @@ Test(profiler_commands, shards_divide_the_kernels)
           "list --kernels='*simt*' --output=all.csv; tail -qn +2 1.csv 2.csv | cut -d, -f1 | "
           "sort > shards; tail -n +2 all.csv | cut -d, -f1 | sort | cmp - shards");
     ASSERT_SAYS(shell(2, CLI "verify --shard=3/2" ON_SIMULATOR), "expected I/N");
+}
+
+Test(profiler_commands, profile_takes_scales_and_bit_operations)
+{
+    shell(0, CLI "profile --m=20 --n=9 --k=70 --batch=2 --A=bf16 --B=s4 --scales-b=BF16:32X1:zero-points:row "
+                 "--output=first.csv" ON_SIMULATOR);
+    shell(0, CLI "profile --device=host --problems=first.csv --output=second.csv");
+    ASSERT_SAYS(csv_column("second.csv", "scales-b"), "bf16:32x1:row:zero-points");
+    ASSERT_SAYS(shell(0, CLI "profile --m=9 --n=7 --k=77 --type=b1 --bit-op=xor,signs" ON_SIMULATOR),
+                "2 of 2 problems ran; 0 variants were wrong");
+    ASSERT_SAYS(shell(2, CLI "profile --scales-a=f32:128" ON_SIMULATOR), "a block such as f32:1x128");
 }

@@ -133,7 +133,8 @@ static float estimate(const gms_job *job, const float costs[GMS_COST_CONSTANTS])
 {
     const gms_gemm_args *gemm = &job->task->gemm;
     const int32_t *tile = job->kernel->info.tile;
-    const float tiles = (float)gms_ceil_div(gemm->m, tile[0]) * (float)gms_ceil_div(gemm->n, tile[1]) * (float)gemm->batch;
+    const float tiles =
+        (float)gms_ceil_div(gemm->m, tile[0]) * (float)gms_ceil_div(gemm->n, tile[1]) * (float)gemm->batch;
     const float tile_ns = (float)gemm->k / (float)tile[2] * costs[FMA_NS] + costs[TILE_NS];
     return costs[FIXED_US] + 1e-3F * tiles * tile_ns / (float)job->task->sms;
 }
@@ -199,6 +200,9 @@ static gms_status launch(gms_context *gms, const gms_job *job, uint64_t workspac
         .last_depth = (int32_t)((gemm->k - 1) % tiling.tile_k + 1),
         .a_order = operand_order(job->kernel, &gemm->a),
         .b_order = operand_order(job->kernel, &gemm->b),
+        .bit_op = (int32_t)job->task->bit_op,
+        .a_scales = job->task->a_scales,
+        .b_scales = job->task->b_scales,
     };
     const gms_grid grid = {(uint32_t)deal.workers, 1, (uint32_t)job->kernel->info.shared_bytes};
     GMS_TRY(gms_launch_kernel(gms, job->kernel, grid, &args, sizeof args, stream));
@@ -207,6 +211,8 @@ static gms_status launch(gms_context *gms, const gms_job *job, uint64_t workspac
 
 const gms_loop gms_simt_loop = {
     .name = "simt",
+    .features = GMS_FEATURE_LINE_SCALES | GMS_FEATURE_CONVERSION | GMS_FEATURE_BLOCK_SCALES |
+                GMS_FEATURE_BIT_OP | GMS_FEATURE_WEIGHTS,
     .refuse = refuse,
     .list_options = list_options,
     .estimate = estimate,

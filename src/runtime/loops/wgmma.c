@@ -1,6 +1,7 @@
 /* The host's half of the wgmma loop: when it applies, and its launch. */
 #include "loops/wgmma.h"
-#include "tma.h"
+#include "bit_terms.h"
+#include "pack.h"
 
 static const uint64_t L2_EVICT_NORMAL = 0x1000000000000000, L2_EVICT_FIRST = 0x12F0000000000000;
 
@@ -31,10 +32,13 @@ gms_tiling gms_wgmma_tiling(const gms_job *job)
     const gms_kernel_info *info = &job->kernel->info;
     const int32_t blocks = cluster_blocks(job);
     const int32_t places = job->context->cluster_sms[blocks] * info->blocks_per_sm;
+    /* Widening weights keeps an SM busy, so they need the even spread that filling every place gives. */
+    const int64_t most =
+        job->task->gemm.a.packing ? gms_most_blocks(job->context, job->task->sms) : job->task->sms;
     return (gms_tiling){.tile_m = info->tile[0] * info->cluster[0],
                         .tile_n = info->tile[1] * info->cluster[1],
                         .tile_k = info->tile[2],
-                        .workers = (int32_t)gms_min(job->task->sms, places) / blocks};
+                        .workers = (int32_t)gms_min(most, places) / blocks};
 }
 
 static gms_tma_order operand_order(const gms_gemm_args *gemm, const gms_view *view, int64_t rows)
@@ -54,7 +58,8 @@ gms_wgmma_way_out gms_wgmma_way_out_of(const gms_job *job)
     const int32_t tile_n = job->kernel->info.tile[1];
     const bool reads_c = job->task->may_read_c;
     const gms_tma_order order = result_order(gemm);
-    if (tile_n < 16 || gms_wgmma_k_parts(job) > 1)
+    if (tile_n < 16 || d->bits < 8 || (d->bits == 8 && (reads_c || tile_n % GMS_WGMMA_SUM_COLUMNS != 0)) ||
+        gms_wgmma_k_parts(job) > 1)
         return GMS_WGMMA_GENERAL;
     if (gms_tma_order_of(d, gemm->m, gemm->n, gemm->batch, true) == order &&
         (!reads_c ||
@@ -66,20 +71,57 @@ gms_wgmma_way_out gms_wgmma_way_out_of(const gms_job *job)
                : GMS_WGMMA_GENERAL;
 }
 
-static const char *refuse(const gms_job *job)
+bool gms_wgmma_takes_scales(const gms_task *task)
+{
+    return task->a_scales.block_k.value % GMS_WGMMA_LINE_BYTES == 0 &&
+           task->b_scales.block_k.value % GMS_WGMMA_LINE_BYTES == 0;
+}
+
+static const char *refuse_block_scales(const gms_job *job)
+{
+    const gms_block_scales *b = &job->task->b_scales;
+    const uint32_t tile_n = (uint32_t)job->kernel->info.tile[1];
+    if (job->kernel->needs_fast_math)
+        return "it does not promote its sums, which is when block scales apply";
+    if (!gms_wgmma_takes_scales(job->task))
+        return "a block of scales must span a multiple of 128 k";
+    if (tile_n > GMS_WGMMA_WIDEST_COLUMN_SCALED && b->row_stride != 0 &&
+        (b->block_rows.value % tile_n != 0 || b->first_row % tile_n != 0))
+        return "a tile this wide must lie within one block of scales along n";
+    return NULL;
+}
+
+static const char *refuse_narrow(const gms_job *job)
+{
+    enum { LONGEST_WIDENED_K = 32768 }; /* beyond which sums that are 256 times too large could wrap */
+    const gms_task *task = job->task;
+    const gms_gemm_args *gemm = &task->gemm;
+    if (job->kernel->needs_fast_math && (task->math != GMS_MATH_FAST || task->invariant))
+        return "it does not promote its sums, which needs FAST math and no batch invariance";
+    if (job->kernel->info.type == GMS_S4 &&
+        (gemm->k > LONGEST_WIDENED_K || !gms_tensor_cores_read(&gemm->a, gemm->m, gemm->k, gemm->batch) ||
+         !gms_tensor_cores_read(&gemm->b, gemm->n, gemm->k, gemm->batch)))
+        return "it needs aligned operands that are contiguous along k, and an even k of at most 32768";
+    return task->features & GMS_FEATURE_BLOCK_SCALES ? refuse_block_scales(job) : NULL;
+}
+
+const char *gms_wgmma_refuse(const gms_job *job)
 {
     const gms_gemm_args *gemm = &job->task->gemm;
-    if (job->task->math == GMS_MATH_STRICT)
+    if (job->task->math == GMS_MATH_STRICT && job->task->accumulator != GMS_S32)
         return "tensor cores do not round as STRICT math must";
     if (gemm->k == 0)
         return "there is no product to compute";
+    const char *refusal = gemm->a.bits < 16 ? refuse_narrow(job) : NULL;
+    if (refusal)
+        return refusal;
     if (job->options.group != 0)
         return "it takes no group";
     if (job->options.split == GMS_SPLIT_CLUSTER &&
         (!gms_wgmma_may_split_k(job->kernel) || job->options.parts > GMS_MAX_CLUSTER))
         return "only cooperative kernels without multicast split k across a cluster, in up to 8 parts";
     const gms_tma_order b_order = operand_order(gemm, &gemm->b, gemm->n);
-    if (!b_order || !operand_order(gemm, &gemm->a, gemm->m))
+    if (!b_order || !(gemm->a.packing || operand_order(gemm, &gemm->a, gemm->m)))
         return "a size is beyond TMA's 32-bit coordinates";
     if (b_order == GMS_TMA_ALONG_ROWS && job->kernel->info.tile[1] % 16 != 0)
         return "a tile whose n is no multiple of 16 needs that operand contiguous along k";
@@ -87,7 +129,7 @@ static const char *refuse(const gms_job *job)
     return gms_refuse_deal(job, &deal);
 }
 
-static gms_needs needs(const gms_job *job)
+static gms_needs split_needs(const gms_job *job)
 {
     if (job->options.split == GMS_SPLIT_NONE || job->options.split == GMS_SPLIT_CLUSTER)
         return (gms_needs){.launches = 1};
@@ -96,23 +138,33 @@ static gms_needs needs(const gms_job *job)
     return gms_deal_needs(job, tiling, &deal);
 }
 
+gms_needs gms_wgmma_needs(const gms_job *job)
+{
+    const gms_needs split = split_needs(job);
+    const int64_t term_bytes = gms_bit_term_bytes(job->task);
+    return (gms_needs){term_bytes + split.workspace_bytes, split.launches + (term_bytes > 0)};
+}
+
 /* `sharers` blocks each load a slice of the operand's tile. */
 static gms_status describe_operand(gms_device *device, const gms_gemm_args *gemm, const gms_view *view,
                                    int64_t rows, int32_t tile_rows, int32_t sharers, gms_tensor_map maps[2],
                                    gms_wgmma_operand *operand)
 {
-    const gms_tma_order order = operand_order(gemm, view, rows);
-    const uint32_t tile_k = GMS_WGMMA_LINE_BYTES * 8U / view->bits;
-    gms_tensor tensor = gms_tensor_of(view, rows, gemm->k, gemm->batch, order);
-    operand->by_rows = order == GMS_TMA_ALONG_ROWS;
     operand->batched = view->batch_stride != 0;
-    tensor.box[0] = operand->by_rows ? (uint32_t)GMS_WGMMA_BOX_WIDTH(tile_rows) : tile_k;
-    tensor.box[1] = (operand->by_rows ? tile_k : (uint32_t)tile_rows) / (uint32_t)sharers;
+    if (view->packing) /* packed weights need no map */
+        return GMS_OK;
+    const gms_tma_order order = operand_order(gemm, view, rows);
+    gms_tensor tensor = gms_tensor_of(view, rows, gemm->k, gemm->batch, order);
+    const uint32_t tile_k = GMS_WGMMA_LINE_BYTES / tensor.element_bytes;
+    const bool by_rows = order == GMS_TMA_ALONG_ROWS;
+    operand->second_form = by_rows || view->type == GMS_U8 || view->type == GMS_U4 || view->type == GMS_E5M2;
+    tensor.box[0] = by_rows ? (uint32_t)GMS_WGMMA_BOX_WIDTH(tile_rows) : tile_k;
+    tensor.box[1] = (by_rows ? tile_k : (uint32_t)tile_rows) / (uint32_t)sharers;
     tensor.swizzle_bytes = tensor.box[0] * tensor.element_bytes;
     GMS_TRY(device->driver->encode_tensor(device, &tensor, &maps[0]));
     maps[1] = maps[0];
-    uint32_t *box_rows = &tensor.box[operand->by_rows ? 0 : 1];
-    *box_rows = (uint32_t)gms_round_up(rows % *box_rows, operand->by_rows ? 8 : 1);
+    uint32_t *box_rows = &tensor.box[by_rows ? 0 : 1];
+    *box_rows = (uint32_t)gms_round_up(rows % *box_rows, by_rows ? 8 : 1);
     return *box_rows ? device->driver->encode_tensor(device, &tensor, &maps[1]) : GMS_OK;
 }
 
@@ -122,16 +174,17 @@ static gms_status describe_result(gms_device *device, const gms_gemm_args *gemm,
 {
     gms_tensor tensor = gms_tensor_of(view, gemm->m, gemm->n, gemm->batch, result_order(gemm));
     const bool along_n = gms_runs_along_n(gemm);
-    tensor.box[0] = along_n ? columns : GMS_WGMMA_LINE_BYTES / tensor.element_bytes;
+    tensor.box[0] =
+        along_n ? columns : (uint32_t)gms_min(GMS_WGMMA_SLAB, GMS_WGMMA_LINE_BYTES / tensor.element_bytes);
     tensor.box[1] = along_n ? GMS_WGMMA_SLAB : columns;
-    tensor.swizzle_bytes = GMS_WGMMA_LINE_BYTES;
+    tensor.swizzle_bytes = view->bits == 8 ? 0 : GMS_WGMMA_LINE_BYTES;
     return device->driver->encode_tensor(device, &tensor, map);
 }
 
 static gms_status describe_results(gms_device *device, const gms_job *job, gms_wgmma_args *args)
 {
     const gms_gemm_args *gemm = &job->task->gemm;
-    const uint32_t columns = GMS_WGMMA_LINE_BYTES * 8U / gemm->out.d.bits;
+    const uint32_t columns = gemm->out.d.bits == 16 ? GMS_WGMMA_LINE_BYTES / 2 : GMS_WGMMA_SUM_COLUMNS;
     const uint32_t tail = (uint32_t)job->kernel->info.tile[1] % columns;
     GMS_TRY(describe_result(device, gemm, &gemm->out.d, columns, &args->d_map));
     args->c_map = args->d_tail_map = args->d_map;
@@ -190,7 +243,7 @@ static uint32_t held_period(const gms_kernel_info *info, const gms_deal *deal)
     return (uint32_t)gms_max(1, gms_min(deal->k_blocks / (chunks + 1), LONGEST_PERIOD));
 }
 
-static gms_status launch(gms_context *gms, const gms_job *job, uint64_t workspace, void *stream)
+gms_status gms_wgmma_fill_args(gms_context *gms, const gms_job *job, uint64_t workspace, gms_wgmma_args *args)
 {
     const gms_kernel_info *info = &job->kernel->info;
     const gms_gemm_args *gemm = &job->task->gemm;
@@ -198,43 +251,60 @@ static gms_status launch(gms_context *gms, const gms_job *job, uint64_t workspac
     const gms_deal deal = gms_deal_tiles(job, tiling);
     const bool d_fits_l2 =
         gemm->m * gemm->n * gemm->batch < (int64_t)gms->device->l2_bytes * 8 / gemm->out.d.bits;
-    gms_wgmma_args args = {.schedule = gms_schedule_of(job, tiling, &deal, workspace),
-                           .k_parts = gms_divisor_of((uint32_t)gms_wgmma_k_parts(job)),
-                           .way_out = gms_wgmma_way_out_of(job),
-                           .held_period = held_period(info, &deal),
-                           .d_policy = d_fits_l2 ? L2_EVICT_NORMAL : L2_EVICT_FIRST,
-                           .m = gemm->m,
-                           .n = gemm->n,
-                           .out = gemm->out};
-    plan_prefetch(job, &deal, &args);
-    plan_release(job, &deal, &args);
+    *args = (gms_wgmma_args){
+        .schedule = gms_schedule_of(job, tiling, &deal, workspace + (uint64_t)gms_bit_term_bytes(job->task)),
+        .k_parts = gms_divisor_of((uint32_t)gms_wgmma_k_parts(job)),
+        .way_out = gms_wgmma_way_out_of(job),
+        .held_period = held_period(info, &deal),
+        .d_policy = d_fits_l2 ? L2_EVICT_NORMAL : L2_EVICT_FIRST,
+        .m = gemm->m,
+        .n = gemm->n,
+        .out = gemm->out,
+        .a_scales = job->task->a_scales,
+        .b_scales = job->task->b_scales};
+    plan_prefetch(job, &deal, args);
+    plan_release(job, &deal, args);
     GMS_TRY(describe_operand(gms->device, gemm, &gemm->a, gemm->m, info->tile[0], info->cluster[1],
-                             args.a_maps, &args.a));
+                             args->a_maps, &args->a));
     GMS_TRY(describe_operand(gms->device, gemm, &gemm->b, gemm->n, info->tile[1], info->cluster[0],
-                             args.b_maps, &args.b));
-    if (args.way_out == GMS_WGMMA_BY_TMA)
-        GMS_TRY(describe_results(gms->device, job, &args));
-    const bool by_tma = args.way_out == GMS_WGMMA_BY_TMA;
+                             args->b_maps, &args->b));
+    const bool by_tma = args->way_out == GMS_WGMMA_BY_TMA;
     const bool in_use[] = {true, gemm->m % tiling.tile_m != 0, true, gemm->n % tiling.tile_n != 0, by_tma && job->task->may_read_c, by_tma,
                            by_tma && info->tile[1] % GMS_WGMMA_SLAB != 0};
     for (size_t i = 0; i < sizeof in_use; i++)
-        args.maps_in_use |= (uint8_t)(in_use[i] << i);
-    const gms_grid grid = {.blocks = (uint32_t)(deal.workers * cluster_blocks(job)),
+        args->maps_in_use |= (uint8_t)(in_use[i] << i);
+    return by_tma ? describe_results(gms->device, job, args) : GMS_OK;
+}
+
+gms_status gms_wgmma_launch(gms_context *gms, const gms_job *job, const gms_wgmma_args *args,
+                            size_t args_bytes, void *stream)
+{
+    const gms_grid grid = {.blocks = args->schedule.workers * (uint32_t)cluster_blocks(job),
                            .cluster = (uint32_t)cluster_blocks(job),
-                           .shared_bytes = (uint32_t)info->shared_bytes};
-    GMS_TRY(gms_launch_kernel(gms, job->kernel, grid, &args, sizeof args, stream));
-    return gms_launch_reduce(gms, job, &args.schedule, stream);
+                           .shared_bytes = (uint32_t)job->kernel->info.shared_bytes};
+    GMS_TRY(gms_launch_kernel(gms, job->kernel, grid, args, args_bytes, stream));
+    return gms_launch_reduce(gms, job, &args->schedule, stream);
+}
+
+static gms_status launch(gms_context *gms, const gms_job *job, uint64_t workspace, void *stream)
+{
+    gms_wgmma_args args;
+    GMS_TRY(gms_wgmma_fill_args(gms, job, workspace, &args));
+    GMS_TRY(gms_launch_bit_terms(gms, job->task, workspace, stream, &args.bit_terms));
+    return gms_wgmma_launch(gms, job, &args, sizeof args, stream);
 }
 
 const gms_loop gms_wgmma_loop = {
     .name = "wgmma",
     .packs_operands = true,
-    .refuse = refuse,
+    .features =
+        GMS_FEATURE_LINE_SCALES | GMS_FEATURE_CONVERSION | GMS_FEATURE_BLOCK_SCALES | GMS_FEATURE_BIT_OP,
+    .refuse = gms_wgmma_refuse,
     .list_options = gms_wgmma_list_options,
     .estimate = gms_wgmma_estimate,
     .predict = gms_wgmma_predict,
     .guess_costs = gms_wgmma_guess_costs,
     .cost_names = {GMS_WGMMA_COST_NAMES},
-    .needs = needs,
+    .needs = gms_wgmma_needs,
     .launch = launch,
 };

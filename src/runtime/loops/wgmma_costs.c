@@ -32,7 +32,9 @@ void gms_wgmma_guess_costs(const gms_kernel *kernel, float costs[GMS_COST_CONSTA
     const gms_kernel_info *info = &kernel->info;
     const float kilosums = (float)(info->tile[0] * info->tile[1]) / 1024;
     costs[START] = 1.4F;
-    costs[BLOCK] = fmaxf(kilosums / 57, 0.1F);
+    /* Widening int4 takes each byte through shared memory six times. */
+    costs[BLOCK] =
+        info->type == GMS_S4 ? (float)(info->tile[0] + info->tile[1]) * 6 / 1700 : fmaxf(kilosums / 57, 0.1F);
     costs[CROWDING] = 0.1F;
     costs[SM_MEGABYTE] = 8;
     costs[L2_MEGABYTE] = 0.06F;

@@ -10,9 +10,15 @@ DEVICE bool has_courier(const gms_wgmma_args *args, const factors *f)
     return TILE_N >= 16 && args->way_out == GMS_WGMMA_BY_TMA && f->uses_sum;
 }
 
-DEVICE bool writes_f32(const gms_wgmma_args *args)
+DEVICE bool writes_bytes(const gms_wgmma_args *args)
 {
-    return args->out.d.type == GMS_F32;
+    return SCALED_EPILOGUE && args->out.d.bits == 8;
+}
+
+/* Bytes leave in chunks of as many elements as words do. */
+DEVICE bool writes_halves(const gms_wgmma_args *args)
+{
+    return writes_reals(args) && args->out.d.type != GMS_F32 && !writes_bytes(args);
 }
 
 /* ---- The courier. Its chunks are numbered in `turn`, which picks the buffer and the phase. ---- */
@@ -21,7 +27,7 @@ typedef struct courier {
     const gms_wgmma_args *args;
     uint32_t consumer;
     uint32_t columns, chunks; /* of a chunk; of a tile */
-    uint32_t boxes;           /* of a chunk: two for f32 along m, where a line holds only 32 rows */
+    uint32_t boxes;           /* of a chunk: two for words along m, where a line holds only 32 rows */
     bool brings_c;
 } courier;
 
@@ -30,9 +36,9 @@ typedef enum errand { PREFETCH_C, LOAD_C, STORE_D } errand;
 DEVICE void move_chunk(const courier *c, tile_position origin, uint32_t chunk, uint32_t turn, errand errand)
 {
     const gms_wgmma_args *args = c->args;
-    const bool f32 = writes_f32(args), along_n = args->schedule.slots_along_n;
+    const bool halves = writes_halves(args), along_n = args->schedule.slots_along_n;
     const tile_position at =
-        f32 ? chunk_origin(origin, chunk, SUM_COLUMNS) : chunk_origin(origin, chunk, HALF_COLUMNS);
+        halves ? chunk_origin(origin, chunk, HALF_COLUMNS) : chunk_origin(origin, chunk, SUM_COLUMNS);
     const bool is_tail = at.n + c->columns > origin.n + TILE_N;
     const int y = (int)(along_n ? at.m : at.n), z = errand == STORE_D || args->c_batched ? (int)at.batch : 0;
     ROLLED
@@ -83,12 +89,12 @@ DEVICE void deliver(const gms_wgmma_args *args, uint32_t consumer)
     const factors f = load_factors(&args->out);
     if (!has_courier(args, &f))
         return;
-    const bool f32 = writes_f32(args);
+    const bool halves = writes_halves(args);
     const courier c = {args,
                        consumer,
-                       (uint32_t)(f32 ? SUM_COLUMNS : HALF_COLUMNS),
-                       (uint32_t)(f32 ? SUM_CHUNKS : HALF_CHUNKS),
-                       f32 && !args->schedule.slots_along_n ? 2U : 1U,
+                       (uint32_t)(halves ? HALF_COLUMNS : SUM_COLUMNS),
+                       (uint32_t)(halves ? HALF_CHUNKS : SUM_CHUNKS),
+                       !halves && !writes_bytes(args) && !args->schedule.slots_along_n ? 2U : 1U,
                        f.uses_c};
     uint32_t turn = 0;
     work_cursor cursor = first_block_work(args);
@@ -122,11 +128,11 @@ DEVICE void send_buffer(stager *s)
     s->delivered++;
 }
 
-DEVICE void store_f32_chunk(stager *s, float sums[CHUNK_WORDS])
+DEVICE void store_word_chunk(stager *s, number sums[CHUNK_WORDS])
 {
     UNROLL
     for (int i = 0; i < CHUNK_WORDS; i++)
-        sums[i] = times_alpha(s, sums[i]);
+        sums[i] = word_times_alpha(s, sums[i]);
     const uint32_t buffer = acquire_buffer(s);
     if (s->f.uses_c)
         stage_sums(s, sums, buffer, true);
@@ -135,8 +141,43 @@ DEVICE void store_f32_chunk(stager *s, float sums[CHUNK_WORDS])
     send_buffer(s);
 }
 
+#if SCALED_EPILOGUE
+/* `type` is a constant. */
+DEVICE void round_to_bytes(const stager *s, const number sums[CHUNK_WORDS], int type, uint32_t *pairs)
+{
+    UNROLL
+    for (int i = 0; i < CHUNK_WORDS; i += 2)
+        pairs[i / 2] = element_pair(times_alpha(s, sums[i]), times_alpha(s, sums[i + 1]), type);
+}
+
+/* A chunk of bytes is not swizzled, and never meets C. */
+DEVICE void store_byte_chunk(stager *s, const number sums[CHUNK_WORDS])
+{
+    uint32_t pairs[CHUNK_WORDS / 2];
+    if (NUMBER_TYPE == GMS_S32)
+        round_to_bytes(s, sums, GMS_S8, pairs);
+    else if (s->args->out.d.type == GMS_E4M3)
+        round_to_bytes(s, sums, GMS_E4M3, pairs);
+    else
+        round_to_bytes(s, sums, GMS_E5M2, pairs);
+    const uint32_t row = 16 * s->warp + s->lane / 4, col = s->lane % 4 * 2;
+    const uint32_t first = acquire_buffer(s) + (s->along_n ? row * SUM_COLUMNS + col : col * SLAB + row);
+    UNROLL
+    for (int i = 0; i < CHUNK_WORDS / 2; i++) {
+        const int down = i % 2 * 8, across = i / 2 * 8;
+        if (s->along_n) {
+            shared_store_b16(first + down * SUM_COLUMNS + across, (uint16_t)pairs[i]);
+        } else {
+            shared_store_b8(first + across * SLAB + down, (uint8_t)pairs[i]);
+            shared_store_b8(first + (across + 1) * SLAB + down, (uint8_t)(pairs[i] >> 8));
+        }
+    }
+    send_buffer(s);
+}
+#endif
+
 /* Stores a tile's first `count` chunks of 16-bit results. `onto_c` is a constant. */
-DEVICE void store_halves(stager *s, float sums[SLABS][SLAB_SUMS], int count, bool onto_c)
+DEVICE void store_halves(stager *s, number sums[SLABS][SLAB_SUMS], int count, bool onto_c)
 {
     UNROLL
     for (int chunk = 0; chunk < HALF_CHUNKS; chunk++) {
@@ -159,7 +200,7 @@ typedef struct held_results {
     uint32_t next; /* HALF_CHUNKS once all have left */
 } held_results;
 
-DEVICE void hold_results(const stager *s, held_results *held, float sums[SLABS][SLAB_SUMS])
+DEVICE void hold_results(const stager *s, held_results *held, number sums[SLABS][SLAB_SUMS])
 {
     UNROLL
     for (int chunk = FIRST_HELD; chunk < HALF_CHUNKS; chunk++)

@@ -46,7 +46,7 @@ DEVICE bool is_inside(const source *s, uint32_t row)
 
 DEVICE uint32_t block_bytes(const source *s, int inside)
 {
-    return LINE_BYTES * (s->operand.by_rows ? (inside + 7) / 8 * 8 : inside);
+    return LINE_BYTES * (INPUT_BITS == 16 && s->operand.second_form ? (inside + 7) / 8 * 8 : inside);
 }
 
 DEVICE void fetch_box(const source *s, bool at_edge, uint32_t to, int x, int y, int z, uint32_t barrier, bool load)
@@ -64,8 +64,10 @@ DEVICE void fetch_box(const source *s, bool at_edge, uint32_t to, int x, int y, 
 DEVICE void fetch_block(const source *s, uint32_t row, int inside, uint32_t k_block, uint32_t batch, uint32_t to,
                         uint32_t barrier, bool load)
 {
-    const int k = (int)k_block * TILE_K, z = s->operand.batched ? (int)batch : 0;
-    if (s->operand.by_rows) {
+    const int k =
+        (int)k_block * (INPUT_BITS < 8 ? (int)LINE_BYTES : (int)TILE_K); /* TMA counts whole bytes */
+    const int z = s->operand.batched ? (int)batch : 0;
+    if (INPUT_BITS == 16 && s->operand.second_form) {
         const int width = GMS_WGMMA_BOX_WIDTH(s->rows), first_k = s->slice * (TILE_K / s->sharers);
         const int whole = inside & -width;
         row = opaque(row); /* or each box's coordinate gets a register of its own */
