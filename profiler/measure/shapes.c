@@ -102,7 +102,9 @@ static double bytes_moved(const spec *spec)
 spec draw_problem(uint64_t seed, int index)
 {
     const kind *kind = draw_kind(index);
-    const double most_operations = kind->types == WIDE ? MOST_FMA_OPERATIONS : kind->types == NARROW ? 4 * MOST_TENSOR_OPERATIONS : MOST_TENSOR_OPERATIONS;
+    const double most_operations = kind->types == WIDE     ? MOST_FMA_OPERATIONS
+                                   : kind->types == NARROW ? 4 * MOST_TENSOR_OPERATIONS
+                                                           : MOST_TENSOR_OPERATIONS;
     uint64_t counter = scramble(scramble(seed) + (uint64_t)index);
     spec spec;
     do

@@ -30,7 +30,6 @@ typedef struct gms_records {
 typedef struct gms_weights_args {
     gms_wgmma_args tiles; /* all but what describes A */
     gms_records weights;
-    bool read_once; /* so they should not push out of L2 what is read again */
 } gms_weights_args;
 
 typedef enum gms_stored_order {

@@ -48,11 +48,9 @@ DEVICE uint32_t share_begin(const gms_schedule_args *s, uint32_t share)
 
 DEVICE work_cursor first_work(const gms_schedule_args *s, uint32_t worker)
 {
-    work_cursor cursor = {worker, worker, 0, 0};
-    if (worker < s->shares.value) {
-        cursor.block = share_begin(s, worker);
-        cursor.end = share_begin(s, worker + 1);
-    }
+    const uint32_t shares = s->shares.value;
+    const work_cursor cursor = {worker, worker, share_begin(s, worker < shares ? worker : shares),
+                                share_begin(s, worker < shares ? worker + 1 : shares)};
     return cursor;
 }
 

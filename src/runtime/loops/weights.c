@@ -128,9 +128,7 @@ static void plan_overlap(const gms_job *job, gms_wgmma_args *args)
 static gms_status launch(gms_context *gms, const gms_job *job, uint64_t workspace, void *stream)
 {
     const gms_gemm_args *gemm = &job->task->gemm;
-    gms_weights_args args = {.weights = records_of(gemm),
-                             .read_once = gemm->n <= job->kernel->info.tile[1] &&
-                                          (gemm->a.batch_stride || gemm->batch == 1)};
+    gms_weights_args args = {.weights = records_of(gemm)};
     GMS_TRY(gms_wgmma_fill_args(gms, job, workspace, &args.tiles));
     plan_overlap(job, &args.tiles);
     return gms_wgmma_launch(gms, job, &args.tiles, sizeof args, stream);

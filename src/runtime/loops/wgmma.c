@@ -269,7 +269,12 @@ gms_status gms_wgmma_fill_args(gms_context *gms, const gms_job *job, uint64_t wo
     GMS_TRY(describe_operand(gms->device, gemm, &gemm->b, gemm->n, info->tile[1], info->cluster[0],
                              args->b_maps, &args->b));
     const bool by_tma = args->way_out == GMS_WGMMA_BY_TMA;
-    const bool in_use[] = {true, gemm->m % tiling.tile_m != 0, true, gemm->n % tiling.tile_n != 0, by_tma && job->task->may_read_c, by_tma,
+    const bool in_use[] = {true,
+                           gemm->m % tiling.tile_m != 0,
+                           true,
+                           gemm->n % tiling.tile_n != 0,
+                           by_tma && job->task->may_read_c,
+                           by_tma,
                            by_tma && info->tile[1] % GMS_WGMMA_SLAB != 0};
     for (size_t i = 0; i < sizeof in_use; i++)
         args->maps_in_use |= (uint8_t)(in_use[i] << i);

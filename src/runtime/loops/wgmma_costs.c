@@ -219,7 +219,8 @@ static float predict_us(const gms_job *job, const workload *w, const float costs
         steps += share;
         /* Streaming workers stand at different k, so they share little in L2. */
         const float apart = streams && w->deal.tiles_m > 1 && w->deal.tiles_n > 1 ? 1.3F : 1;
-        running += share * block * apart + (waves > 0 ? between_tiles : 0) + (streams ? 0.5F * costs[REDUCE] : 0);
+        running +=
+            share * block * apart + (waves > 0 ? between_tiles : 0) + (streams ? 0.5F * costs[REDUCE] : 0);
         ending = costs[REDUCE] + costs[SLOT_MEGABYTE] * slots * 4e-6F * w->filled *
                                      (float)(w->tiling.tile_m * w->tiling.tile_n);
     }

@@ -49,7 +49,8 @@ DEVICE uint32_t block_bytes(const source *s, int inside)
     return LINE_BYTES * (INPUT_BITS == 16 && s->operand.second_form ? (inside + 7) / 8 * 8 : inside);
 }
 
-DEVICE void fetch_box(const source *s, bool at_edge, uint32_t to, int x, int y, int z, uint32_t barrier, bool load)
+DEVICE void fetch_box(const source *s, bool at_edge, uint32_t to, int x, int y, int z, uint32_t barrier,
+                      bool load)
 {
     const gms_tensor_map *map = &s->maps[at_edge];
     if (!load)
@@ -61,8 +62,8 @@ DEVICE void fetch_box(const source *s, bool at_edge, uint32_t to, int x, int y, 
 }
 
 /* Loads one k block of `inside` rows from `row` on into `to`, or only brings it to L2. */
-DEVICE void fetch_block(const source *s, uint32_t row, int inside, uint32_t k_block, uint32_t batch, uint32_t to,
-                        uint32_t barrier, bool load)
+DEVICE void fetch_block(const source *s, uint32_t row, int inside, uint32_t k_block, uint32_t batch,
+                        uint32_t to, uint32_t barrier, bool load)
 {
     const int k =
         (int)k_block * (INPUT_BITS < 8 ? (int)LINE_BYTES : (int)TILE_K); /* TMA counts whole bytes */
@@ -87,7 +88,8 @@ DEVICE void fetch_block(const source *s, uint32_t row, int inside, uint32_t k_bl
     } else {
         const int height = s->rows / s->sharers, first = s->slice * height;
         if (first < inside)
-            fetch_box(s, inside < first + height, to + first * LINE_BYTES, k, (int)row + first, z, barrier, load);
+            fetch_box(s, inside < first + height, to + first * LINE_BYTES, k, (int)row + first, z, barrier,
+                      load);
     }
 }
 
