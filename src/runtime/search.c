@@ -180,7 +180,7 @@ const char *gms_weigh_kernel(gms_search *search, const gms_kernel *kernel, gms_r
 
 /* ---- The quick search ---- */
 
-enum { SHORTLIST = 12 };
+enum { SHORTLIST = 8 };
 
 typedef struct candidate {
     const gms_kernel *kernel;

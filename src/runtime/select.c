@@ -49,7 +49,10 @@ static gms_status choose(gms_context *gms, const gms_task *task, const char *pin
     }
     if (!route->variant.kernel)
         gms_find_best(&search, route);
-    if (!route->variant.kernel) /* a cut-down build may have no likely kernel */
+    /* The quick search knows less of a cut-down build, and a kernel for any type is the last resort. */
+    if (!route->variant.kernel ||
+        (route->chosen_by == GMS_CHOICE_MODEL && route->variant.kernel->info.type == GMS_NO_TYPE &&
+         task->gemm.a.bits <= 16))
         weigh_all(&search, gms_keep_best, route);
     if (!route->variant.kernel)
         return gms_fail(

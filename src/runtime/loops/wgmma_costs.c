@@ -65,6 +65,13 @@ static float smaller(float a, float b)
     return a < b ? a : b;
 }
 
+/* ceilf is a library call on plain x86-64. */
+static float round_up(float x)
+{
+    const float whole = (float)(int64_t)x;
+    return whole < x ? whole + 1 : whole;
+}
+
 /* Limits that are nearly equal overlap badly. */
 static float slower_of(float a, float b)
 {
@@ -155,7 +162,7 @@ static workload workload_of(const gms_job *job)
     w.rows = (float)gemm->m / (float)(w.deal.tiles_m * info->cluster[0]);
     w.cols = (float)gemm->n / (float)(w.deal.tiles_n * info->cluster[1]);
     w.filled = w.rows * w.cols / (float)(info->tile[0] * info->tile[1]);
-    w.k_blocks = ceilf((float)w.deal.k_blocks / (float)parts);
+    w.k_blocks = round_up((float)w.deal.k_blocks / (float)parts);
     return w;
 }
 
@@ -201,72 +208,86 @@ static float memory_us(const gms_job *job, const workload *w, float steps,
     return sqrtf(sqrtf(moving * moving * moving * moving + waiting * waiting * waiting * waiting));
 }
 
-static float predict_us(const gms_job *job, const workload *w, const float costs[GMS_COST_CONSTANTS])
-{
-    const float block = block_us(job, w, costs), products = w->k_blocks * block;
-    const store_time store = store_time_of(job, w->filled, costs);
-    const float overlapped = store.us * store.hidden, between_tiles = store.us - overlapped + costs[TILE];
-    const float beside = gms_wgmma_is_ping_pong(job->kernel) ? (products + store.us) / 2 : overlapped;
-    const float waves = ceilf((float)w->deal.whole_tiles / (float)w->deal.workers);
-
-    float running = waves > 0 ? (waves - 1) * (slower_of(products, beside) + between_tiles) + products : 0;
-    float steps = waves * w->k_blocks, ending = store.us;
-    if (w->deal.shares > 0) {
-        const float cut_tiles = (float)(w->deal.tiles - w->deal.whole_tiles), shares = (float)w->deal.shares;
-        const bool streams = job->options.split == GMS_SPLIT_STREAM;
-        const float share = ceilf(cut_tiles * w->k_blocks / shares),
-                    slots = streams ? shares + cut_tiles : shares;
-        steps += share;
-        /* Streaming workers stand at different k, so they share little in L2. */
-        const float apart = streams && w->deal.tiles_m > 1 && w->deal.tiles_n > 1 ? 1.3F : 1;
-        running +=
-            share * block * apart + (waves > 0 ? between_tiles : 0) + (streams ? 0.5F * costs[REDUCE] : 0);
-        ending = costs[REDUCE] + costs[SLOT_MEGABYTE] * slots * 4e-6F * w->filled *
-                                     (float)(w->tiling.tile_m * w->tiling.tile_n);
-    }
-    /* Blocks do not all end at once, so half of the ending runs beside the others' loads. */
-    return costs[START] + costs[LATE_START] * smaller(larger(2 * w->busy - 1, 0), 1) +
-           slower_of(running + ending / 2, memory_us(job, w, steps, costs)) + ending / 2;
-}
-
 float gms_wgmma_predict(const gms_job *job, const float costs[GMS_COST_CONSTANTS])
 {
     const workload w = workload_of(job);
-    return predict_us(job, &w, costs);
+    const float block = block_us(job, &w, costs), products = w.k_blocks * block;
+    const store_time store = store_time_of(job, w.filled, costs);
+    const float overlapped = store.us * store.hidden, between_tiles = store.us - overlapped + costs[TILE];
+    const float beside = gms_wgmma_is_ping_pong(job->kernel) ? (products + store.us) / 2 : overlapped;
+    const float waves = round_up((float)w.deal.whole_tiles / (float)w.deal.workers);
+
+    float running = waves > 0 ? (waves - 1) * (slower_of(products, beside) + between_tiles) + products : 0;
+    float steps = waves * w.k_blocks, ending = store.us;
+    if (w.deal.shares > 0) {
+        const float cut_tiles = (float)(w.deal.tiles - w.deal.whole_tiles), shares = (float)w.deal.shares;
+        const bool streams = job->options.split == GMS_SPLIT_STREAM;
+        const float share = round_up(cut_tiles * w.k_blocks / shares),
+                    slots = streams ? shares + cut_tiles : shares;
+        steps += share;
+        /* Streaming workers stand at different k, so they share little in L2. */
+        const float apart = streams && w.deal.tiles_m > 1 && w.deal.tiles_n > 1 ? 1.3F : 1;
+        running +=
+            share * block * apart + (waves > 0 ? between_tiles : 0) + (streams ? 0.5F * costs[REDUCE] : 0);
+        ending = costs[REDUCE] +
+                 costs[SLOT_MEGABYTE] * slots * 4e-6F * w.filled * (float)(w.tiling.tile_m * w.tiling.tile_n);
+    }
+    /* Blocks do not all end at once, so half of the ending runs beside the others' loads. */
+    return costs[START] + costs[LATE_START] * smaller(larger(2 * w.busy - 1, 0), 1) +
+           slower_of(running + ending / 2, memory_us(job, &w, steps, costs)) + ending / 2;
 }
 
-/* Most kernels are far too wide for a product, or too small. */
-static bool may_suit(const gms_job *job)
+/* Of the many 16-bit tiles, most are far too wide for a product, or too small. */
+static bool may_suit(const gms_gemm_args *gemm, const gms_kernel_info *info)
 {
-    enum { LARGE_SIDE = 1024, SMALL_TILE = 128 * 128 };
-    const gms_gemm_args *gemm = &job->task->gemm;
-    const gms_kernel_info *info = &job->kernel->info;
+    enum { LONG_SIDE = 256, LARGE_RESULT = 2048 * 1024, SMALL_TILE = 128 * 128 };
     const int64_t m = (int64_t)info->tile[0] * info->cluster[0],
                   n = (int64_t)info->tile[1] * info->cluster[1];
-    if (gemm->m * gemm->n > 2 * LARGE_SIDE * LARGE_SIDE && gms_min(gemm->m, gemm->n) >= LARGE_SIDE / 4 &&
-        m * n < SMALL_TILE)
-        return false;
-    return m < 2 * gemm->m + GMS_WGMMA_SLAB && n < 2 * gemm->n + 32 &&
-           (info->tile[1] % 16 == 0 || gemm->b.col_stride <= 1);
+    const bool is_large = gemm->m * gemm->n > LARGE_RESULT && gms_min(gemm->m, gemm->n) >= LONG_SIDE;
+    return gemm->a.bits != 16 ||
+           (m < 2 * gemm->m + GMS_WGMMA_SLAB && n < 2 * gemm->n + 32 && (!is_large || m * n >= SMALL_TILE));
 }
 
-/* The better of the plain job and an ideal split. */
+/* The model's main terms, for the better of the plain job and an ideal split. It avoids integer division. */
 float gms_wgmma_estimate(const gms_job *job, const float costs[GMS_COST_CONSTANTS])
 {
-    if (!may_suit(job))
-        return INFINITY;
-    const workload w = workload_of(job);
-    if (w.deal.workers < 1)
-        return INFINITY;
-    const float plain = predict_us(job, &w, costs);
-    const float waves = (float)w.deal.tiles / (float)w.tiling.workers;
-    const float needed = waves / ceilf(waves), ending = gms_wgmma_may_split_k(job->kernel) && waves <= 0.5F
-                                                            ? smaller(costs[CLUSTER_SUM], costs[REDUCE])
-                                                            : costs[REDUCE];
     const gms_gemm_args *gemm = &job->task->gemm;
-    const float memory = costs[MEGABYTE] * (operand_megabytes(gemm, &gemm->a, gemm->m) +
-                                            operand_megabytes(gemm, &gemm->b, gemm->n));
-    const float split =
-        costs[START] + slower_of((plain - costs[START]) * needed + ending / 2, memory) + ending / 2;
-    return 0.97F * smaller(plain, split);
+    const gms_kernel_info *info = &job->kernel->info;
+    if (!may_suit(gemm, info) || (gemm->b.col_stride > 1 && info->tile[1] % 16 != 0))
+        return INFINITY;
+    const float m = (float)gemm->m, n = (float)gemm->n, sms = (float)job->task->sms;
+    const float cluster_m = (float)info->cluster[0], cluster_n = (float)info->cluster[1];
+    const float tiles_m = round_up(m / ((float)info->tile[0] * cluster_m)) * cluster_m;
+    const float tiles_n = round_up(n / ((float)info->tile[1] * cluster_n)) * cluster_n;
+    const float tiles = tiles_m * tiles_n * (float)gemm->batch, waves = tiles / sms;
+    const float k_blocks = round_up((float)gemm->k / (float)info->tile[2]);
+    const float a = load_megabytes(&gemm->a, m / tiles_m, info->tile[0], costs);
+    const float b = load_megabytes(&gemm->b, n / tiles_n, info->tile[1], costs);
+    const float alone = larger(costs[BLOCK], costs[SM_MEGABYTE] * (a + b));
+    const float from_l2 = costs[L2_MEGABYTE] * sms *
+                          (a / cluster_n + b / cluster_m * (1 + costs[UNPAIRED] * (tiles_m > 1 ? 0.2F : 1)));
+    const float crowded = slower_of(larger(alone, costs[BLOCK] * (1 + costs[CROWDING])), from_l2);
+
+    const gms_view *d = &gemm->out.d;
+    const bool by_tma = (d->row_stride | d->col_stride) % 8 <= 1 && info->tile[1] > 8;
+    const bool by_rows = d->col_stride == 1 && d->bits == 16 && !job->task->may_read_c &&
+                         info->tile[1] >= GMS_WGMMA_NARROWEST_ROW;
+    const float store = costs[by_tma    ? STORE
+                              : by_rows ? ROW_STORE
+                                        : GENERAL_STORE] *
+                        (job->task->may_read_c ? 1.6F : 1);
+    const float between = costs[TILE] + (by_tma || gms_wgmma_is_ping_pong(job->kernel) ? 0 : store);
+
+    const float plain = larger(round_up(waves) * alone, waves * crowded) * k_blocks +
+                        (round_up(waves) - 1) * larger(between, store - k_blocks * crowded) + store;
+    const float ending = gms_wgmma_may_split_k(job->kernel) && waves <= 0.5F
+                             ? smaller(costs[CLUSTER_SUM], costs[REDUCE])
+                             : costs[REDUCE];
+    const float split = waves * (k_blocks * crowded + between) * 1.03F + ending;
+    const float a_all = operand_megabytes(gemm, &gemm->a, gemm->m),
+                b_all = operand_megabytes(gemm, &gemm->b, gemm->n);
+    const float reread = (tiles_n > 1 ? 1.5F * a_all : 0) + (tiles_m > 1 ? b_all : 0);
+    const float memory =
+        costs[MEGABYTE] * (a_all + b_all + costs[REREAD] * reread + result_megabytes(job->task));
+    return 0.95F * (costs[START] + slower_of(smaller(plain, split), memory));
 }
