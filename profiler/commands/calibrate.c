@@ -7,7 +7,7 @@
 
 #include "costs.h"
 
-enum { USUAL_PROBLEMS = 1000 };
+enum { USUAL_PROBLEMS = 1250 };
 
 static void write_problems(const char *path, int seed, int count)
 {
@@ -114,7 +114,7 @@ const command calibrate_command = {
         (const flag[]){
             DEVICE_FLAG,
             {"output", "FILE.costs", "where to write the constants"},
-            {"count", "N", "how many random problems to time (1000)"},
+            {"count", "N", "how many random problems to time (1250)"},
             {"seed", "N", "which random problems (1)"},
             {"draw", "FILE.csv", "only write those problems, for `profile --problems`"},
             {"timings", "FILE.csv", "fit to what `profile --output` wrote, instead of timing anything"},

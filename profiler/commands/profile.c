@@ -72,7 +72,7 @@ static void write_header(csv_writer *output)
 {
     write_fields(output, NULL);
     write_cells(output,
-                "device,rank,kernel,pick,outcome,timing,us,predicted_us,peer_us,launches,workspace_bytes");
+                "device,rank,kernel,is_pick,outcome,timing,us,predicted_us,peer_us,launches,workspace_bytes");
     end_row(output);
 }
 

@@ -7,9 +7,10 @@ typedef struct range {
     double least, most;
 } range;
 
-/* Types as a benchmark suite names them. One that stands twice is drawn twice as often. */
+/* Types as a benchmark suite names them. One that stands twice is drawn twice as often. LAYERS are those of
+ * neural networks: round sizes, and both operands contiguous along k. */
 static const char HALVES[] = "bf16,bf16,bf16,f16", WIDE[] = "f32,f32,f64,f64,cf32,cf64";
-static const char NARROW[] = "s8,s8,e4m3,e4m3,s4,b1,w4a16";
+static const char LAYERS[] = "bf16", NARROW[] = "s8,s8,e4m3,e4m3,s4,b1,w4a16";
 
 typedef struct kind {
     int share; /* of the draws */
@@ -34,6 +35,9 @@ static const kind kinds[] = {
     {3, {16, 4096}, {2, 4096}, {16, 8192}, {1, 1}, false, WIDE},
     {7, {256, 16384}, {256, 16384}, {512, 16384}, {1, 1}, false, NARROW},
     {6, {512, 32768}, {1, 256}, {512, 16384}, {1, 1}, false, NARROW},
+    {7, {2048, 32768}, {16, 1024}, {2048, 16384}, {1, 1}, false, LAYERS}, /* large weights */
+    {3, {512, 4096}, {512, 16384}, {512, 4096}, {1, 1}, false, LAYERS},
+    {2, {256, 8192}, {256, 8192}, {64, 256}, {1, 256}, false, LAYERS},    /* bound by their stores */
 };
 
 static double uniform(uint64_t *counter)
@@ -79,6 +83,12 @@ static spec draw_spec(uint64_t *counter, const kind *kind)
     spec.n = draw_size(counter, exchanged ? kind->m : kind->n, kind->any_size);
     spec.k = draw_size(counter, kind->k, kind->any_size);
     spec.batch = draw_size(counter, kind->batch, true);
+    if (kind->types == LAYERS) {
+        spec.m = spec.m > 128 ? (spec.m + 127) / 128 * 128 : spec.m;
+        spec.n = spec.n > 128 ? (spec.n + 127) / 128 * 128 : spec.n;
+        spec.k = (spec.k + 63) / 64 * 64;
+        return spec;
+    }
     if (kind->types == NARROW) { /* these nearly always come contiguous along k, in whole lines */
         spec.k = (spec.k + 127) / 128 * 128 * (spec.operands[ROLE_A].type == GMS_B1 ? 8 : 1);
         return spec;

@@ -16,7 +16,9 @@ enum {
     SPLIT_LINE,    /* likewise, when their lines straddle cache lines */
     NARROW_BOX,    /* likewise, for each further box that a line of an MN-major operand takes */
     MEGABYTE,      /* to or from memory */
-    REREAD,        /* the part that an operand costs memory more when several workers read it */
+    REREAD_A, /* the part that A costs memory more when several workers read it */
+    REREAD_B, /* likewise */
+    OVERLAP, /* the part of the shorter that memory's time and the SMs' fail to overlap, when equal */
     LATENCY,       /* of memory, which a ring of stages must cover */
     TILE,          /* from one tile's products to the next's */
     STORE,         /* one tile of 16-bit results, by TMA */
@@ -51,7 +53,9 @@ void gms_wgmma_guess_costs(const gms_kernel *kernel, float costs[GMS_COST_CONSTA
     costs[LATE_START] = 0.6F;
     costs[UNPAIRED] = 0.4F;
     costs[FULL_GRID] = 0.08F;
-    costs[REREAD] = 0.1F;
+    costs[REREAD_A] = 0.15F;
+    costs[REREAD_B] = 0.1F;
+    costs[OVERLAP] = 0.1F;
     costs[LATENCY] = 1;
 }
 
@@ -73,10 +77,15 @@ static float round_up(float x)
 }
 
 /* Limits that are nearly equal overlap badly. */
-static float slower_of(float a, float b)
+static float overlapped(float a, float b, float loss)
 {
     const float most = larger(a, b), ratio = smaller(a, b) / most;
-    return most * (1 + 0.12F * ratio * ratio * ratio);
+    return most * (1 + loss * ratio * ratio * ratio);
+}
+
+static float slower_of(float a, float b)
+{
+    return overlapped(a, b, 0.12F);
 }
 
 /* How badly an operand's lines straddle cache lines, from 0 to 1. */
@@ -199,11 +208,11 @@ static float memory_us(const gms_job *job, const workload *w, float steps,
     const float a = operand_megabytes(gemm, &gemm->a, gemm->m),
                 b = operand_megabytes(gemm, &gemm->b, gemm->n);
     const float reread =
-        (1 + apart) * (a * (w->deal.tiles_n > 1 ? 1.5F : 0) + b * (w->deal.tiles_m > 1 ? 1.0F : 0));
+        (1 + apart) * (a * (w->deal.tiles_n > 1 ? costs[REREAD_A] : 0) + b * (w->deal.tiles_m > 1 ? costs[REREAD_B] : 0));
     const float straddled =
         0.2F * costs[SPLIT_LINE] * (a * straddle_of(&gemm->a) + b * straddle_of(&gemm->b));
     const float moving =
-        costs[MEGABYTE] * (a + b + costs[REREAD] * reread + straddled + result_megabytes(job->task));
+        costs[MEGABYTE] * (a + b + reread + straddled + result_megabytes(job->task));
     const float waiting = costs[LATENCY] * steps / (float)job->kernel->info.stages;
     return sqrtf(sqrtf(moving * moving * moving * moving + waiting * waiting * waiting * waiting));
 }
@@ -213,8 +222,8 @@ float gms_wgmma_predict(const gms_job *job, const float costs[GMS_COST_CONSTANTS
     const workload w = workload_of(job);
     const float block = block_us(job, &w, costs), products = w.k_blocks * block;
     const store_time store = store_time_of(job, w.filled, costs);
-    const float overlapped = store.us * store.hidden, between_tiles = store.us - overlapped + costs[TILE];
-    const float beside = gms_wgmma_is_ping_pong(job->kernel) ? (products + store.us) / 2 : overlapped;
+    const float hidden = store.us * store.hidden, between_tiles = store.us - hidden + costs[TILE];
+    const float beside = gms_wgmma_is_ping_pong(job->kernel) ? (products + store.us) / 2 : hidden;
     const float waves = round_up((float)w.deal.whole_tiles / (float)w.deal.workers);
 
     float running = waves > 0 ? (waves - 1) * (slower_of(products, beside) + between_tiles) + products : 0;
@@ -234,7 +243,7 @@ float gms_wgmma_predict(const gms_job *job, const float costs[GMS_COST_CONSTANTS
     }
     /* Blocks do not all end at once, so half of the ending runs beside the others' loads. */
     return costs[START] + costs[LATE_START] * smaller(larger(2 * w.busy - 1, 0), 1) +
-           slower_of(running + ending / 2, memory_us(job, &w, steps, costs)) + ending / 2;
+           overlapped(running + ending / 2, memory_us(job, &w, steps, costs), costs[OVERLAP]) + ending / 2;
 }
 
 /* Of the many 16-bit tiles, most are far too wide for a product, or too small. */
@@ -286,8 +295,8 @@ float gms_wgmma_estimate(const gms_job *job, const float costs[GMS_COST_CONSTANT
     const float split = waves * (k_blocks * crowded + between) * 1.03F + ending;
     const float a_all = operand_megabytes(gemm, &gemm->a, gemm->m),
                 b_all = operand_megabytes(gemm, &gemm->b, gemm->n);
-    const float reread = (tiles_n > 1 ? 1.5F * a_all : 0) + (tiles_m > 1 ? b_all : 0);
+    const float reread = (tiles_n > cluster_n ? costs[REREAD_A] * a_all : 0) + (tiles_m > cluster_m ? costs[REREAD_B] * b_all : 0);
     const float memory =
-        costs[MEGABYTE] * (a_all + b_all + costs[REREAD] * reread + result_megabytes(job->task));
-    return 0.95F * (costs[START] + slower_of(smaller(plain, split), memory));
+        costs[MEGABYTE] * (a_all + b_all + reread + result_megabytes(job->task));
+    return 0.95F * (costs[START] + overlapped(smaller(plain, split), memory, costs[OVERLAP]));
 }
