@@ -13,7 +13,7 @@ static const char HALVES[] = "bf16,bf16,bf16,f16", WIDE[] = "f32,f32,f64,f64,cf3
 static const char LAYERS[] = "bf16", NARROW[] = "s8,s8,e4m3,e4m3,s4,b1,w4a16";
 
 typedef struct kind {
-    int share; /* of the draws */
+    int64_t share; /* of the draws */
     range m, n, k, batch;
     bool any_size; /* else the leading dimensions are multiples of 16 bytes */
     const char *types;
@@ -63,11 +63,11 @@ static int64_t draw_size(uint64_t *counter, range range, bool any_size)
 
 static const kind *draw_kind(int index)
 {
-    int total = 0;
+    int64_t total = 0;
     for (int i = 0; i < COUNT_OF(kinds); i++)
         total += kinds[i].share;
     const kind *kind = kinds;
-    for (int left = index % total; left >= kind->share; kind++)
+    for (int64_t left = index % total; left >= kind->share; kind++)
         left -= kind->share;
     return kind;
 }

@@ -190,7 +190,7 @@ gms_status gms_plan_run(const gms_plan *plan, const gms_pointers *pointers, void
     if (!pointers)
         return run(plan->context, &plan->problem, &plan->task, &plan->route, stream);
     gms_problem problem = plan->problem;
-    gms_task task;
+    gms_task task = plan->task;
     GMS_TRY(move_problem(plan, pointers, &problem, &task));
     return run(plan->context, &problem, &task, &plan->route, stream);
 }

@@ -85,7 +85,8 @@ gms_status gms_pack(gms_context *gms, const gms_matrix *matrix, int64_t batch, v
 {
     GMS_TRY(gms_check_given(gms, "gms"));
     GMS_TRY(gms_check_given(packed, "packed"));
-    if (matrix && gms_is_for_packer(matrix))
+    GMS_TRY(gms_check_given(matrix, "matrix"));
+    if (gms_is_for_packer(matrix))
         return gms_pack_weights(gms, matrix, batch, memory, packed, stream);
     gms_packing packing = {0};
     GMS_TRY(check_packing(matrix, batch, &packing));

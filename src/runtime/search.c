@@ -188,10 +188,17 @@ typedef struct candidate {
     float estimate_us;
 } candidate;
 
+/* A split through workspace costs the host a second launch, so it must win clearly. */
+static float handicapped_us(const gms_route *route)
+{
+    const gms_split split = route->variant.options.split;
+    return route->predicted_us * (split == GMS_SPLIT_WORKSPACE || split == GMS_SPLIT_STREAM ? 1.05F : 1);
+}
+
 void gms_keep_best(void *best, const gms_route *route)
 {
     gms_route *kept = best;
-    if (!kept->variant.kernel || route->predicted_us < kept->predicted_us)
+    if (!kept->variant.kernel || handicapped_us(route) < handicapped_us(kept))
         *kept = *route;
 }
 
@@ -229,6 +236,6 @@ void gms_find_best(gms_search *search, gms_route *best)
         }
     }
     for (const candidate *next = list; next < list + SHORTLIST && next->kernel; next++)
-        if (!best->variant.kernel || next->estimate_us < best->predicted_us)
+        if (!best->variant.kernel || next->estimate_us < handicapped_us(best))
             weigh_oriented(search, next->kernel, next->swap, true, gms_keep_best, best);
 }
