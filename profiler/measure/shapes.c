@@ -37,7 +37,7 @@ static const kind kinds[] = {
     {6, {512, 32768}, {1, 256}, {512, 16384}, {1, 1}, false, NARROW},
     {7, {2048, 32768}, {16, 1024}, {2048, 16384}, {1, 1}, false, LAYERS}, /* large weights */
     {3, {512, 4096}, {512, 16384}, {512, 4096}, {1, 1}, false, LAYERS},
-    {2, {256, 8192}, {256, 8192}, {64, 256}, {1, 256}, false, LAYERS},    /* bound by their stores */
+    {2, {256, 8192}, {256, 8192}, {64, 256}, {1, 256}, false, LAYERS}, /* bound by their stores */
 };
 
 static double uniform(uint64_t *counter)

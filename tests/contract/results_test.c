@@ -42,7 +42,8 @@ Test(results, every_loop_and_option_is_on_offer)
         gms_kernel_info kernel;
         MUST(gms_describe_kernel(i, &kernel));
         if (strcmp(kernel.loop, "weights") != 0) /* its operand must be packed: tests/weights does that */
-            cr_expect(offers_loop(few_tokens, kernel.loop) || offers_loop(tiny, kernel.loop), "%s", kernel.loop);
+            cr_expect(offers_loop(few_tokens, kernel.loop) || offers_loop(tiny, kernel.loop), "%s",
+                      kernel.loop);
     }
     trial_destroy(few_tokens);
     trial_destroy(tiny);

@@ -28,5 +28,5 @@ void gms_wgmma_guess_costs(const gms_kernel *kernel, float costs[GMS_COST_CONSTA
 
 #define GMS_WGMMA_COST_NAMES                                                                                 \
     "start", "late_start", "block", "crowding", "sm_megabyte", "l2_megabyte", "unpaired", "full_grid",       \
-        "split_line", "narrow_box", "megabyte", "reread_a", "reread_b", "overlap", "latency", "tile", "store", "row_store",           \
-        "general_store", "cluster_sum", "reduce", "slot_megabyte"
+        "split_line", "narrow_box", "megabyte", "reread_a", "reread_b", "overlap", "latency", "tile",        \
+        "store", "row_store", "general_store", "cluster_sum", "reduce", "slot_megabyte"

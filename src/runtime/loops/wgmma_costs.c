@@ -16,9 +16,9 @@ enum {
     SPLIT_LINE,    /* likewise, when their lines straddle cache lines */
     NARROW_BOX,    /* likewise, for each further box that a line of an MN-major operand takes */
     MEGABYTE,      /* to or from memory */
-    REREAD_A, /* the part that A costs memory more when several workers read it */
-    REREAD_B, /* likewise */
-    OVERLAP, /* the part of the shorter that memory's time and the SMs' fail to overlap, when equal */
+    REREAD_A,      /* the part that A costs memory more when several workers read it */
+    REREAD_B,      /* likewise */
+    OVERLAP,       /* the part of the shorter that memory's time and the SMs' fail to overlap, when equal */
     LATENCY,       /* of memory, which a ring of stages must cover */
     TILE,          /* from one tile's products to the next's */
     STORE,         /* one tile of 16-bit results, by TMA */
@@ -207,12 +207,11 @@ static float memory_us(const gms_job *job, const workload *w, float steps,
                             : 0;
     const float a = operand_megabytes(gemm, &gemm->a, gemm->m),
                 b = operand_megabytes(gemm, &gemm->b, gemm->n);
-    const float reread =
-        (1 + apart) * (a * (w->deal.tiles_n > 1 ? costs[REREAD_A] : 0) + b * (w->deal.tiles_m > 1 ? costs[REREAD_B] : 0));
+    const float reread = (1 + apart) * (a * (w->deal.tiles_n > 1 ? costs[REREAD_A] : 0) +
+                                        b * (w->deal.tiles_m > 1 ? costs[REREAD_B] : 0));
     const float straddled =
         0.2F * costs[SPLIT_LINE] * (a * straddle_of(&gemm->a) + b * straddle_of(&gemm->b));
-    const float moving =
-        costs[MEGABYTE] * (a + b + reread + straddled + result_megabytes(job->task));
+    const float moving = costs[MEGABYTE] * (a + b + reread + straddled + result_megabytes(job->task));
     const float waiting = costs[LATENCY] * steps / (float)job->kernel->info.stages;
     return sqrtf(sqrtf(moving * moving * moving * moving + waiting * waiting * waiting * waiting));
 }
@@ -295,8 +294,8 @@ float gms_wgmma_estimate(const gms_job *job, const float costs[GMS_COST_CONSTANT
     const float split = waves * (k_blocks * crowded + between) * 1.03F + ending;
     const float a_all = operand_megabytes(gemm, &gemm->a, gemm->m),
                 b_all = operand_megabytes(gemm, &gemm->b, gemm->n);
-    const float reread = (tiles_n > cluster_n ? costs[REREAD_A] * a_all : 0) + (tiles_m > cluster_m ? costs[REREAD_B] * b_all : 0);
-    const float memory =
-        costs[MEGABYTE] * (a_all + b_all + reread + result_megabytes(job->task));
+    const float reread = (tiles_n > cluster_n ? costs[REREAD_A] * a_all : 0) +
+                         (tiles_m > cluster_m ? costs[REREAD_B] * b_all : 0);
+    const float memory = costs[MEGABYTE] * (a_all + b_all + reread + result_megabytes(job->task));
     return 0.95F * (costs[START] + overlapped(smaller(plain, split), memory, costs[OVERLAP]));
 }
