@@ -8,7 +8,7 @@
 
 enum { USUAL_TOP = 3, USUAL_SHOW = 10 };
 
-typedef struct session {
+typedef struct survey {
     rig rig;
     ranking_options options;
     int show;
@@ -16,7 +16,7 @@ typedef struct session {
     csv_writer output;
     summary pick_speed, peer_speedup; /* the best time over the pick's; the peer's over the best */
     int wrong, failed, ranked;
-} session;
+} survey;
 
 /* ---- The table ---- */
 
@@ -38,7 +38,7 @@ static void print_peer(const spec *spec, const peer_result *peer)
         printf("  " PEER_NAME "'s result is outside the bound: %s\n", peer->verdict.why.chars);
 }
 
-static void print_table(const session *session, const spec *spec, const ranking *ranking)
+static void print_table(const survey *survey, const spec *spec, const ranking *ranking)
 {
     int counts[OUTCOMES] = {0};
     bool shows_pick = false;
@@ -51,7 +51,7 @@ static void print_table(const session *session, const spec *spec, const ranking 
         shows_pick |= entry->is_pick;
         if (outcome == OUTCOME_WRONG || outcome == OUTCOME_UNSUPPORTED)
             printf("WRONG %s: %s\n", entry->variant->name, entry->verdict.why.chars);
-        else if (outcome == OUTCOME_RIGHT && (i < session->show || entry->is_pick))
+        else if (outcome == OUTCOME_RIGHT && (i < survey->show || entry->is_pick))
             print_row(spec, format_text("%d", i + 1).chars, entry_us(entry), ranking->peer.us,
                       format_text("%.2f", entry->variant->predicted_us).chars, timing_name(entry->timing),
                       format_text("%s%s", entry->variant->name, entry->is_pick ? "  <- pick" : "").chars);
@@ -76,14 +76,14 @@ static void write_header(csv_writer *output)
     end_row(output);
 }
 
-static void write_rows(session *session, const spec *spec, const ranking *ranking)
+static void write_rows(survey *survey, const spec *spec, const ranking *ranking)
 {
     static const char *const outcomes[OUTCOMES] = {"unverified", "right", "wrong", "unsupported"};
-    csv_writer *output = &session->output;
+    csv_writer *output = &survey->output;
     for (int i = 0; i < ranking->variants.count && output->file; i++) {
         const entry *entry = &ranking->entries[i];
         write_fields(output, spec);
-        write_cell(output, "%s", session->rig.info.name);
+        write_cell(output, "%s", survey->rig.info.name);
         write_cell(output, "%d", i + 1);
         write_cell(output, "%s", entry->variant->name);
         write_cell(output, "%s", entry->is_pick ? "yes" : "no");
@@ -100,52 +100,52 @@ static void write_rows(session *session, const spec *spec, const ranking *rankin
 
 /* ---- One problem ---- */
 
-static void save_winner(const session *session, const spec *spec, const entry *winner)
+static void save_winner(const survey *survey, const spec *spec, const entry *winner)
 {
     gms_problem problem;
     must(placeholder_problem(spec, &problem));
-    must(gms_save_tuning(session->rig.gms, NULL, &problem, winner->variant->name, entry_us(winner)));
+    must(gms_save_tuning(survey->rig.gms, NULL, &problem, winner->variant->name, entry_us(winner)));
     printf("  saved %s\n", winner->variant->name);
 }
 
-static void record_result(session *session, const spec *spec, const ranking *ranking)
+static void record_result(survey *survey, const spec *spec, const ranking *ranking)
 {
     const entry *best = &ranking->entries[0];
     const text name = spec_as_flags(spec);
-    session->ranked++;
+    survey->ranked++;
     for (const entry *entry = best; entry < best + ranking->variants.count; entry++) {
-        session->wrong += entry->timing == TIMING_NONE && entry->verdict.outcome != OUTCOME_UNVERIFIED;
+        survey->wrong += entry->timing == TIMING_NONE && entry->verdict.outcome != OUTCOME_UNVERIFIED;
         if (entry->is_pick && entry->timing > TIMING_PREDICTED)
-            add_ratio(&session->pick_speed, entry_us(best) / entry_us(entry), name.chars);
+            add_ratio(&survey->pick_speed, entry_us(best) / entry_us(entry), name.chars);
     }
     if (best->verdict.outcome != OUTCOME_RIGHT)
         return;
     if (ranking->peer.us > 0)
-        add_ratio(&session->peer_speedup, ranking->peer.us / entry_us(best), name.chars);
-    if (session->save)
-        save_winner(session, spec, best);
+        add_ratio(&survey->peer_speedup, ranking->peer.us / entry_us(best), name.chars);
+    if (survey->save)
+        save_winner(survey, spec, best);
 }
 
-static void profile_problem(session *session, const spec *spec)
+static void profile_problem(survey *survey, const spec *spec)
 {
     printf("\n%s\n", spec_as_flags(spec).chars);
     ranking ranking;
-    const gms_status status = rank_variants(&session->rig, spec, &session->options, &ranking);
+    const gms_status status = rank_variants(&survey->rig, spec, &survey->options, &ranking);
     if (status == GMS_OK) {
-        print_table(session, spec, &ranking);
-        write_rows(session, spec, &ranking);
-        record_result(session, spec, &ranking);
+        print_table(survey, spec, &ranking);
+        write_rows(survey, spec, &ranking);
+        record_result(survey, spec, &ranking);
     } else {
         printf("  cannot run: %s\n", gms_last_error());
-        session->failed += status != GMS_ERROR_INVALID && status != GMS_ERROR_UNSUPPORTED;
+        survey->failed += status != GMS_ERROR_INVALID && status != GMS_ERROR_UNSUPPORTED;
     }
     free_ranking(&ranking);
 }
 
-static void print_summary(const session *session, int problems)
+static void print_summary(const survey *survey, int problems)
 {
-    const summary *pick = &session->pick_speed, *peer = &session->peer_speedup;
-    printf("\n%d of %d problems ran; %d variants were wrong.\n", session->ranked, problems, session->wrong);
+    const summary *pick = &survey->pick_speed, *peer = &survey->peer_speedup;
+    printf("\n%d of %d problems ran; %d variants were wrong.\n", survey->ranked, problems, survey->wrong);
     if (pick->count > 0)
         printf("The pick's time over the best variant's: %.3f (geometric mean of %d); worst %.3f, on %s\n",
                1 / mean_ratio(pick), pick->count, 1 / pick->lowest, pick->lowest_name.chars);
@@ -157,35 +157,35 @@ static void print_summary(const session *session, int problems)
 static int run_profile(const arguments *arguments)
 {
     const sweep sweep = read_sweep(arguments);
-    session session = {.options = {.filter = flag_value(arguments, "kernels"),
-                                   .top = flag_count(arguments, "top", 0, USUAL_TOP),
-                                   .exhaustive = flag_value(arguments, "exhaustive"),
-                                   .with_peer = !flag_value(arguments, "no-peer")},
-                       .show = flag_count(arguments, "show", 0, USUAL_SHOW),
-                       .save = flag_value(arguments, "save")};
-    session.rig = open_rig(flag_value(arguments, "device"));
-    require_kernels(session.options.filter, session.rig.info.arch);
-    session.output = create_csv(flag_value(arguments, "output"), flag_value(arguments, "problems"));
-    write_header(&session.output);
+    survey survey = {.options = {.filter = flag_value(arguments, "kernels"),
+                                 .top = flag_count(arguments, "top", 0, USUAL_TOP),
+                                 .exhaustive = flag_value(arguments, "exhaustive"),
+                                 .with_peer = !flag_value(arguments, "no-peer")},
+                     .show = flag_count(arguments, "show", 0, USUAL_SHOW),
+                     .save = flag_value(arguments, "save")};
+    survey.rig = open_rig(flag_value(arguments, "device"));
+    require_kernels(survey.options.filter, survey.rig.info.arch);
+    survey.output = create_csv(flag_value(arguments, "output"), flag_value(arguments, "problems"));
+    write_header(&survey.output);
 
-    printf("%s%s\n", device_title(&session.rig.info).chars,
-           session.rig.gpu ? "" : ": results are checked, but times are predicted, not measured");
+    printf("%s%s\n", device_title(&survey.rig.info).chars,
+           survey.rig.gpu ? "" : ": results are checked, but times are predicted, not measured");
     /* Else a kernel's first check would take long enough to pass for a slow one. */
-    if (session.rig.gpu)
-        must(gms_preload(session.rig.gms, NULL));
+    if (survey.rig.gpu)
+        must(gms_preload(survey.rig.gms, NULL));
     for (int i = 0; i < sweep.count; i++) {
         const text progress = format_text("problem %d of %d: ", i + 1, sweep.count);
-        session.options.progress = progress.chars;
-        profile_problem(&session, &sweep.specs[i]);
+        survey.options.progress = progress.chars;
+        profile_problem(&survey, &sweep.specs[i]);
     }
     if (sweep.count > 1)
-        print_summary(&session, sweep.count);
-    close_csv(&session.output);
-    close_rig(&session.rig);
+        print_summary(&survey, sweep.count);
+    close_csv(&survey.output);
+    close_rig(&survey.rig);
     free(sweep.specs);
-    if (session.wrong || session.failed)
+    if (survey.wrong || survey.failed)
         return EXIT_FAILED;
-    return session.ranked == sweep.count ? EXIT_DONE : EXIT_USAGE;
+    return survey.ranked == sweep.count ? EXIT_DONE : EXIT_USAGE;
 }
 
 const command profile_command = {
