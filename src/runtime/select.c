@@ -136,8 +136,8 @@ gms_status gms_select(gms_context *gms, const gms_task *task, const char *pinned
     remembered *place = place_of(selector, &key);
     pthread_mutex_lock(&selector->lock);
     const uint64_t epoch = selector->epoch;
-    /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison,cert-exp42-c,cert-flp37-c): a task's padding is
-     * zero */
+    /* A task's padding is zero, so its bytes compare. */
+    /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison,cert-exp42-c,cert-flp37-c) */
     const bool known = !pinned && place->epoch == epoch && memcmp(&place->key, &key, sizeof key) == 0;
     if (known)
         *route = place->route;
