@@ -17,6 +17,19 @@ bool gms_takes_types(const gms_kernel *kernel, const gms_task *task)
            gms_serves_type(kernel, (gms_type)task->gemm.b.type);
 }
 
+static const char *refuse_kernel(const gms_search *search, const gms_kernel *kernel)
+{
+    if (!gms_takes_types(kernel, search->task))
+        return "it is for other types";
+    if (!gms_runs_here(search->context, kernel))
+        return "it is for another architecture";
+    if (search->task->features & ~kernel->loop->features)
+        return "its loop lacks the problem's scales, output type, bit operation or quantised weights";
+    if (search->invariant_loop && strcmp(kernel->info.loop, search->invariant_loop) != 0)
+        return "batch invariance keeps this problem on another loop";
+    return NULL;
+}
+
 /* ---- Batch invariance ----
  * A wgmma kernel adds k in ascending order whatever its tile, swap or operand order, and so does a simt
  * kernel. The order of a sum is therefore fixed by the loop and the split, and both are chosen here
@@ -35,12 +48,10 @@ static int32_t invariant_parts(const gms_task *task)
     return parts;
 }
 
-static bool has_wgmma_kernels(const gms_context *gms, const gms_task *task)
+static bool has_wgmma_kernels(const gms_search *search)
 {
     for (int i = 0; i < gms_gemm_kernel_total; i++)
-        if (gms_takes_types(&gms_kernels[i], task) && gms_runs_here(gms, &gms_kernels[i]) &&
-            strcmp(gms_kernels[i].info.loop, "wgmma") == 0 &&
-            !(task->features & ~gms_kernels[i].loop->features))
+        if (!refuse_kernel(search, &gms_kernels[i]) && strcmp(gms_kernels[i].info.loop, "wgmma") == 0)
             return true;
     return false;
 }
@@ -52,7 +63,7 @@ static void fix_summation_order(gms_search *search)
     const bool on_wgmma = task->math != GMS_MATH_STRICT && task->gemm.k > 0 &&
                           task->gemm.k <= LONGEST_INVARIANT_K &&
                           task->workspace_limit >= gms_least_pack_bytes(task) &&
-                          gms_wgmma_takes_scales(task) && has_wgmma_kernels(search->context, task);
+                          gms_wgmma_takes_scales(task) && has_wgmma_kernels(search);
     const bool on_weights = task->features & GMS_FEATURE_PACKED_WEIGHTS;
     search->invariant_loop = on_weights ? "weights" : on_wgmma ? "wgmma" : "simt";
     search->invariant_parts = on_weights || on_wgmma ? invariant_parts(task) : 1;
@@ -85,19 +96,6 @@ static const gms_approach *approach_of(gms_search *search, const gms_kernel *ker
         gms_plan_approach(search->context, search->task, swap, packs, approach);
     search->planned[swap][packs] = true;
     return approach;
-}
-
-static const char *refuse_kernel(const gms_search *search, const gms_kernel *kernel)
-{
-    if (!gms_takes_types(kernel, search->task))
-        return "it is for other types";
-    if (!gms_runs_here(search->context, kernel))
-        return "it is for another architecture";
-    if (search->task->features & ~kernel->loop->features)
-        return "its loop lacks the problem's scales, output type, bit operation or quantised weights";
-    if (search->invariant_loop && strcmp(kernel->info.loop, search->invariant_loop) != 0)
-        return "batch invariance keeps this problem on another loop";
-    return NULL;
 }
 
 static const char *refuse_options(const gms_search *search, const gms_approach *approach, gms_options options)
