@@ -2,21 +2,28 @@
 # Sets GEMMSMITH_GENERATED, GEMMSMITH_ARCH_NAMES, GEMMSMITH_SOURCES_<arch> and GEMMSMITH_KERNEL_INCLUDES.
 
 find_package(Python3 3.11 REQUIRED COMPONENTS Interpreter)
-find_program(GEMMSMITH_NVCC nvcc HINTS ENV CUDA_HOME /usr/local/cuda PATH_SUFFIXES bin REQUIRED)
 
 set(GEMMSMITH_GENERATED ${PROJECT_BINARY_DIR}/generated)
 set(GEMMSMITH_KERNEL_INCLUDES ${PROJECT_SOURCE_DIR}/templates ${PROJECT_SOURCE_DIR}/include ${GEMMSMITH_GENERATED})
 
+# platforms/PLATFORM.cmake defines gemmsmith_PLATFORM_compiler(result target portable), which gives the start of a
+# command that takes -I, -MD, -MF and -o. The platform's primitives are in templates/primitives/PLATFORM.
 function(gemmsmith_add_code_object output source arch)
-    string(REPLACE sm_ compute_ virtual_arch ${arch})
-    set(includes ${PROJECT_SOURCE_DIR}/templates/primitives/cuda ${GEMMSMITH_KERNEL_INCLUDES})
+    set(platform ${GEMMSMITH_PLATFORM_${arch}})
+    cmake_path(GET source STEM name)
+    set(portable ON)
+    if(name IN_LIST GEMMSMITH_UNPORTABLE_NAMES)
+        set(portable OFF)
+    endif()
+    cmake_language(CALL gemmsmith_${platform}_compiler compiler ${GEMMSMITH_TARGET_${arch}} ${portable})
+    set(includes ${PROJECT_SOURCE_DIR}/templates/primitives/${platform} ${GEMMSMITH_GENERATED}/${arch}
+        ${GEMMSMITH_KERNEL_INCLUDES})
     list(TRANSFORM includes PREPEND -I)
     cmake_path(GET output FILENAME shown)
     add_custom_command(
         OUTPUT ${output}
         COMMAND ${Python3_EXECUTABLE} ${PROJECT_SOURCE_DIR}/generator/compile_kernel.py ${output}
-                ${GEMMSMITH_NVCC} -fatbin -gencode arch=${virtual_arch},code=${arch} -Xfatbin -compress-all
-                -Xptxas -v ${includes} -MD -MF ${output}.d -o ${output} ${source}
+                ${compiler} ${includes} -MD -MF ${output}.d -o ${output} ${source}
         DEPENDS ${source}
         DEPFILE ${output}.d
         COMMENT "Compiling ${shown}"
@@ -32,6 +39,9 @@ execute_process(
     WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
     COMMAND_ERROR_IS_FATAL ANY)
 include(${GEMMSMITH_GENERATED}/manifest.cmake)
+foreach(platform IN LISTS GEMMSMITH_PLATFORMS)
+    include(${CMAKE_CURRENT_LIST_DIR}/platforms/${platform}.cmake)
+endforeach()
 list(TRANSFORM GEMMSMITH_ARCH_FILES REPLACE "toml$" costs OUTPUT_VARIABLE cost_files)
 file(GLOB_RECURSE generator_inputs CONFIGURE_DEPENDS generator/*.py templates/*.j2)
 file(GLOB cost_files CONFIGURE_DEPENDS ${cost_files})
@@ -44,9 +54,9 @@ endif()
 foreach(arch IN LISTS GEMMSMITH_ARCH_NAMES)
     foreach(name IN LISTS GEMMSMITH_NAMES_${arch})
         list(APPEND GEMMSMITH_SOURCES_${arch} ${GEMMSMITH_GENERATED}/${name}.cu)
-        list(APPEND code_objects ${code_object_folder}/${name}.fatbin)
+        list(APPEND code_objects ${code_object_folder}/${name}.bin)
         if(NOT GEMMSMITH_CODE_OBJECTS)
-            gemmsmith_add_code_object(${code_object_folder}/${name}.fatbin ${GEMMSMITH_GENERATED}/${name}.cu ${arch})
+            gemmsmith_add_code_object(${code_object_folder}/${name}.bin ${GEMMSMITH_GENERATED}/${name}.cu ${arch})
         endif()
     endforeach()
 endforeach()

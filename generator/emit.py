@@ -27,6 +27,7 @@ def template_environment() -> jinja2.Environment:
         keep_trailing_newline=True,
     )
     environment.filters["dimensions"] = dimensions
+    environment.filters["entries"] = lambda table: vars(table).items()
     return environment
 
 
@@ -54,9 +55,16 @@ def remove_dropped_sources(kernels: list[Kernel], out: Path) -> None:
 def emit(archs: list[Arch], kernels: list[Kernel], out: Path) -> None:
     remove_dropped_sources(kernels, out)
     environment = template_environment()
+    by_name = {arch.name: arch for arch in archs}
+    for arch in archs:
+        write_if_changed(
+            out / arch.name / "target.h", environment.get_template("target.h.j2").render(arch=arch)
+        )
     for kernel in kernels:
-        source = environment.get_template(f"{kernel.loop}.cu.j2").render(kernel=kernel, **kernel.derived)
-        write_if_changed(out / f"{kernel.name}.cu", source)
+        values = {"kernel": kernel, "arch": by_name[kernel.arch], **kernel.derived}
+        write_if_changed(
+            out / f"{kernel.name}.cu", environment.get_template(f"{kernel.loop}.cu.j2").render(values)
+        )
     for header in {header.name: header for kernel in kernels for header in kernel.headers}.values():
         write_if_changed(out / header.name, environment.get_template(header.template).render(header.values))
 

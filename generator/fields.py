@@ -10,6 +10,10 @@ class SpecError(Exception):
     """A fault in an architecture file."""
 
 
+class LimitError(SpecError):
+    """A parameter set needs more of something than the architecture has."""
+
+
 def nearest(word: str, known: Collection[str]) -> str:
     """The end of a message about an unknown word."""
     close = difflib.get_close_matches(word.lower(), list(known), n=1)
@@ -25,13 +29,18 @@ class Fields:
     values: Mapping[str, Any]
     where: str  # the file, then the path to this table
 
-    def refuse(self, key: str, rule: str) -> NoReturn:
+    def refuse(self, key: str, rule: str, kind: type[SpecError] = SpecError) -> NoReturn:
         shown = f"{key} = {self.values[key]!r}" if key in self.values else key
-        raise SpecError(f"{self.where}: {shown}: {rule}")
+        raise kind(f"{self.where}: {shown}: {rule}")
 
     def require(self, condition: bool, key: str, rule: str) -> None:
         if not condition:
             self.refuse(key, rule)
+
+    def require_room(self, condition: bool, key: str, rule: str) -> None:
+        """For a rule that depends on the limits: an inherited set that breaks it is shrunk or left out."""
+        if not condition:
+            self.refuse(key, rule, LimitError)
 
     def allow_only(self, keys: Collection[str]) -> None:
         for key in self.values:
@@ -47,6 +56,11 @@ class Fields:
         value = self.get(key, default)
         self.require(is_count(value), key, "must be a positive integer")
         return int(value)
+
+    def flag(self, key: str) -> bool:
+        value = self.get(key, False)
+        self.require(isinstance(value, bool), key, "must be true or false")
+        return bool(value)
 
     def shape(self, key: str, length: int, default: tuple[int, ...] | None = None) -> tuple[int, ...]:
         value = self.get(key, default)

@@ -30,6 +30,7 @@ class Kernel:
     type: str | None = None  # of A and B; None if it takes every type with this accumulator
     accumulator: str | None = None
     needs_fast_math: bool = False
+    portable: bool = True  # later GPUs have its instructions too; set from the loop's NEEDS
     tile: tuple[int, ...] = (0, 0, 0)
     warp: tuple[int, ...] = (0, 0)
     instruction: tuple[int, ...] = (1, 1, 1)

@@ -46,7 +46,7 @@ def check_tile(fields: Fields, element_bytes: int, outputs: list[int], shared_by
     operands = [(m, k, element_bytes), (n, k, element_bytes), *((m, n, size) for size in outputs)]
     needed = sum(rows * cols * size + max(rows, cols) * LINE_PADDING for rows, cols, size in operands)
     rule = f"needs {needed} bytes of shared memory; a block may have {shared_bytes}"
-    fields.require(needed <= shared_bytes, "tile", rule)
+    fields.require_room(needed <= shared_bytes, "tile", rule)
 
 
 def expand(fields: Fields, arch: Arch, type_name: str) -> Kernel:

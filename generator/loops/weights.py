@@ -5,6 +5,7 @@ from generator.fields import Fields
 from generator.kernel import Header, Kernel, dimensions
 from generator.loops.wgmma import LINE_BYTES, SLAB, STAGING_BYTES, WARPGROUP, Registers, split_registers
 
+NEEDS = ("wgmma",)
 KEYS = ("tile", "stages", "blocks_per_sm")
 TYPES = ("bf16", "f16")
 

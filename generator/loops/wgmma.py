@@ -6,6 +6,7 @@ from generator.arch import Arch
 from generator.fields import Fields
 from generator.kernel import Header, Kernel, dimensions
 
+NEEDS = ("wgmma",)
 KEYS = ("tile", "warp", "instruction", "stages", "cluster", "schedule", "blocks_per_sm", "math")
 
 

@@ -3,21 +3,6 @@
 #include "tuning.h"
 
 #include <stdlib.h>
-#include <string.h>
-
-static gms_status find_arch(gms_context *gms)
-{
-    const gms_device_info *info = &gms->device->info;
-    for (int i = 0; i < gms_kernel_total; i++) {
-        gms->arch = gms_kernels[i].info.arch;
-        if (strcmp(gms->arch, info->arch) == 0)
-            return GMS_OK;
-    }
-    return gms_fail(GMS_ERROR_NO_DEVICE,
-                    "the library has no kernels for %s, which is %s. Build them with: cmake -B build "
-                    "-DGEMMSMITH_ARCHS=%s && cmake --build build (this needs generator/archs/%s.toml)",
-                    info->name, info->arch, info->arch, info->arch);
-}
 
 static gms_status fill_context(gms_context *gms, const char *device)
 {
@@ -25,7 +10,7 @@ static gms_status fill_context(gms_context *gms, const char *device)
     const gms_device_info *info = &gms->device->info;
     gms->is_host = !gms->device->driver->launch;
     if (!gms->is_host)
-        GMS_TRY(find_arch(gms));
+        GMS_TRY(gms_choose_arch(gms));
     gms_log(GMS_LOG_INFO, "opened %s: %s, %d SMs", info->name, info->arch, info->sm_count);
     gms->loaded = calloc((size_t)gms_kernel_total + 1, sizeof *gms->loaded); /* + 1: there may be none */
     if (!gms->loaded)

@@ -26,8 +26,9 @@ struct gms_context {
     gms_loaded_kernel *loaded; /* one for each row of gms_kernels */
     gms_tuning *tuning;
     gms_selector *selector;
-    float *costs;     /* see costs.h */
-    const char *arch; /* as the registry spells it, so that rows compare by address */
+    float *costs;         /* see costs.h */
+    const gms_arch *arch; /* whose kernels it runs; NULL on "host" */
+    bool is_target;       /* the GPU is the one that they were built for, and not a later one */
     /* The SMs that clusters of each size can occupy: a cluster stays inside one group of SMs. */
     int32_t cluster_sms[GMS_MAX_CLUSTER + 1];
 };
@@ -43,9 +44,20 @@ struct gms_context {
         }                                                                                                    \
     } while (0)
 
+/* Sets `arch` and `is_target`, and puts the architecture's name in the device's info. */
+gms_status gms_choose_arch(gms_context *gms);
+
+/* The most shared memory that a launch may ask for. A later GPU may have less than the kernel's target. */
+static inline int32_t gms_shared_room(const gms_context *gms, const gms_kernel *kernel)
+{
+    const int32_t most = (int32_t)gms->device->shared_bytes_per_block;
+    return kernel->info.shared_bytes < most ? kernel->info.shared_bytes : most;
+}
+
 static inline bool gms_runs_here(const gms_context *gms, const gms_kernel *kernel)
 {
-    return kernel->info.arch == gms->arch;
+    return kernel->arch == gms->arch && (kernel->portable || gms->is_target) &&
+           (kernel->sized_at_launch || gms_shared_room(gms, kernel) == kernel->info.shared_bytes);
 }
 
 /* Blocks spread over every SM that they can, so a cap on SMs is a cap on blocks. */
@@ -63,8 +75,8 @@ gms_status gms_measure_clusters(gms_context *gms);
 /* The kernel's function, loaded on first use. The device must be entered. */
 gms_status gms_load_kernel(gms_context *gms, const gms_kernel *kernel, void **function);
 
-/* Launches a kernel as a dependent of the previous one, loading it on first use. `shared_bytes` is at most
- * the kernel's own. The device must be entered. */
+/* Launches a kernel as a dependent of the previous one if it can be, loading it on first use.
+ * `shared_bytes` is at most gms_shared_room. The device must be entered. */
 typedef struct gms_grid {
     uint32_t blocks, cluster, shared_bytes;
 } gms_grid;

@@ -68,6 +68,9 @@ static gms_status open_simulator(const char *arch, int arch_bytes, int ordinal, 
     }
     GMS_TRY(gms_cuda_open(library, ordinal, device));
     (*device)->info.simulated = true;
+    char name[MAX_ARCH_BYTES + 1];
+    snprintf(name, sizeof name, "%.*s", arch_bytes, arch);
+    (*device)->simulates = gms_find_arch(name);
     return GMS_OK;
 }
 

@@ -1,6 +1,7 @@
 /* The thin interface to a GPU driver. All but `enter` and `close` need the device entered. */
 #pragma once
 
+#include "arch.h"
 #include "args/common.h"
 
 typedef struct gms_device gms_device;
@@ -54,6 +55,7 @@ struct gms_device {
     gms_device_info info;
     void *library; /* the driver's dlopen handle, where the profiler and tests find its other functions */
     int ordinal;
+    const gms_arch *simulates; /* NULL for a real GPU */
     uint32_t shared_bytes_per_block, l2_bytes;
 };
 

@@ -51,7 +51,7 @@ gms_status gms_measure_clusters(gms_context *gms)
     gms_device *device = gms->device;
     gms->cluster_sms[1] = device->info.sm_count;
     const gms_kernel *kernel = gms_find_support_kernel(gms, "reduce", GMS_F32);
-    if (!kernel)
+    if (!kernel || gms->arch->limits.blocks_per_cluster == 1)
         return GMS_OK;
     gms_launch launch = {.threads = (uint32_t)kernel->info.threads,
                          .shared_bytes = device->shared_bytes_per_block};
@@ -69,12 +69,13 @@ gms_status gms_measure_clusters(gms_context *gms)
     return GMS_OK;
 }
 
-static gms_status load(gms_device *device, const gms_kernel *kernel, gms_loaded_kernel *loaded)
+static gms_status load(const gms_context *gms, const gms_kernel *kernel, gms_loaded_kernel *loaded)
 {
     const gms_kernel_info *info = &kernel->info;
     void *function;
-    const gms_status status = device->driver->load(device, kernel->image, info->name,
-                                                   (uint32_t)info->shared_bytes, &loaded->module, &function);
+    const gms_status status =
+        gms->device->driver->load(gms->device, kernel->image, info->name,
+                                  (uint32_t)gms_shared_room(gms, kernel), &loaded->module, &function);
     if (status != GMS_OK)
         return gms_fail(status, "cannot load %s: %s", info->name, gms_last_error());
     loaded->function = function;
@@ -88,7 +89,7 @@ gms_status gms_load_kernel(gms_context *gms, const gms_kernel *kernel, void **fu
     if (*function)
         return GMS_OK;
     pthread_mutex_lock(&gms->loading);
-    const gms_status status = loaded->function ? GMS_OK : load(gms->device, kernel, loaded);
+    const gms_status status = loaded->function ? GMS_OK : load(gms, kernel, loaded);
     pthread_mutex_unlock(&gms->loading);
     *function = loaded->function;
     return status;
@@ -101,7 +102,7 @@ gms_status gms_launch_kernel(gms_context *gms, const gms_kernel *kernel, gms_gri
                          .threads = (uint32_t)kernel->info.threads,
                          .shared_bytes = grid.shared_bytes,
                          .cluster = grid.cluster,
-                         .dependent = true,
+                         .dependent = kernel->arch->has.dependent_launch,
                          .args = args,
                          .args_bytes = args_bytes};
     GMS_TRY(gms_load_kernel(gms, kernel, &launch.function));

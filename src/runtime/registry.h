@@ -1,15 +1,19 @@
 /* The kernels built into the library. The generator writes the table. */
 #pragma once
 
+#include "arch.h"
+
 #include <gemmsmith/gemmsmith.h>
-#include <stdbool.h>
 
 typedef struct gms_loop gms_loop;
 
 typedef struct gms_kernel {
     gms_kernel_info info;
+    const gms_arch *arch;
     const gms_loop *loop;
     bool needs_fast_math;
+    bool portable;              /* it also runs on later GPUs than its target */
+    bool sized_at_launch;       /* it makes do with less shared memory than `info` gives */
     const unsigned char *image; /* the compressed code object */
 } gms_kernel;
 

@@ -1,11 +1,12 @@
 # Builds the library `target`: a driver for `arch` whose kernels are the remaining arguments, compiled as C.
 function(gemmsmith_add_simulator target arch)
     set(root ${CMAKE_CURRENT_FUNCTION_LIST_DIR})
-    string(REGEX MATCH "[0-9]+" capability ${arch})
+    string(REGEX MATCH "[0-9]+" capability ${GEMMSMITH_TARGET_${arch}})
     set_source_files_properties(${ARGN} PROPERTIES LANGUAGE C
         COMPILE_OPTIONS "-O1;-g1;-fsanitize=integer-divide-by-zero;-fno-sanitize-recover=all")
     add_library(${target} MODULE ${root}/driver/devices.c ${ARGN})
     target_compile_definitions(${target} PRIVATE SIM_ARCH="${arch}" SIM_CAPABILITY=${capability})
+    target_compile_options(${target} PRIVATE -include ${GEMMSMITH_GENERATED}/${arch}/target.h)
     target_link_libraries(${target} PRIVATE gemmsmith_sim_core)
     # Like a driver, it keeps its state when its last user closes it.
     target_link_options(${target} PRIVATE LINKER:-z,nodelete LINKER:--no-undefined)

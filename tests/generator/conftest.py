@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 
 from generator.__main__ import main
-from generator.arch import BUILT_IN
+from generator.arch_file import BUILT_IN
 
-HOPPER = (BUILT_IN / "sm_90a.toml").read_text(encoding="utf-8")
+HOPPER = 'name = "sm_90a"\n' + (BUILT_IN / "sm_90a.toml").read_text(encoding="utf-8")
 NO_LOOPS = HOPPER[: HOPPER.index("\n[loops.")] + "\n"
 
 

@@ -45,11 +45,11 @@ def test_an_illegal_set(generator: Generator, keys: str, expected: str) -> None:
         (simt("").replace("warp = [32, 32]\n", ""), "warp: this key is required"),
         (simt("").replace("loops.simt", "loops.smit"), "unknown key 'smit': did you mean 'simt'?"),
         (simt("").replace("[limits]", "[limit]"), "unknown key 'limit': did you mean 'limits'?"),
-        (simt("").replace('"sm_90a"', '"sm 90"'), "name = 'sm 90': must be like 'sm_90a'"),
+        (simt("").replace('"sm_90a"', '"sm 90"', 1), "name = 'sm 90': must be up to 31 small letters"),
         (simt("stages = 3 4"), "line "),
         (simt("").encode("utf-16"), "utf-8"),
         (NO_LOOPS, "loops: lists no GEMM kernel"),
-        ("", "name: this key is required"),
+        ("", "platform: this key is required"),
     ],
     ids=["twice", "missing", "loop", "table", "name", "syntax", "utf-16", "no loops", "empty"],
 )

@@ -15,8 +15,9 @@ static bool surely_fits(const gms_job *job)
     const gms_gemm_args *gemm = &job->task->gemm;
     const int64_t side = gms_max(gms_max(gemm->m, gemm->n), gemm->k);
     const int64_t most_bytes = side * (side * gms_type_bits(job->task->accumulator) / 4 + GMS_SMALL_LINE);
-    return GMS_SMALL_OPERANDS * most_bytes <= job->kernel->info.shared_bytes && has_plain_lines(&gemm->a) &&
-           has_plain_lines(&gemm->b) && has_plain_lines(&gemm->out.c) && has_plain_lines(&gemm->out.d);
+    return GMS_SMALL_OPERANDS * most_bytes <= gms_shared_room(job->context, job->kernel) &&
+           has_plain_lines(&gemm->a) && has_plain_lines(&gemm->b) && has_plain_lines(&gemm->out.c) &&
+           has_plain_lines(&gemm->out.d);
 }
 
 static const char *refuse(const gms_job *job)
@@ -31,7 +32,7 @@ static const char *refuse(const gms_job *job)
         return "it takes a row-major D as the swapped task";
     const int64_t elements =
         (gemm->m + gemm->n) * gemm->k + (gms_small_has_buffer(job, GMS_SMALL_D) ? gemm->m * gemm->n : 0);
-    if (elements * (gemm->a.bits / 8) > info->shared_bytes)
+    if (elements * (gemm->a.bits / 8) > gms_shared_room(job->context, job->kernel))
         return too_large;
     if (gemm->k == 0)
         return "it needs k > 0";
@@ -44,8 +45,10 @@ static const char *refuse(const gms_job *job)
     gms_small_plan plan;
     if (!gms_small_lay_out_operands(job, &plan))
         return "it needs contiguous rows or columns";
-    return gms_small_matrices_in(&plan, info->shared_bytes) < gms_max(job->options.group, 1) ? too_large
-                                                                                             : NULL;
+    return gms_small_matrices_in(&plan, gms_shared_room(job->context, job->kernel)) <
+                   gms_max(job->options.group, 1)
+               ? too_large
+               : NULL;
 }
 
 static int list_options(const gms_job *job, bool likely, gms_options options[GMS_MAX_OPTIONS])
@@ -62,8 +65,8 @@ static int list_options(const gms_job *job, bool likely, gms_options options[GMS
         return count;
     gms_small_plan plan;
     gms_small_make_plan(job, &plan);
-    const int64_t most =
-        gms_min(gms_small_matrices_in(&plan, job->kernel->info.shared_bytes), job->task->gemm.batch);
+    const int64_t most = gms_min(gms_small_matrices_in(&plan, gms_shared_room(job->context, job->kernel)),
+                                 job->task->gemm.batch);
     if (plan.group > 1)
         options[count++] = (gms_options){.group = plan.group / 2};
     if (!likely && 2 * (int64_t)plan.group <= most)

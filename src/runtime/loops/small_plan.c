@@ -1,8 +1,7 @@
 #include "small_plan.h"
 
 enum {
-    RESERVED_BYTES = 1024, /* of shared memory, by the driver for each block */
-    FEWEST_SHARES = 4      /* a derived group takes at most this part of an SM's shared memory */
+    FEWEST_SHARES = 4 /* a derived group takes at most this part of an SM's shared memory */
 };
 
 /* The banks serve as many of an mma's lanes at once as have a cache line of operands between them. Four
@@ -80,22 +79,23 @@ static void choose_group(const gms_job *job, gms_small_plan *plan)
 {
     const gms_kernel_info *info = &job->kernel->info;
     const int64_t batch = job->task->gemm.batch;
-    const int32_t sm_bytes = info->shared_bytes + RESERVED_BYTES;
+    const int32_t reserved = job->kernel->arch->limits.shared_bytes_reserved;
+    const int32_t sm_bytes = gms_shared_room(job->context, job->kernel) + reserved;
     const int32_t most_blocks = gms_small_is_capped(job) ? 1 : info->blocks_per_sm;
     const int32_t at_once = info->threads / GMS_SMALL_LANES * gms_small_pieces_per_warp(info);
     const int32_t round = (int32_t)gms_max(at_once / plan->pieces, 1);
 
     int32_t group = (int32_t)gms_min(job->options.group, batch);
     if (group == 0) {
-        group = gms_small_matrices_in(plan, sm_bytes / (int32_t)gms_max(most_blocks, FEWEST_SHARES) -
-                                                RESERVED_BYTES);
+        group =
+            gms_small_matrices_in(plan, sm_bytes / (int32_t)gms_max(most_blocks, FEWEST_SHARES) - reserved);
         if (batch < (int64_t)group * 2 * job->task->sms)
             group = gms_small_ceil_div((int32_t)batch, 2 * job->task->sms);
         group = group > round ? group / round * round : (int32_t)gms_max(group, 1);
     }
     plan->group = group;
     plan->round = gms_small_uses_mma(info) && at_once % plan->pieces ? group : (int32_t)gms_min(round, group);
-    const int32_t block_bytes = plan->first_bytes + (group - 1) * plan->later_bytes + RESERVED_BYTES;
+    const int32_t block_bytes = plan->first_bytes + (group - 1) * plan->later_bytes + reserved;
     plan->blocks_per_sm = (int32_t)gms_min(most_blocks, sm_bytes / block_bytes);
 }
 

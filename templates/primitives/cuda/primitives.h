@@ -4,6 +4,7 @@
 
 #include "args/common.h"
 #include "primitives/vectors.h"
+#include "target.h"
 
 #define DEVICE static __device__ __forceinline__
 #define UNROLL _Pragma("unroll")
