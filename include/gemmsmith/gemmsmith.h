@@ -108,8 +108,9 @@ typedef struct gms_matrix {
     int32_t storage; /* gms_storage */
     int32_t fault;   /* set by a constructor or view that got bad arguments; the call then explains it */
     gms_scales scales;
-    int64_t packing; /* the format of packed weights; 0 otherwise */
-    int64_t reserved[13];
+    int64_t packing;       /* the format of packed weights; 0 otherwise */
+    const void *imaginary; /* NULL, unless the matrix is planar: see gms_planar */
+    int64_t reserved[12];
 } gms_matrix;
 
 GMS_API gms_matrix gms_row_major(const void *data, gms_type type, int64_t rows, int64_t cols, int64_t ld);
@@ -119,6 +120,9 @@ GMS_API gms_matrix gms_block(gms_matrix matrix, int64_t row, int64_t col, int64_
 GMS_API gms_matrix gms_batched(gms_matrix matrix, int64_t batch_stride);
 /* The same layout for every matrix of a batch, with their addresses in a device array. */
 GMS_API gms_matrix gms_pointer_array(gms_matrix matrix, const void *pointers);
+/* A complex matrix in two planes. `data` holds the real parts, and `imaginary` is like it, with the same
+ * layout and storage. Strides and the offset then count real numbers. */
+GMS_API gms_matrix gms_planar(gms_matrix matrix, const void *imaginary);
 /* `scales` has one element for each block of `matrix`, partial blocks included. */
 GMS_API gms_matrix gms_scaled(gms_matrix matrix, gms_matrix scales, int64_t block_rows, int64_t block_cols);
 /* For quantised weights. `zero_points` is like the `data` of their scales, with the same type and layout. */
@@ -232,6 +236,8 @@ typedef struct gms_pointers {
     void *d;
     void *workspace;
     const void *a_scales, *b_scales;
+    const void *a_imaginary, *b_imaginary, *c_imaginary;
+    void *d_imaginary;
     int64_t reserved[9];
 } gms_pointers;
 

@@ -67,6 +67,30 @@ static int64_t index_of(const gms_matrix *matrix, int64_t batch, int64_t row, in
     return start + matrix->offset + row * matrix->row_stride + col * matrix->col_stride;
 }
 
+/* The real parts (0) or the imaginary parts (1) of a planar matrix. */
+static gms_matrix plane_of(const gms_matrix *matrix, int part)
+{
+    gms_matrix parts = *matrix;
+    parts.type = matrix->type == GMS_CF16 ? GMS_F16 : matrix->type == GMS_CF32 ? GMS_F32 : GMS_F64;
+    parts.data = part ? matrix->imaginary : matrix->data;
+    return parts;
+}
+
+/* Reads `count` elements of a row. */
+static void read_elements(const gms_matrix *matrix, int64_t batch, int64_t row, int64_t col, int count,
+                          double *real, double *imag)
+{
+    const int64_t first = index_of(matrix, batch, row, col);
+    if (!matrix->imaginary)
+        gms_read_line(data_of(matrix, batch), gms_format_of(matrix->type), first, matrix->col_stride, count,
+                      real, imag);
+    for (int part = 0; matrix->imaginary && part < 2; part++) {
+        const gms_matrix parts = plane_of(matrix, part);
+        gms_read_line(data_of(&parts, batch), gms_format_of(parts.type), first, parts.col_stride, count,
+                      part ? imag : real, NULL);
+    }
+}
+
 static double read_scale(const gms_scales *scales, const void *data, int64_t batch, int64_t row, int64_t col)
 {
     const int64_t i = scales->block_rows == GMS_ALL ? 0 : row / scales->block_rows;
@@ -92,9 +116,7 @@ static void scale_line(const gms_scales *scales, region at, int i, double *line)
 static void read_block(const product *p, const gms_matrix *matrix, region at, block *to)
 {
     for (int i = 0; i < at.rows; i++) {
-        gms_read_line(data_of(matrix, at.batch), gms_format_of(matrix->type),
-                      index_of(matrix, at.batch, at.row + i, at.col), matrix->col_stride, at.cols,
-                      to->real[i], to->imag[i]);
+        read_elements(matrix, at.batch, at.row + i, at.col, at.cols, to->real[i], to->imag[i]);
         if (matrix->scales.type)
             scale_line(&matrix->scales, at, i, to->real[i]);
         for (int j = 0; p->is_complex && matrix->conjugate && j < at.cols; j++)
@@ -187,9 +209,8 @@ static gms_expected finish(const product *p, const block *sum, region at, int i,
                  &result);
     if (p->uses_c) {
         const gms_matrix *matrix = &p->problem.c;
-        double c[2];
-        gms_read_element(data_of(matrix, at.batch), matrix->type,
-                         index_of(matrix, at.batch, at.row + i, at.col + j), c);
+        double c[2] = {0, 0};
+        read_elements(matrix, at.batch, at.row + i, at.col + j, 1, &c[0], &c[1]);
         c[1] = matrix->conjugate ? -c[1] : c[1];
         add_term(p, p->problem.beta, c, fabs(c[0]) + fabs(c[1]), &result);
     }
@@ -226,8 +247,14 @@ static void visit_all(const product *p, gms_visitor *visitor, void *user)
 static void store_result(void *matrix, int64_t batch, int64_t row, int64_t col, gms_expected result)
 {
     const gms_matrix *d = matrix;
-    gms_write_element((void *)data_of(d, batch), d->type, index_of(d, batch, row, col),
-                      (double[]){result.real, result.imag});
+    const int64_t index = index_of(d, batch, row, col);
+    const double value[] = {result.real, result.imag};
+    if (!d->imaginary)
+        gms_write_element((void *)data_of(d, batch), d->type, index, value);
+    for (int part = 0; d->imaginary && part < 2; part++) {
+        const gms_matrix parts = plane_of(d, part);
+        gms_write_element((void *)data_of(&parts, batch), parts.type, index, (double[]){value[part], 0});
+    }
 }
 
 void gms_reference_gemm(const gms_problem *problem)

@@ -135,25 +135,26 @@ static gms_status move_data(const void **planned, const void *data, const char *
 
 static uint64_t address_alignment(const gms_view *view)
 {
-    return view->indirect ? 1 : (view->address | 16) & -(view->address | 16);
+    const uint64_t bits = view->address | (uint64_t)view->imaginary | 16;
+    return view->indirect ? 1 : bits & -bits;
 }
 
 static gms_status check_alignment(const gms_view *planned, const gms_view *moved, const char *field,
                                   const void *data)
 {
-    if (!data || address_alignment(moved) >= address_alignment(planned))
+    if (address_alignment(moved) >= address_alignment(planned))
         return GMS_OK;
     return gms_fail(GMS_ERROR_INVALID,
                     "pointers.%s is %p; the matrix must start on a multiple of %" PRIu64
-                    " bytes, as the plan's does",
-                    field, data, address_alignment(planned));
+                    " bytes%s, as the plan's does",
+                    field, data, address_alignment(planned), planned->planar ? " in both planes" : "");
 }
 
 static gms_status move_scales(gms_scales *scales, const void *data, const char *field)
 {
-    const gms_view planned = {.address = (uintptr_t)scales->data}, moved = {.address = (uintptr_t)data};
+    const gms_view planned = {.address = (uintptr_t)scales->data};
     GMS_TRY(move_data(&scales->data, data, field));
-    return check_alignment(&planned, &moved, field, data);
+    return check_alignment(&planned, &(gms_view){.address = (uintptr_t)scales->data}, field, data);
 }
 
 static gms_status move_problem(const gms_plan *plan, const gms_pointers *to, gms_problem *problem,
@@ -166,6 +167,10 @@ static gms_status move_problem(const gms_plan *plan, const gms_pointers *to, gms
     GMS_TRY(move_data(&problem->b.data, to->b, "b"));
     GMS_TRY(move_data(&problem->c.data, to->c, "c"));
     GMS_TRY(move_data(&problem->d.data, to->d, "d"));
+    GMS_TRY(move_data(&problem->a.imaginary, to->a_imaginary, "a_imaginary"));
+    GMS_TRY(move_data(&problem->b.imaginary, to->b_imaginary, "b_imaginary"));
+    GMS_TRY(move_data(&problem->c.imaginary, to->c_imaginary, "c_imaginary"));
+    GMS_TRY(move_data(&problem->d.imaginary, to->d_imaginary, "d_imaginary"));
     GMS_TRY(move_scales(&problem->a.scales, to->a_scales, "a_scales"));
     GMS_TRY(move_scales(&problem->b.scales, to->b_scales, "b_scales"));
     if (to->workspace) {
@@ -181,7 +186,7 @@ static gms_status move_problem(const gms_plan *plan, const gms_pointers *to, gms
     GMS_TRY(check_alignment(&planned->a, &moved->a, "a", to->a));
     GMS_TRY(check_alignment(&planned->b, &moved->b, "b", to->b));
     GMS_TRY(check_alignment(&planned->out.d, &moved->out.d, "d", to->d));
-    return check_alignment(&planned->out.c, &moved->out.c, "c", task->may_read_c ? to->c : NULL);
+    return check_alignment(&planned->out.c, &moved->out.c, "c", to->c);
 }
 
 gms_status gms_plan_run(const gms_plan *plan, const gms_pointers *pointers, void *stream)

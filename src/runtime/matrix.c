@@ -14,6 +14,7 @@ typedef enum fault {
     BLOCK_OVERFLOW, /* row, col */
     BAD_TRANS,      /* the letter */
     PACKED_BLOCK,
+    NO_IMAGINARY,
     FAULTY_SCALES,
     SCALE_ROWS,     /* the scales' rows, the blocks, the rows of a block */
     SCALE_COLS,     /* the same for columns */
@@ -86,6 +87,9 @@ gms_status gms_explain_fault(const gms_matrix *matrix, const char *field)
     case PACKED_BLOCK:
         return gms_fail(GMS_ERROR_INVALID,
                         "%s: gms_block got packed weights; take the block first, and pack that", field);
+    case NO_IMAGINARY:
+        return gms_fail(GMS_ERROR_INVALID, "%s: gms_planar got NULL; the imaginary parts need an address",
+                        field);
     case FAULTY_SCALES:
         return gms_fail(
             GMS_ERROR_INVALID,
@@ -221,6 +225,12 @@ gms_matrix gms_pointer_array(gms_matrix matrix, const void *pointers)
     matrix.storage = GMS_POINTER_ARRAY;
     matrix.batch_stride = 0;
     return matrix;
+}
+
+gms_matrix gms_planar(gms_matrix matrix, const void *imaginary)
+{
+    matrix.imaginary = imaginary;
+    return matrix.data && !imaginary ? with_fault(matrix, NO_IMAGINARY, 0, 0, 0) : matrix;
 }
 
 /* A bad size of block is left for the call to name. */

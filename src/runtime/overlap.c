@@ -1,6 +1,7 @@
 /* Two elements meet when a sum of strides, each taken a bounded number of times, falls in an interval. The
  * search for such a sum tries few candidates on real layouts, where each stride spans the smaller ones. */
 #include "overlap.h"
+#include "view.h"
 
 enum { MAX_AXES = 6, SEARCH_STEPS = 1024 };
 
@@ -80,7 +81,7 @@ static bool collides_below(const lattice *points, int top, int64_t reach_below)
     return has_point_in(&moves, target, target);
 }
 
-bool gms_overlaps_itself(const gms_region *region)
+static bool plane_overlaps_itself(const gms_region *region)
 {
     lattice points;
     points.count = 0;
@@ -125,7 +126,7 @@ static bool elements_meet(const gms_region *first, const gms_region *second, int
     return has_point_in(&points, end - second->view->bits - first->view->bits + 1, end - 1);
 }
 
-bool gms_overlaps_bytes(const gms_region *region, uint64_t address, int64_t bytes)
+static bool plane_meets_bytes(const gms_region *region, uint64_t address, int64_t bytes)
 {
     if (!runs_meet(region->view->address, bytes_at_address(region), address, bytes))
         return false;
@@ -134,13 +135,61 @@ bool gms_overlaps_bytes(const gms_region *region, uint64_t address, int64_t byte
     return region->view->indirect || elements_meet(region, &run, (int64_t)(address - region->view->address));
 }
 
-bool gms_regions_overlap(const gms_region *first, const gms_region *second)
+static bool planes_meet(const gms_region *first, const gms_region *second)
 {
     const gms_view *one = first->view, *other = second->view;
     if (!runs_meet(one->address, bytes_at_address(first), other->address, bytes_at_address(second)))
         return false;
     if (one->indirect == other->indirect)
         return elements_meet(first, second, one->indirect ? 0 : (int64_t)(other->address - one->address));
-    return one->indirect ? gms_overlaps_bytes(second, one->address, bytes_at_address(first))
-                         : gms_overlaps_bytes(first, other->address, bytes_at_address(second));
+    return one->indirect ? plane_meets_bytes(second, one->address, bytes_at_address(first))
+                         : plane_meets_bytes(first, other->address, bytes_at_address(second));
+}
+
+/* ---- Regions of one plane or two ---- */
+
+/* The functions above see only a planar region's real parts. This is the rest; `view` is its storage. */
+static gms_region imaginary_region(const gms_region *region, gms_view *view)
+{
+    *view = gms_plane_of(region->view, 1);
+    return (gms_region){view, region->rows, region->cols, region->batch};
+}
+
+static bool meets_plane(const gms_region *region, const gms_region *plane)
+{
+    if (planes_meet(region, plane))
+        return true;
+    if (!region->view->planar)
+        return false;
+    gms_view view;
+    const gms_region imaginary = imaginary_region(region, &view);
+    return planes_meet(&imaginary, plane);
+}
+
+bool gms_overlaps_itself(const gms_region *region)
+{
+    if (plane_overlaps_itself(region))
+        return true;
+    if (!region->view->planar)
+        return false;
+    gms_view view;
+    const gms_region imaginary = imaginary_region(region, &view);
+    return planes_meet(region, &imaginary);
+}
+
+bool gms_regions_overlap(const gms_region *first, const gms_region *second)
+{
+    if (meets_plane(first, second))
+        return true;
+    if (!second->view->planar)
+        return false;
+    gms_view view;
+    const gms_region imaginary = imaginary_region(second, &view);
+    return meets_plane(first, &imaginary);
+}
+
+bool gms_overlaps_bytes(const gms_region *region, uint64_t address, int64_t bytes)
+{
+    const gms_view view = {.address = address, .col_stride = 1, .bits = 8};
+    return meets_plane(region, &(gms_region){&view, 1, bytes, 1});
 }

@@ -123,7 +123,7 @@ static gms_status launch_together(gms_context *gms, const gms_packing *packings,
 
 gms_status gms_launch_pack(gms_context *gms, const gms_packing *packings, int count, int sms, void *stream)
 {
-    if (count == 2 && packings[0].from.bits != packings[1].from.bits) {
+    if (count == 2 && gms_element_bits(&packings[0].from) != gms_element_bits(&packings[1].from)) {
         GMS_TRY(launch_together(gms, packings, 1, sms, stream));
         return launch_together(gms, packings + 1, 1, sms, stream);
     }
@@ -146,7 +146,7 @@ static float bytes_read(const gms_packing *packing)
     const int64_t most = SECTOR_BYTES * 8 / packing->from.bits;
     const float elements = (float)packing->rows * (float)packing->cols * (float)packing->batch;
     const float gaps = nearest > 1 ? GATHER_SLOWDOWN * (float)gms_min(nearest, most) : (float)nearest;
-    return elements * (float)packing->from.bits / 8 * gaps;
+    return elements * (float)gms_element_bits(&packing->from) / 8 * gaps;
 }
 
 float gms_predict_pack(const gms_context *gms, const gms_packing *packings, int count, int sms)

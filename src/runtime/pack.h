@@ -22,7 +22,7 @@ static inline bool gms_must_be_k_major(const gms_view *operand)
 
 static inline uint8_t gms_packed_bits(const gms_view *from)
 {
-    return from->bits == 4 ? 8 : from->bits;
+    return from->bits == 4 ? 8 : (uint8_t)gms_element_bits(from);
 }
 
 /* Whether TMA can bring an operand to the tensor cores as it lies. It would bring stray bits along with

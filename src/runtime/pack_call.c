@@ -34,6 +34,7 @@ gms_status gms_packed_bytes(const gms_matrix *matrix, int64_t batch, int64_t *by
     static _Alignas(16) const char anywhere;
     gms_matrix placed = *matrix;
     placed.data = &anywhere;
+    placed.imaginary = NULL;
     gms_packing packing = {0};
     GMS_TRY(check_packing(&placed, batch, &packing));
     *bytes = packing.bytes;
@@ -53,21 +54,29 @@ static gms_status check_memory(const gms_packing *packing, const void *memory)
     return GMS_OK;
 }
 
-static void pack_on_host(const gms_matrix *matrix, const gms_packing *packing, char *memory)
+/* Copies the elements at `plane`, or their parts, to every element of the copy from `memory` on. */
+static void copy_plane(const gms_matrix *matrix, const void *plane, const gms_packing *packing, char *memory)
 {
     const gms_view *from = &packing->from;
     const gms_view *to = &packing->to;
-    const int64_t size = from->bits / 8;
-    memset(memory, 0, (size_t)packing->bytes);
+    const int64_t size = from->bits / 8, packed_size = to->bits / 8;
     for (int64_t batch = 0; batch < packing->batch; batch++) {
-        const char *data = from->indirect ? ((const char *const *)matrix->data)[batch] : matrix->data;
+        const char *data = from->indirect ? ((const char *const *)plane)[batch] : plane;
         const char *source = data + (matrix->offset + batch * from->batch_stride) * size;
-        char *copy = memory + batch * to->batch_stride * size;
+        char *copy = memory + batch * to->batch_stride * packed_size;
         for (int64_t row = 0; row < packing->rows; row++)
             for (int64_t col = 0; col < packing->cols; col++)
-                memcpy(copy + (row * to->row_stride + col * to->col_stride) * size,
+                memcpy(copy + (row * to->row_stride + col * to->col_stride) * packed_size,
                        source + (row * from->row_stride + col * from->col_stride) * size, (size_t)size);
     }
+}
+
+static void pack_on_host(const gms_matrix *matrix, const gms_packing *packing, char *memory)
+{
+    memset(memory, 0, (size_t)packing->bytes);
+    copy_plane(matrix, matrix->data, packing, memory);
+    if (matrix->imaginary)
+        copy_plane(matrix, matrix->imaginary, packing, memory + packing->from.bits / 8);
 }
 
 static gms_status pack_on_device(gms_context *gms, const gms_packing *packing, void *stream)

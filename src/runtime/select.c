@@ -96,10 +96,11 @@ static void make_key(const gms_task *task, gms_task *key)
 {
     memcpy(key, task, sizeof *key);
     gms_epilogue_args *out = &key->gemm.out;
-    key->gemm.a.address &= ALIGNMENT_MASK;
-    key->gemm.b.address &= ALIGNMENT_MASK;
-    out->c.address &= ALIGNMENT_MASK;
-    out->d.address &= ALIGNMENT_MASK;
+    gms_view *const views[] = {&key->gemm.a, &key->gemm.b, &out->c, &out->d};
+    for (size_t i = 0; i < sizeof views / sizeof *views; i++) {
+        views[i]->address &= ALIGNMENT_MASK;
+        views[i]->imaginary &= ALIGNMENT_MASK;
+    }
     if (key->features) {
         uint64_t *const scales[] = {&out->row_scales.address,   &out->col_scales.address,
                                     &key->a_scales.address,     &key->b_scales.address,

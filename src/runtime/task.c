@@ -57,7 +57,7 @@ static gms_status check_equal(const char *field, int64_t value, const char *othe
 static bool has_c(const gms_problem *problem)
 {
     const gms_matrix *c = &problem->c;
-    return c->data || c->type || c->rows || c->cols || c->fault;
+    return c->data || c->imaginary || c->type || c->rows || c->cols || c->fault;
 }
 
 static gms_status check_c(const gms_problem *problem, gms_view *view)
@@ -108,6 +108,8 @@ static void find_features(const gms_problem *problem, gms_task *task)
         task->features |= GMS_FEATURE_BIT_OP;
     if (gms_is_quantised(problem->a.type) != gms_is_quantised(problem->b.type))
         task->features |= GMS_FEATURE_WEIGHTS;
+    if (problem->a.imaginary || problem->b.imaginary || problem->c.imaginary || problem->d.imaginary)
+        task->features |= GMS_FEATURE_PLANAR;
 }
 
 static gms_status make_device_factor(const void *pointer, const char *field, gms_type type,
@@ -211,7 +213,7 @@ static bool same_elements(const gms_view *c, const gms_view *d)
 {
     return c->address == d->address && c->offset == d->offset && c->row_stride == d->row_stride &&
            c->col_stride == d->col_stride && c->batch_stride == d->batch_stride && c->type == d->type &&
-           c->indirect == d->indirect;
+           c->indirect == d->indirect && c->planar == d->planar && c->imaginary == d->imaginary;
 }
 
 static gms_status check_workspace_apart(const gms_problem *problem, const char *field,

@@ -5,12 +5,13 @@
 
 /* What a task may ask beyond a plain product. A loop gets only tasks whose features it lists. */
 typedef enum gms_feature {
-    GMS_FEATURE_LINE_SCALES = 1,    /* gemm.out has row_scales or col_scales */
-    GMS_FEATURE_CONVERSION = 2,     /* integer sums leave as another type than s32, or C or D is fp8 */
-    GMS_FEATURE_BLOCK_SCALES = 4,   /* fp8, with all its scales in a_scales and b_scales */
-    GMS_FEATURE_BIT_OP = 8,         /* bit_op is not AND */
-    GMS_FEATURE_WEIGHTS = 16,       /* integers times f16 or bf16, with any scales in a_scales or b_scales */
-    GMS_FEATURE_PACKED_WEIGHTS = 32 /* the same, but their view has a `packing`, and holds their scales */
+    GMS_FEATURE_LINE_SCALES = 1,     /* gemm.out has row_scales or col_scales */
+    GMS_FEATURE_CONVERSION = 2,      /* integer sums leave as another type than s32, or C or D is fp8 */
+    GMS_FEATURE_BLOCK_SCALES = 4,    /* fp8, with all its scales in a_scales and b_scales */
+    GMS_FEATURE_BIT_OP = 8,          /* bit_op is not AND */
+    GMS_FEATURE_WEIGHTS = 16,        /* integers times f16 or bf16, with any scales in a_scales or b_scales */
+    GMS_FEATURE_PACKED_WEIGHTS = 32, /* the same, but their view has a `packing`, and holds their scales */
+    GMS_FEATURE_PLANAR = 64,         /* some view is planar; the pack step interleaves A and B */
 } gms_feature;
 
 /* Normal form, beyond gms_gemm_args's own rules:

@@ -38,7 +38,7 @@ gms_tma_order gms_tma_order_of(const gms_view *matrix, int64_t rows, int64_t col
 {
     const gms_view seen = in_bytes(matrix, &cols), *view = &seen;
     const int64_t bytes = view->bits / 8;
-    if (bytes == 0 || view->indirect || view->address % GRAIN != 0 ||
+    if (bytes == 0 || view->indirect || view->planar || view->address % GRAIN != 0 ||
         !stride_fits(view->batch_stride, bytes) || rows > LONGEST_SIDE || cols > LONGEST_SIDE ||
         batch > LONGEST_SIDE)
         return GMS_TMA_CANNOT;

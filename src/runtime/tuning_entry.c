@@ -38,6 +38,7 @@ static gms_operand_key operand_key(const gms_view *view, bool transposed, int64_
         .batching = view->indirect ? BATCH_POINTERS
                     : shared       ? BATCH_SHARED
                                    : BATCH_STRIDED,
+        .planar = view->planar,
     };
 }
 
@@ -117,7 +118,7 @@ enum { FIELD_COUNT = sizeof fields / sizeof *fields };
 static const char *const rules[] = {
     [WORD] = "a name that is neither empty nor too long",
     [COUNT] = "a whole number",
-    [OPERAND] = "TYPE:LAYOUT:alignN, then :shared or :pointers if it is either",
+    [OPERAND] = "TYPE:LAYOUT:alignN, then :planar if it is, then :shared or :pointers if it is either",
     [TIME] = "a number",
 };
 
@@ -125,8 +126,9 @@ static const char *const rules[] = {
 
 static void print_operand(FILE *out, const gms_operand_key *operand)
 {
-    fprintf(out, "%s:%s:%s%s%s", gms_type_name(operand->type), layouts[operand->layout],
-            alignments[operand->alignment], operand->batching ? ":" : "", batchings[operand->batching]);
+    fprintf(out, "%s:%s:%s%s%s%s", gms_type_name(operand->type), layouts[operand->layout],
+            alignments[operand->alignment], operand->planar ? ":planar" : "", operand->batching ? ":" : "",
+            batchings[operand->batching]);
 }
 
 static void print_field(FILE *out, const field *item, const void *value)
@@ -171,9 +173,13 @@ static bool parse_operand(char *text, gms_operand_key *operand)
     const gms_type type = gms_type_named(strsep(&text, ":"));
     const int layout = choose(layouts, strsep(&text, ":"));
     const int alignment = choose(alignments, strsep(&text, ":"));
-    const int batching = choose(batchings, text ? text : "");
-    *operand = (gms_operand_key){(uint8_t)type, (uint8_t)layout, (uint8_t)alignment, (uint8_t)batching};
-    return type != GMS_NO_TYPE && layout >= 0 && alignment >= 0 && batching >= 0;
+    const char *word = strsep(&text, ":");
+    const bool planar = word && strcasecmp(word, "planar") == 0;
+    word = planar ? strsep(&text, ":") : word;
+    const int batching = choose(batchings, word ? word : "");
+    *operand =
+        (gms_operand_key){(uint8_t)type, (uint8_t)layout, (uint8_t)alignment, (uint8_t)batching, planar, {0}};
+    return type != GMS_NO_TYPE && layout >= 0 && alignment >= 0 && batching >= 0 && !text;
 }
 
 static bool is_made_of(const char *text, const char *characters)

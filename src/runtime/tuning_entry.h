@@ -8,6 +8,7 @@
 typedef struct gms_operand_key {
     uint8_t type; /* GMS_NO_TYPE, with the rest zero, for a C that is not read */
     uint8_t layout, alignment, batching;
+    uint8_t planar, unused[3];
 } gms_operand_key;
 
 /* It has no padding, so keys compare as bytes. A field added later must be zero in today's problems. */

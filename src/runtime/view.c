@@ -46,6 +46,10 @@ gms_status gms_check_matrix(const gms_matrix *matrix, const char *field, int64_t
         return gms_fail(GMS_ERROR_INVALID,
                         "%s.storage is %" PRId32 "; it must be GMS_STRIDED or GMS_POINTER_ARRAY", field,
                         matrix->storage);
+    if (matrix->imaginary && !gms_is_complex((gms_type)matrix->type))
+        return gms_fail(GMS_ERROR_INVALID,
+                        "%s.imaginary is %p and its type is %s; a planar matrix must be cf16, cf32 or cf64",
+                        field, matrix->imaginary, gms_type_name((gms_type)matrix->type));
     *view = (gms_view){.type = (uint8_t)matrix->type, .bits = (uint8_t)bits};
     GMS_TRY(check_signs(matrix, field, batch));
     return gms_check_reserved(matrix->reserved, sizeof matrix->reserved / sizeof *matrix->reserved, field);
@@ -61,9 +65,10 @@ static gms_status check_extent(const gms_matrix *matrix, const char *field, int6
                                            (cols - 1) * (double)view->col_stride +
                                            (matrices - 1) * (double)view->batch_stride + 1);
     const double at_address = view->indirect ? matrices * 8 : extent;
+    const uint64_t last_plane = view->address + (uint64_t)(view->imaginary > 0 ? view->imaginary : 0);
     uint64_t end;
     if (extent < limit && at_address < limit && rows * cols * matrices * element_bytes < limit &&
-        !__builtin_add_overflow(view->address, (int64_t)at_address + 1, &end))
+        !__builtin_add_overflow(last_plane, (int64_t)at_address + 1, &end))
         return GMS_OK;
     return gms_fail(GMS_ERROR_INVALID,
                     "%s: the extent overflows, with data %p, offset %" PRId64 ", rows %" PRId64
@@ -78,17 +83,26 @@ static int whole_bytes(const gms_view *view)
     return (view->bits + 7) / 8;
 }
 
-static gms_status check_address(const gms_matrix *matrix, const char *field, const gms_view *view)
+static gms_status check_address(const void *address, const char *field, const char *member,
+                                const gms_view *view)
 {
-    if (!matrix->data)
-        return gms_fail(GMS_ERROR_INVALID, "%s.data is NULL; a matrix that the call touches needs an address",
-                        field);
+    if (!address)
+        return gms_fail(GMS_ERROR_INVALID, "%s.%s is NULL; a matrix that the call touches needs an address",
+                        field, member);
     const int alignment = view->indirect ? 8 : whole_bytes(view);
-    if (view->address & (uint64_t)(alignment - 1))
-        return gms_fail(
-            GMS_ERROR_INVALID, "%s.data is %p; it must be aligned to %d bytes, the size of one %s", field,
-            matrix->data, alignment, view->indirect ? "pointer" : gms_type_name((gms_type)view->type));
-    return GMS_OK;
+    if (((uintptr_t)address & (uintptr_t)(alignment - 1)) == 0)
+        return GMS_OK;
+    const char *item = view->planar ? "part" : gms_type_name((gms_type)view->type);
+    return gms_fail(GMS_ERROR_INVALID, "%s.%s is %p; it must be aligned to %d bytes, the size of one %s",
+                    field, member, address, alignment, view->indirect ? "pointer" : item);
+}
+
+static gms_status place_imaginary(const gms_matrix *matrix, const char *field, gms_view *view)
+{
+    view->planar = true;
+    view->bits /= 2;
+    view->imaginary = (int64_t)((uintptr_t)matrix->imaginary - view->address);
+    return check_address(matrix->imaginary, field, "imaginary", view);
 }
 
 gms_status gms_place_view(const gms_matrix *matrix, const char *field, int64_t batch, gms_view *view)
@@ -98,9 +112,11 @@ gms_status gms_place_view(const gms_matrix *matrix, const char *field, int64_t b
     view->col_stride = stride_taken(matrix->col_stride, matrix->cols);
     view->batch_stride = batch_stride_taken(matrix, batch);
     view->indirect = matrix->storage == GMS_POINTER_ARRAY;
-    view->packing = (uint32_t)matrix->packing;
+    view->packing = (uint16_t)matrix->packing;
     view->conjugate = matrix->conjugate && gms_is_complex((gms_type)view->type);
-    GMS_TRY(check_address(matrix, field, view));
+    if (matrix->imaginary)
+        GMS_TRY(place_imaginary(matrix, field, view));
+    GMS_TRY(check_address(matrix->data, field, "data", view));
     GMS_TRY(check_extent(matrix, field, batch, view));
     if (view->indirect || view->bits < 8)
         view->offset = matrix->offset;
@@ -124,7 +140,7 @@ int gms_view_alignment(const gms_view *view)
     if (view->indirect)
         return whole_bytes(view);
     const int64_t strides[] = {view->row_stride, view->col_stride, view->batch_stride};
-    uint64_t bits = view->address * 8 + (uint64_t)view->offset * view->bits;
+    uint64_t bits = (view->address | (uint64_t)view->imaginary) * 8 + (uint64_t)view->offset * view->bits;
     for (int i = 0; i < 3; i++)
         if (strides[i] != 1)
             bits |= (uint64_t)strides[i] * view->bits;

@@ -19,6 +19,17 @@ static inline void gms_transpose_view(gms_view *view)
     view->col_stride = row_stride;
 }
 
+/* The real parts (0) or the imaginary parts (1) of a planar view, as a view of a real type. */
+static inline gms_view gms_plane_of(const gms_view *view, int part)
+{
+    gms_view plane = *view;
+    plane.address += (uint64_t)(part * view->imaginary);
+    plane.type = view->type == GMS_CF16 ? GMS_F16 : view->type == GMS_CF32 ? GMS_F32 : GMS_F64;
+    plane.planar = plane.conjugate = false;
+    plane.imaginary = 0;
+    return plane;
+}
+
 /* From the first element to the end of the last: of the whole batch, or of each matrix of a pointer array. */
 static inline uint64_t gms_span_bytes(const gms_view *view, int64_t rows, int64_t cols, int64_t batch)
 {

@@ -18,11 +18,19 @@ typedef struct gms_view {
     int64_t row_stride, col_stride, batch_stride;
     int64_t offset; /* zero unless `indirect` or the type is under a byte: else it is in `address` */
     uint8_t type;   /* gms_type */
-    uint8_t bits;   /* of one element */
+    uint8_t bits;   /* of one element; of one part if `planar` */
     bool indirect;  /* `address` is an array of one pointer for each matrix */
     bool conjugate;
-    uint32_t packing; /* the format of packed weights; zero otherwise */
+    bool planar;       /* all the above describes the real parts of a complex type */
+    uint8_t unused;    /* in place of padding, so that views compare as bytes */
+    uint16_t packing;  /* the format of packed weights; zero otherwise */
+    int64_t imaginary; /* if `planar`, the bytes from `address` to its twin for the imaginary parts */
 } gms_view;
+
+GMS_SHARED_CODE int gms_element_bits(const gms_view *view)
+{
+    return view->bits << view->planar;
+}
 
 /* alpha or beta, real part first: in the accumulator's type, but f32 if integer sums leave as another. */
 typedef struct gms_factor {

@@ -79,6 +79,10 @@ DEVICE matrix_line line_from(const gms_view *view, uint64_t matrix, int64_t row,
     return l;
 }
 
+#ifdef COMPLEX_NUMBERS
+#include "kernel/planar_epilogue.h"
+#endif
+
 /* Turns sums into results in place: `count` (a constant) of them, or `left` if that is fewer. */
 DEVICE void finish_sums(const gms_epilogue_args *out, const factors *f, destination to, int64_t row,
                         int64_t col, bool along_n, number *sums, int count, int left)
@@ -112,6 +116,12 @@ DEVICE void store_line(const gms_epilogue_args *out, const factors *f, destinati
 #if SCALED_EPILOGUE
     if (is_scaled(out)) {
         store_scaled_line(out, f, to, row, col, along_n, sums, count, left);
+        return;
+    }
+#endif
+#ifdef COMPLEX_NUMBERS
+    if (has_planes(out)) {
+        store_planar_line(out, f, to, row, col, along_n, sums, count, left);
         return;
     }
 #endif
@@ -195,6 +205,12 @@ DEVICE void store_run(const gms_epilogue_args *out, const factors *f, destinatio
 #if SCALED_EPILOGUE
     if (is_scaled(out)) {
         store_scaled_line(out, f, to, row, col, along_n, sums.at, RUN, count);
+        return;
+    }
+#endif
+#ifdef COMPLEX_NUMBERS
+    if (has_planes(out)) {
+        store_planar_line(out, f, to, row, col, along_n, sums.at, RUN, count);
         return;
     }
 #endif

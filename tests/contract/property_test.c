@@ -61,6 +61,7 @@ static layout random_layout(gms_type type, bool is_output, bool tidy, uint64_t *
     layout shape = {.type = type};
     shape.row_major = random_one_in(random, 2);
     shape.conjugate = !is_output && random_one_in(random, 2);
+    shape.planar = gms_format_of(type)->parts == 2 && random_one_in(random, 3);
     shape.aligned = tidy || random_one_in(random, 3);
     shape.guarded = random_one_in(random, 2);
     shape.wild_strides = random_one_in(random, 2);

@@ -14,6 +14,7 @@ typedef enum batching {
 typedef struct layout {
     gms_type type;
     bool row_major, conjugate;
+    bool planar;       /* the imaginary plane follows the real one, in the same allocation */
     bool aligned;      /* lines are padded to 16 bytes */
     int64_t gap;       /* between the elements of a line; -1 repeats the first */
     int64_t pad;       /* between lines */
@@ -39,6 +40,7 @@ typedef struct operand {
     int64_t batch, bytes;
     unsigned char *host, *device;
     int64_t first, matrix_step; /* where the matrices start in those, in elements */
+    int64_t plane_bytes;        /* from the real parts to the imaginary ones; 0 if they are interleaved */
 } operand;
 
 operand operand_create(layout shape, int64_t rows, int64_t cols, int64_t batch, int filler);
@@ -46,6 +48,9 @@ void operand_destroy(operand *x);
 
 /* Where an element is, counted in elements from the start of either copy. */
 int64_t operand_index(const operand *x, int64_t batch, int64_t row, int64_t col);
+
+/* Reads an element from `memory`, which is like either copy. */
+void operand_get(const operand *x, const unsigned char *memory, int64_t index, double value[2]);
 
 /* These change the host's copy only. */
 void operand_randomize(operand *x, content kind, uint64_t *random);

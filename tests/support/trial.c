@@ -219,6 +219,8 @@ static void describe_matrix(FILE *text, const char *name, const gms_matrix *x)
                       name, x->conjugate ? "conjugated " : "", gms_type_name(x->type),
                       x->storage == GMS_POINTER_ARRAY ? "pointers at" : "at", x->data, x->offset,
                       x->row_stride, x->col_stride, x->batch_stride);
+    if (x->imaginary)
+        (void)fprintf(text, ", imaginary parts at %p", x->imaginary);
     if (x->scales.type)
         (void)fprintf(text, ", %s scales by %" PRId64 "x%" PRId64 "%s", gms_type_name(x->scales.type),
                       x->scales.block_rows, x->scales.block_cols,
@@ -252,7 +254,7 @@ static void check_elements(const trial *t, const char *label)
     FOR_EACH_ELEMENT (&t->d, batch, row, col) {
         const gms_expected expected = *expected_at(t, batch, row, col);
         double value[2];
-        gms_read_element(t->result, t->recipe.d.type, operand_index(&t->d, batch, row, col), value);
+        operand_get(&t->d, t->result, operand_index(&t->d, batch, row, col), value);
         if (gms_reference_accepts(expected, t->recipe.d.type, value))
             continue;
         (void)snprintf(fault, sizeof fault,
@@ -265,7 +267,7 @@ static void check_elements(const trial *t, const char *label)
 
 static void check_surroundings(const trial *t, const char *label)
 {
-    const int bits = gms_type_bits(t->recipe.d.type);
+    const int bits = gms_type_bits(t->recipe.d.type) / (t->d.plane_bytes ? 2 : 1);
     unsigned char *rest = memcpy(host_memory(t->d.bytes), t->result, (size_t)t->d.bytes);
     FOR_EACH_ELEMENT (&t->d, batch, row, col) {
         const int64_t bit = operand_index(&t->d, batch, row, col) * bits;
@@ -274,6 +276,8 @@ static void check_surroundings(const trial *t, const char *label)
             rest[bit / 8] = (unsigned char)((rest[bit / 8] & ~nibble) | (OUTPUT_FILLER & nibble));
         else
             memset(rest + bit / 8, OUTPUT_FILLER, (size_t)bits / 8);
+        if (t->d.plane_bytes)
+            memset(rest + t->d.plane_bytes + bit / 8, OUTPUT_FILLER, (size_t)bits / 8);
     }
     int64_t at = 0;
     while (at < t->d.bytes && rest[at] == OUTPUT_FILLER)

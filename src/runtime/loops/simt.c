@@ -85,7 +85,7 @@ static int list_options(const gms_job *job, bool likely, gms_options options[GMS
 static float matrix_kb(const gms_view *view, int64_t rows, int64_t cols)
 {
     const int64_t stride = element_order(view) == GMS_SIMT_ACROSS ? view->col_stride : view->row_stride;
-    const float bytes = fminf((float)gms_max(stride, 1) * (float)view->bits / 8, SECTOR_BYTES);
+    const float bytes = fminf((float)gms_max(stride, 1) * (float)gms_element_bits(view) / 8, SECTOR_BYTES);
     return (view->row_stride ? (float)rows : 1) * (view->col_stride ? (float)cols : 1) * bytes / 1000;
 }
 
@@ -212,7 +212,7 @@ static gms_status launch(gms_context *gms, const gms_job *job, uint64_t workspac
 const gms_loop gms_simt_loop = {
     .name = "simt",
     .features = GMS_FEATURE_LINE_SCALES | GMS_FEATURE_CONVERSION | GMS_FEATURE_BLOCK_SCALES |
-                GMS_FEATURE_BIT_OP | GMS_FEATURE_WEIGHTS,
+                GMS_FEATURE_BIT_OP | GMS_FEATURE_WEIGHTS | GMS_FEATURE_PLANAR,
     .refuse = refuse,
     .list_options = list_options,
     .estimate = estimate,

@@ -63,4 +63,26 @@ DEVICE void number_store(uint64_t address, int type, number x)
         global_store_b32(address, f16_pair(x.real, x.imag));
 }
 
+/* The same for an element whose imaginary part lies `distance` bytes from its real part. */
+DEVICE number number_load_parts(uint64_t address, int64_t distance, int type)
+{
+    if (type == GMS_CF32)
+        return number_of_parts(f32_from_bits(global_load_b32(address)),
+                               f32_from_bits(global_load_b32(address + distance)));
+    return number_of_parts(f32_from_f16(global_load_b16(address)),
+                           f32_from_f16(global_load_b16(address + distance)));
+}
+
+DEVICE void number_store_parts(uint64_t address, int64_t distance, int type, number x)
+{
+    if (type == GMS_CF32) {
+        global_store_b32(address, f32_bits(x.real));
+        global_store_b32(address + distance, f32_bits(x.imag));
+        return;
+    }
+    const uint32_t pair = f16_pair(x.real, x.imag);
+    global_store_b16(address, (uint16_t)pair);
+    global_store_b16(address + distance, (uint16_t)(pair >> 16));
+}
+
 #include "kernel/numbers/words.h"

@@ -44,12 +44,24 @@ DEVICE void number_to_shared(uint32_t address, number x)
     shared_store_b128(address, v);
 }
 
-/* A part at a time, as in cf32.h. */
-DEVICE number number_load(uint64_t address, int type)
+DEVICE number number_load_parts(uint64_t address, int64_t distance, int type)
 {
     (void)type;
     return number_of_parts(f64_from_bits(global_load_b64(address)),
-                           f64_from_bits(global_load_b64(address + 8)));
+                           f64_from_bits(global_load_b64(address + distance)));
+}
+
+DEVICE void number_store_parts(uint64_t address, int64_t distance, int type, number x)
+{
+    (void)type;
+    global_store_b64(address, f64_bits(x.real));
+    global_store_b64(address + distance, f64_bits(x.imag));
+}
+
+/* A part at a time, as in cf32.h. */
+DEVICE number number_load(uint64_t address, int type)
+{
+    return number_load_parts(address, sizeof(part), type);
 }
 
 DEVICE void number_store(uint64_t address, int type, number x)

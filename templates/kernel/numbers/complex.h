@@ -1,6 +1,8 @@
 /* Complex arithmetic. The includer defines `part`, part_multiply and part_fma first. */
 #pragma once
 
+#define COMPLEX_NUMBERS 1
+
 typedef struct number {
     part real, imag;
 } number;

@@ -8,17 +8,24 @@ typedef struct reading {
     int64_t step;
     uint32_t runs; /* that have elements */
     bool gathers;  /* aligned vectors cannot serve: the run has gaps, or lies at an end of the span */
+    bool planar;
+    int64_t distance; /* between the planes */
 } reading;
+
+#include "kernel/pack/read_planes.h"
 
 DEVICE reading plan_reading(const gms_pack_copy *copy, const share *s)
 {
     const gms_view *from = &copy->from;
-    reading r = {0, s->step * ELEMENT_BYTES, s->length > 0 ? s->runs : 0, false};
+    const bool planar = SOURCE_BITS >= 32 && from->planar;
+    const int64_t stored_bytes = planar ? PART_BYTES : (int)ELEMENT_BYTES;
+    reading r = {0, s->step * stored_bytes, s->length > 0 ? s->runs : 0, false, planar, 0};
     if (r.runs == 0)
         return r;
     const uint64_t matrix = matrix_address(from, s->at.batch);
     const uint64_t span = from->indirect ? matrix : from->address;
-    r.address = matrix + (s->line * from->row_stride + s->column * from->col_stride) * ELEMENT_BYTES;
+    r.address = matrix + (s->line * from->row_stride + s->column * from->col_stride) * stored_bytes;
+    r.distance = planar ? part_distance(from, s->at.batch) : 0;
     const uint64_t last_byte = r.address + (r.runs - 1) * r.step + s->length * ELEMENT_BYTES - 1;
     r.gathers = s->stride != 1 || r.address - misalignment(r.address) < span ||
                 (last_byte | (VECTOR_BYTES - 1)) >= span + copy->span_bytes;
@@ -36,6 +43,10 @@ DEVICE void prefetch_runs(reading r)
 /* All loads start before the first use. What lies beyond the source's edges becomes zero. */
 DEVICE void read_runs(const share *s, reading r, b128 *vectors)
 {
+    if (r.planar) {
+        read_planes(s, r, vectors);
+        return;
+    }
     if (r.gathers) {
         UNROLL
         for (uint32_t i = 0; i < THREAD_VECTORS; i++)

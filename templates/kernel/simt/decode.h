@@ -22,12 +22,21 @@ DEVICE void load_pieces(source *from, int bits, int inside)
 {
     const operand *x = &from->x;
     const uint64_t stride = index_stride(x, element_order(x));
+#ifdef COMPLEX_NUMBERS
+    const int64_t bytes = x->view->bits / 8, distance = part_distance(x->view, x->batch);
+    uint64_t address = x->matrix + x->index * bytes;
+    UNROLL
+    for (int i = 0; i < MOST_PIECES; i++, address += stride * bytes)
+        if (i < pieces_per_thread(x->block, GMS_SIMT_DOWN) && i < inside)
+            from->held[i] = load_input(address, distance, bits);
+#else
     uint64_t index = x->index;
     UNROLL
     for (int i = 0; i < MOST_PIECES; i++, index += stride)
         if (i < pieces_per_thread(x->block, GMS_SIMT_DOWN) && i < inside)
             from->held[i] =
                 load_input(x->matrix + (bits < 8 ? index / (8 / bits) : index * (bits / 8)), bits);
+#endif
 }
 
 DEVICE void decode_pieces(const source *from, gms_type type, int bits, uint32_t shared)
@@ -50,7 +59,7 @@ DEVICE void begin_block(source *from, uint32_t shared, int depth)
     const operand *x = &from->x;
     const int inside = pieces_inside(x->block, element_order(x), x->walk, shape_of(x->rows, depth));
 #define LOAD(width)                                                                                          \
-    if (x->view->bits == (width))                                                                            \
+    if (gms_element_bits(x->view) == (width))                                                                \
         load_pieces(from, width, inside);
     FOR_EACH_INPUT_WIDTH(LOAD)
 }

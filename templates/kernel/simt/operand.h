@@ -15,6 +15,7 @@ typedef struct operand {
     int order;
     int rows; /* that are inside the matrix */
     walk walk;
+    uint32_t batch;
     uint64_t matrix;
     uint64_t index; /* from `matrix` to this thread's first element of the next block */
 } operand;
@@ -29,6 +30,7 @@ DEVICE operand open_operand(const gms_view *view, int order, int tile_rows, int6
     x.order = order;
     x.rows = clip_shape(x.block, matrix_rows - first_row, 0).rows;
     x.walk = walk_of(x.block, order);
+    x.batch = batch;
     x.matrix = matrix_address(view, batch);
     x.index = (uint64_t)(first_row + x.walk.row) * view->row_stride +
               ((uint64_t)k_block * TILE_K + x.walk.col) * view->col_stride;

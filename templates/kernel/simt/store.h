@@ -71,9 +71,9 @@ DEVICE void store_runs(const gms_epilogue_args *out, const factors *f, results r
     }
 }
 
-#if SCALED_EPILOGUE
-DEVICE void store_scaled(const gms_epilogue_args *out, const factors *f, destination to, tile_position tile,
-                         const results *r)
+/* For scales and planes, which store_runs does not know. */
+DEVICE void store_one_by_one(const gms_epilogue_args *out, const factors *f, destination to,
+                             tile_position tile, const results *r)
 {
     const tile_shape shape = shape_of(TILE_M, TILE_N);
     ROLLED
@@ -81,11 +81,21 @@ DEVICE void store_scaled(const gms_epilogue_args *out, const factors *f, destina
         const int row = r->walk.row + i * (int)piece_stride(shape, r->order, 1, 0);
         const int col = r->walk.col + i * (int)piece_stride(shape, r->order, 0, 1);
         const number sum = number_from_shared(r->place + i * r->stride);
-        store_scaled_line(out, f, to, (int64_t)tile.m * TILE_M + row, (int64_t)tile.n * TILE_N + col, false,
-                          &sum, 1, 1);
+        store_result(out, f, to, (int64_t)tile.m * TILE_M + row, (int64_t)tile.n * TILE_N + col, sum);
     }
 }
+
+DEVICE bool is_plain(const gms_epilogue_args *out)
+{
+#if SCALED_EPILOGUE
+    return !is_scaled(out);
+#elif defined(COMPLEX_NUMBERS)
+    return !has_planes(out);
+#else
+    (void)out;
+    return true;
 #endif
+}
 
 DEVICE void store_tile(const gms_simt_args *args, tile_position tile, uint32_t shared)
 {
@@ -96,12 +106,10 @@ DEVICE void store_tile(const gms_simt_args *args, tile_position tile, uint32_t s
     factors f = load_factors(out);
     f.uses_sum = f.uses_sum && args->gemm.k > 0; /* an infinite alpha must not meet an empty sum */
     const destination to = destination_of(out, &f, tile.batch);
-#if SCALED_EPILOGUE
-    if (is_scaled(out)) {
-        store_scaled(out, &f, to, tile, &r);
+    if (!is_plain(out)) {
+        store_one_by_one(out, &f, to, tile, &r);
         return;
     }
-#endif
     const trail c = trail_in(&out->c, to.c, tile, &r), d = trail_in(&out->d, to.d, tile, &r);
     if (!NARROWER_OUTPUTS || (out->c.type == NUMBER_TYPE && out->d.type == NUMBER_TYPE))
         store_runs(out, &f, r, c, NUMBER_TYPE, d, NUMBER_TYPE);

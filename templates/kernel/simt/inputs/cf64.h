@@ -8,10 +8,10 @@
 
 typedef number input_bits;
 
-DEVICE input_bits load_input(uint64_t address, int bits)
+DEVICE input_bits load_input(uint64_t address, int64_t distance, int bits)
 {
     (void)bits;
-    return number_in_vector(global_load_b128(address), 0);
+    return number_load_parts(address, distance, GMS_CF64);
 }
 
 DEVICE number decode_input(input_bits value, gms_type type, uint32_t first_bit)
