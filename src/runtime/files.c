@@ -136,6 +136,30 @@ gms_status gms_rewrite_file(const char *path, gms_rewriter *rewrite, const void 
     return status;
 }
 
+static gms_status append_lines(const locked_file *file, gms_appender *append, const void *user)
+{
+    const off_t size = file->facts.st_size;
+    char last = '\n';
+    if (size > 0 && pread(file->descriptor, &last, 1, size - 1) != 1)
+        return fail_to("read", file->path);
+    FILE *out = fopen(file->path, "ae");
+    if (!out)
+        return fail_to("write", file->path);
+    if (last != '\n')
+        fputc('\n', out);
+    append(user, size == 0, out);
+    return fclose(out) == 0 ? GMS_OK : fail_to("write", file->path);
+}
+
+gms_status gms_append_to_file(const char *path, gms_appender *append, const void *user)
+{
+    locked_file file;
+    GMS_TRY(lock_file(path, &file));
+    const gms_status status = append_lines(&file, append, user);
+    unlock_file(&file);
+    return status;
+}
+
 gms_status gms_create_folders(const char *path)
 {
     char folder[PATH_MAX];

@@ -19,5 +19,12 @@ typedef gms_status gms_rewriter(const void *user, const gms_text *old, FILE *out
 /* Under a lock, replaces the file, which need not exist, in one step. Keeps its mode, and links to it. */
 gms_status gms_rewrite_file(const char *path, gms_rewriter *rewrite, const void *user);
 
+/* Writes whole lines; `first` is whether the file is empty. */
+typedef void gms_appender(const void *user, bool first, FILE *out);
+
+/* Under the same lock, adds lines to the file, which need not exist. A killed writer may cut its own short.
+ */
+gms_status gms_append_to_file(const char *path, gms_appender *append, const void *user);
+
 /* Creates the folders that lead to `path`. */
 gms_status gms_create_folders(const char *path);

@@ -1,4 +1,5 @@
 /* Running a problem, at once or through a plan. */
+#include "recorder.h"
 #include "reference.h"
 #include "search.h"
 #include "select.h"
@@ -52,6 +53,7 @@ static gms_status run_in_pool(gms_context *gms, gms_task task, gms_route route, 
 static gms_status run(gms_context *gms, const gms_problem *problem, const gms_task *task,
                       const gms_route *route, void *stream)
 {
+    gms_record(task, gms->device->info.sm_count);
     if (!needs_kernels(gms, task)) {
         if (!task->empty)
             gms_reference_gemm(problem);

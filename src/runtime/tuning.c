@@ -1,6 +1,7 @@
 /* A context's tuning entries, in a hash table, and the calls that load and save them. */
 #include "tuning.h"
 #include "files.h"
+#include "key_table.h"
 #include "tuning_file.h"
 
 #include <errno.h>
@@ -8,7 +9,6 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { FIRST_CAPACITY = 64 };
 #define MAX_MICROSECONDS 1e15
 
 typedef struct record {
@@ -19,59 +19,17 @@ typedef struct record {
 struct gms_tuning {
     char gpu[GMS_GPU_NAME_BYTES]; /* entries for other models are not kept */
     pthread_rwlock_t lock;
-    record **slots;  /* open addressing, at most half full */
-    size_t capacity; /* a power of two */
-    atomic_size_t count;
+    gms_key_table records;
+    atomic_size_t count; /* of the records, for reading without the lock */
 };
-
-static size_t hash_of(const gms_tuning_key *key)
-{
-    uint64_t words[sizeof *key / sizeof(uint64_t)], hash = 0;
-    memcpy(words, key, sizeof words);
-    for (size_t i = 0; i < sizeof words / sizeof *words; i++) {
-        hash = (hash ^ words[i]) * UINT64_C(0x9e3779b97f4a7c15);
-        hash ^= hash >> 32;
-    }
-    return hash;
-}
-
-/* The slot that holds `key`, or the empty one where it belongs. */
-static record **slot_of(record **slots, size_t capacity, const gms_tuning_key *key)
-{
-    size_t index = hash_of(key) & (capacity - 1);
-    while (slots[index] && memcmp(&slots[index]->key, key, sizeof *key) != 0)
-        index = (index + 1) & (capacity - 1);
-    return &slots[index];
-}
-
-static gms_status grow(gms_tuning *tuning)
-{
-    const size_t capacity = tuning->capacity ? 2 * tuning->capacity : FIRST_CAPACITY;
-    record **slots = calloc(capacity, sizeof(record *));
-    if (!slots)
-        return gms_out_of_host_memory();
-    for (size_t i = 0; i < tuning->capacity; i++)
-        if (tuning->slots[i])
-            *slot_of(slots, capacity, &tuning->slots[i]->key) = tuning->slots[i];
-    free(tuning->slots);
-    tuning->slots = slots;
-    tuning->capacity = capacity;
-    return GMS_OK;
-}
 
 static gms_status insert(gms_tuning *tuning, const gms_tuning_entry *entry)
 {
-    if (2 * tuning->count >= tuning->capacity)
-        GMS_TRY(grow(tuning));
-    record **slot = slot_of(tuning->slots, tuning->capacity, &entry->key);
-    if (!*slot) {
-        *slot = malloc(sizeof **slot);
-        if (!*slot)
-            return gms_out_of_host_memory();
-        (*slot)->key = entry->key;
-        tuning->count++;
-    }
-    memcpy((*slot)->variant, entry->variant, GMS_NAME_BYTES);
+    record *place = gms_insert_key(&tuning->records, &entry->key, sizeof *place);
+    if (!place)
+        return gms_out_of_host_memory();
+    memcpy(place->variant, entry->variant, GMS_NAME_BYTES);
+    tuning->count = tuning->records.count;
     return GMS_OK;
 }
 
@@ -93,7 +51,7 @@ bool gms_tuning_find(gms_context *gms, const gms_task *task, char variant[GMS_NA
         return false;
     const gms_tuning_key key = gms_tuning_key_of(task, gms->device->info.sm_count);
     pthread_rwlock_rdlock(&tuning->lock);
-    const record *found = *slot_of(tuning->slots, tuning->capacity, &key);
+    const record *found = gms_find_key(&tuning->records, &key);
     if (found)
         memcpy(variant, found->variant, GMS_NAME_BYTES);
     pthread_rwlock_unlock(&tuning->lock);
@@ -150,9 +108,7 @@ void gms_tuning_destroy(gms_tuning *tuning)
 {
     if (!tuning)
         return;
-    for (size_t i = 0; i < tuning->capacity; i++)
-        free(tuning->slots[i]);
-    free(tuning->slots);
+    gms_clear_keys(&tuning->records);
     pthread_rwlock_destroy(&tuning->lock);
     free(tuning);
 }

@@ -111,7 +111,18 @@ static const field fields[] = {
     {"max-sms", COUNT, false, AT(key.max_sms), NULL},
     {"variant", WORD, true, AT(variant), NULL},
     {"us", TIME, false, 0, 0, NULL}, /* for the reader alone */
+    {"calls", COUNT, true, AT(calls), NULL},
 };
+
+/* Sets of fields. */
+enum { KEY_FIELDS = 1, TUNING_FIELDS = 2, WORKLOAD_FIELDS = 4 };
+
+static bool is_among(const field *item, int sets)
+{
+    if (item->offset - offsetof(gms_tuning_entry, key) < sizeof(gms_tuning_key))
+        return sets & KEY_FIELDS;
+    return sets & (item->offset == offsetof(gms_tuning_entry, calls) ? WORKLOAD_FIELDS : TUNING_FIELDS);
+}
 
 enum { FIELD_COUNT = sizeof fields / sizeof *fields };
 
@@ -145,14 +156,30 @@ static void print_field(FILE *out, const field *item, const void *value)
     fputc(' ', out);
 }
 
-void gms_print_entry(FILE *out, const gms_tuning_entry *entry, double microseconds)
+static void print_fields(FILE *out, const gms_tuning_entry *entry, int sets)
 {
     static const gms_tuning_entry zeros;
     for (const field *item = fields; item < fields + FIELD_COUNT; item++) {
         const char *value = (const char *)entry + item->offset;
-        if (item->required || memcmp(value, &zeros, item->bytes) != 0)
+        if (is_among(item, sets) && (item->required || memcmp(value, &zeros, item->bytes) != 0))
             print_field(out, item, value);
     }
+}
+
+void gms_print_key(FILE *out, const gms_tuning_key *key)
+{
+    print_fields(out, &(gms_tuning_entry){.key = *key}, KEY_FIELDS);
+}
+
+void gms_print_workload_entry(FILE *out, const gms_tuning_key *key, int64_t calls)
+{
+    gms_print_key(out, key);
+    fprintf(out, "calls=%" PRId64, calls);
+}
+
+void gms_print_entry(FILE *out, const gms_tuning_entry *entry, double microseconds)
+{
+    print_fields(out, entry, KEY_FIELDS | TUNING_FIELDS);
     const int64_t hundredths = (int64_t)(microseconds * 100 + 0.5); /* %f would follow the caller's locale */
     fprintf(out, "us=%" PRId64 ".%02" PRId64, hundredths / 100, hundredths % 100);
 }
@@ -212,10 +239,11 @@ static bool parse_value(const field *item, const char *start, size_t length, voi
     }
 }
 
-static int find_field(const char *name, size_t length)
+static int find_field(const char *name, size_t length, int sets)
 {
     for (int i = 0; i < FIELD_COUNT; i++)
-        if (strlen(fields[i].name) == length && strncasecmp(fields[i].name, name, length) == 0)
+        if (is_among(&fields[i], sets) && strlen(fields[i].name) == length &&
+            strncasecmp(fields[i].name, name, length) == 0)
             return i;
     return -1;
 }
@@ -241,12 +269,12 @@ static void explain_value(const field *item, const char *value, size_t length, c
 }
 
 /* Reads NAME=VALUE, and returns what follows; or NULL, with the reason. */
-static const char *parse_field(const char *text, gms_tuning_entry *entry, bool seen[FIELD_COUNT],
+static const char *parse_field(const char *text, int sets, gms_tuning_entry *entry, bool seen[FIELD_COUNT],
                                char reason[GMS_REASON_BYTES])
 {
     const size_t name_length = strcspn(text, " \t=");
     const char *equals = skip_blanks(text + name_length);
-    const int index = find_field(text, name_length);
+    const int index = find_field(text, name_length, sets);
     if (*equals != '=' || index < 0 || seen[index]) {
         const char *fault = *equals != '=' ? "is not NAME=VALUE"
                             : index < 0    ? "is not a field that this version knows"
@@ -264,20 +292,30 @@ static const char *parse_field(const char *text, gms_tuning_entry *entry, bool s
     return NULL;
 }
 
-bool gms_parse_entry(const char *line, gms_tuning_entry *entry, char reason[GMS_REASON_BYTES])
+static bool parse_fields(const char *line, int sets, gms_tuning_entry *entry, char reason[GMS_REASON_BYTES])
 {
     memset(entry, 0, sizeof *entry);
     bool seen[FIELD_COUNT] = {false};
     for (line = skip_blanks(line); *line;) {
-        line = parse_field(line, entry, seen, reason);
+        line = parse_field(line, sets, entry, seen, reason);
         if (!line)
             return false;
     }
     for (int i = 0; i < FIELD_COUNT; i++) {
-        if (fields[i].required && !seen[i]) {
+        if (is_among(&fields[i], sets) && fields[i].required && !seen[i]) {
             snprintf(reason, GMS_REASON_BYTES, "%s is missing", fields[i].name);
             return false;
         }
     }
     return true;
+}
+
+bool gms_parse_entry(const char *line, gms_tuning_entry *entry, char reason[GMS_REASON_BYTES])
+{
+    return parse_fields(line, KEY_FIELDS | TUNING_FIELDS, entry, reason);
+}
+
+bool gms_parse_workload_entry(const char *line, gms_tuning_entry *entry, char reason[GMS_REASON_BYTES])
+{
+    return parse_fields(line, KEY_FIELDS | WORKLOAD_FIELDS, entry, reason);
 }

@@ -1,4 +1,4 @@
-/* An entry of the tuning file: its key, and its line of text. docs/api.md defines both. */
+/* An entry of a tuning or workload file: its key, and its line of text. docs/api.md defines both. */
 #pragma once
 
 #include "task.h"
@@ -26,6 +26,7 @@ typedef struct gms_tuning_entry {
     char gpu[GMS_GPU_NAME_BYTES];
     gms_tuning_key key;
     char variant[GMS_NAME_BYTES];
+    int64_t calls; /* a workload's entry has only this and the key */
 } gms_tuning_entry;
 
 gms_tuning_key gms_tuning_key_of(const gms_task *task, int sm_count);
@@ -33,10 +34,15 @@ gms_tuning_key gms_tuning_key_of(const gms_task *task, int sm_count);
 /* The GPU model as one word. */
 void gms_tuning_gpu_of(const gms_device_info *info, char gpu[GMS_GPU_NAME_BYTES]);
 
-/* Writes the entry, without a line end. */
+/* Writes the key's fields, each followed by a space. */
+void gms_print_key(FILE *out, const gms_tuning_key *key);
+
+/* Both write an entry, without a line end. */
 void gms_print_entry(FILE *out, const gms_tuning_entry *entry, double microseconds);
+void gms_print_workload_entry(FILE *out, const gms_tuning_key *key, int64_t calls);
 
 enum { GMS_REASON_BYTES = 256 };
 
-/* Reads a line that has no comment or line end. If it is not an entry, says why. */
+/* Both read a line that has no comment or line end. If it is not an entry, they say why. */
 bool gms_parse_entry(const char *line, gms_tuning_entry *entry, char reason[GMS_REASON_BYTES]);
+bool gms_parse_workload_entry(const char *line, gms_tuning_entry *entry, char reason[GMS_REASON_BYTES]);

@@ -1,10 +1,7 @@
 /* The tuning file as a whole: its format line, its entries, and the lines that are kept as they are. */
 #pragma once
 
-#include "error.h"
-#include "tuning_entry.h"
-
-typedef gms_status gms_entry_visitor(void *user, const gms_tuning_entry *entry);
+#include "entry_file.h"
 
 /* Visits the entries in order, and warns of damaged lines. Visits none if the format is not ours. */
 gms_status gms_read_tuning_file(const char *path, gms_entry_visitor *visit, void *user);
