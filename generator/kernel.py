@@ -29,7 +29,7 @@ class Kernel:
     is_gemm: bool = True
     type: str | None = None  # of A and B; None if it takes every type with this accumulator
     accumulator: str | None = None
-    needs_fast_math: bool = False
+    math: str = "default"  # or the mode that a problem must ask for: "fast" or "tf32"
     portable: bool = True  # later GPUs have its instructions too; set from the loop's NEEDS
     tile: tuple[int, ...] = (0, 0, 0)
     warp: tuple[int, ...] = (0, 0)

@@ -157,7 +157,7 @@ def expand(fields: Fields, arch: Arch, type_name: str) -> Kernel:
         label=label + (f"_b{blocks_per_sm}" if blocks_per_sm > 1 else "") + ("_fast" if fast else ""),
         type=inputs.first,
         accumulator=inputs.accumulator,
-        needs_fast_math=fast,
+        math="fast" if fast else "default",
         tile=tile,
         warp=warp,
         instruction=instruction,

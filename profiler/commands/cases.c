@@ -306,8 +306,7 @@ test_case draw_case(const gms_kernel_info *kernel, int index, int form)
     if (recipe->traits & (IN_PLACE | APART))
         draw_scalar(&state, complex, spec->beta);
     spec->max_sms = sms_for(kernel, recipe->traits);
-    if (built_in(kernel)->needs_fast_math)
-        spec->math = GMS_MATH_FAST;
+    spec->math = built_in(kernel)->math;
     spec->workspace_bytes = WORKSPACE_BYTES;
     spec->data = recipe->traits & NORMAL ? CONTENT_NORMAL : CONTENT_INTEGERS;
     return drawn;

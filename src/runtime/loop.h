@@ -35,10 +35,29 @@ typedef struct gms_needs {
     int32_t launches;
 } gms_needs;
 
+/* The form in which a kernel reads its operands. The pack step copies those that lie otherwise. */
+typedef enum gms_feed {
+    GMS_FEED_IN_PLACE,
+    GMS_FEED_TMA,         /* whatever TMA can address; along k if under 16 bits */
+    GMS_FEED_B_ALONG_K,   /* likewise */
+    GMS_FEED_BF16_PIECES, /* A by TMA, and B always cut into pieces */
+    GMS_FEED_F16_PIECES,
+    GMS_FEEDS
+} gms_feed;
+
+/* Whether a loop's sums have the same bits in every tile, and so can serve batch invariance. */
+typedef enum gms_invariance {
+    GMS_NOT_INVARIANT,
+    GMS_INVARIANT_UNSPLIT,
+    GMS_INVARIANT_IN_CLUSTERS /* also when a cluster splits the k of real sums */
+} gms_invariance;
+
 struct gms_loop {
     const char *name;
-    bool packs_operands; /* its kernels read only what TMA can address; other operands are packed first */
-    uint32_t features;   /* the gms_feature bits that it implements */
+    bool packs_operands;
+    gms_feed (*feed)(const gms_kernel *kernel); /* if it packs; NULL for GMS_FEED_TMA */
+    gms_invariance invariance;                  /* simt, the last resort, need not say */
+    uint32_t features;                          /* the gms_feature bits that it implements */
 
     /* Why the job cannot run, or NULL. The types already match the kernel's row. Must be quick. */
     const char *(*refuse)(const gms_job *job);

@@ -11,7 +11,7 @@ typedef struct gms_kernel {
     gms_kernel_info info;
     const gms_arch *arch;
     const gms_loop *loop;
-    bool needs_fast_math;
+    gms_math math;              /* that a task must ask for, unless it is the default */
     bool portable;              /* it also runs on later GPUs than its target */
     bool sized_at_launch;       /* it makes do with less shared memory than `info` gives */
     const unsigned char *image; /* the compressed code object */

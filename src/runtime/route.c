@@ -103,7 +103,7 @@ static bool needs_packing(const gms_view *view, int64_t rows, int64_t k, int64_t
            (gms_packed_bits(view) != view->bits || !gms_tensor_cores_read(view, rows, k, batch));
 }
 
-void gms_plan_approach(const gms_context *gms, const gms_task *task, bool swap, bool may_pack,
+void gms_plan_approach(const gms_context *gms, const gms_task *task, bool swap, gms_feed feed,
                        gms_approach *approach)
 {
     const gms_task oriented = swap ? gms_swapped_task(task) : *task;
@@ -114,7 +114,8 @@ void gms_plan_approach(const gms_context *gms, const gms_task *task, bool swap, 
             halve(panel.m > panel.n ? &panel.m : &panel.n, PANEL_GRAIN);
 
     gms_staged *first = &approach->first;
-    may_pack = may_pack && gemm->k > 0;
+    const bool may_pack = feed != GMS_FEED_IN_PLACE && gemm->k > 0;
+    first->feed = feed;
     first->packs[0] = may_pack && needs_packing(&gemm->a, panel.m, gemm->k, panel.batch);
     first->packs[1] = may_pack && needs_packing(&gemm->b, panel.n, gemm->k, panel.batch);
     do
@@ -169,6 +170,7 @@ gms_status gms_run_route(gms_context *gms, const gms_task *task, const gms_route
     const gms_task oriented = route->variant.swap ? gms_swapped_task(task) : *task;
     const gms_panel size = route->panel, whole = whole_panel(&oriented);
     gms_staged staged;
+    staged.feed = gms_feed_of(route->variant.kernel);
     staged.packs[0] = route->packs[0];
     staged.packs[1] = route->packs[1];
     gms_packing copies[2] = {0};

@@ -12,6 +12,7 @@ typedef struct gms_panel {
 /* A task as a loop sees it: swapped or not, at most one panel, and with packed operands in place. */
 typedef struct gms_staged {
     gms_task task;
+    gms_feed feed;
     bool packs[2]; /* A, B */
     gms_packing packings[2];
     int64_t pack_bytes;
@@ -27,7 +28,7 @@ typedef struct gms_route {
     gms_choice chosen_by;
 } gms_route;
 
-/* A task swapped or not, for loops that pack or for those that do not, cut to fit its workspace. It is
+/* A task swapped or not, for one feed, cut to fit its workspace. It is
  * worked out once, for all the variants that share it. */
 typedef struct gms_approach {
     gms_staged first; /* the first panel, which is the largest */
@@ -47,12 +48,14 @@ static inline bool gms_serves_type(const gms_kernel *kernel, gms_type type)
 }
 
 /* The pack step widens 4-bit types, so a kernel for them takes only operands that need none. */
-static inline bool gms_may_pack_for(const gms_kernel *kernel)
+static inline gms_feed gms_feed_of(const gms_kernel *kernel)
 {
-    return kernel->loop->packs_operands && kernel->info.type != GMS_S4;
+    if (!kernel->loop->packs_operands || kernel->info.type == GMS_S4)
+        return GMS_FEED_IN_PLACE;
+    return kernel->loop->feed ? kernel->loop->feed(kernel) : GMS_FEED_TMA;
 }
 
-void gms_plan_approach(const gms_context *gms, const gms_task *task, bool swap, bool may_pack,
+void gms_plan_approach(const gms_context *gms, const gms_task *task, bool swap, gms_feed feed,
                        gms_approach *approach);
 
 /* The workspace with which the smallest panels can be packed, whatever the other sizes and the layout. */

@@ -25,15 +25,18 @@ static const char *refuse_kernel(const gms_search *search, const gms_kernel *ker
         return "it is for another architecture";
     if (search->task->features & ~kernel->loop->features)
         return "its loop lacks the problem's scales, output type, bit operation or quantised weights";
-    if (search->invariant_loop && strcmp(kernel->info.loop, search->invariant_loop) != 0)
-        return "batch invariance keeps this problem on another loop";
+    if (kernel->math != GMS_MATH_DEFAULT && kernel->math != search->task->math)
+        return kernel->math == GMS_MATH_FAST ? "it needs FAST math" : "it needs TF32 math";
+    if (search->invariant_loop &&
+        (strcmp(kernel->info.loop, search->invariant_loop) != 0 || kernel->math != search->invariant_math))
+        return "batch invariance keeps this problem on another loop or method";
     return NULL;
 }
 
 /* ---- Batch invariance ----
- * A wgmma kernel adds k in ascending order whatever its tile, swap or operand order, and so does a simt
- * kernel. The order of a sum is therefore fixed by the loop and the split, and both are chosen here
- * from the types, k and the size that the caller holds fixed. */
+ * Some loops add k in ascending order whatever their tile or the order of their operands. The order of a sum
+ * is therefore fixed by the loop and the split, and both are chosen here from the types, k and the size that
+ * the caller holds fixed. */
 
 enum { SHORTEST_INVARIANT_PART = 512, LONGEST_INVARIANT_K = 1 << 30 };
 
@@ -48,25 +51,32 @@ static int32_t invariant_parts(const gms_task *task)
     return parts;
 }
 
-static bool has_wgmma_kernels(const gms_search *search)
+/* One of the kernels that can keep the order. FAST allows several methods, so it gets the default one. */
+static const gms_kernel *invariant_kernel(const gms_search *search)
 {
-    for (int i = 0; i < gms_gemm_kernel_total; i++)
-        if (!refuse_kernel(search, &gms_kernels[i]) && strcmp(gms_kernels[i].info.loop, "wgmma") == 0)
-            return true;
-    return false;
+    const gms_kernel *found = NULL;
+    for (const gms_kernel *kernel = gms_kernels; kernel < gms_kernels + gms_gemm_kernel_total; kernel++)
+        if (kernel->loop->invariance && kernel->math != GMS_MATH_FAST && !refuse_kernel(search, kernel) &&
+            (!found || kernel->math == GMS_MATH_TF32))
+            found = kernel;
+    return found;
 }
 
-/* Whether operands need packing changes with the batch, so wgmma serves only if they always could be. */
+/* Whether operands need packing changes with the batch, so tensor cores serve only if they always could be.
+ */
 static void fix_summation_order(gms_search *search)
 {
     const gms_task *task = search->task;
-    const bool on_wgmma = task->math != GMS_MATH_STRICT && task->gemm.k > 0 &&
-                          task->gemm.k <= LONGEST_INVARIANT_K &&
-                          task->workspace_limit >= gms_least_pack_bytes(task) &&
-                          gms_wgmma_takes_scales(task) && has_wgmma_kernels(search);
-    const bool on_weights = task->features & GMS_FEATURE_PACKED_WEIGHTS;
-    search->invariant_loop = on_weights ? "weights" : on_wgmma ? "wgmma" : "simt";
-    search->invariant_parts = on_weights || on_wgmma ? invariant_parts(task) : 1;
+    const bool on_tensor_cores =
+        task->features & GMS_FEATURE_PACKED_WEIGHTS ||
+        (task->math != GMS_MATH_STRICT && task->gemm.k > 0 && task->gemm.k <= LONGEST_INVARIANT_K &&
+         task->workspace_limit >= gms_least_pack_bytes(task) && gms_wgmma_takes_scales(task));
+    const gms_kernel *kernel = on_tensor_cores ? invariant_kernel(search) : NULL;
+    const bool splits =
+        kernel && kernel->loop->invariance == GMS_INVARIANT_IN_CLUSTERS && task->accumulator == GMS_F32;
+    search->invariant_loop = kernel ? kernel->info.loop : "simt";
+    search->invariant_math = kernel ? kernel->math : GMS_MATH_DEFAULT;
+    search->invariant_parts = splits ? invariant_parts(task) : 1;
 }
 
 static gms_options invariant_options(const gms_search *search)
@@ -90,11 +100,11 @@ void gms_start_search(gms_search *search, const gms_context *gms, const gms_task
 
 static const gms_approach *approach_of(gms_search *search, const gms_kernel *kernel, bool swap)
 {
-    const bool packs = gms_may_pack_for(kernel);
-    gms_approach *approach = &search->approaches[swap][packs];
-    if (!search->planned[swap][packs])
-        gms_plan_approach(search->context, search->task, swap, packs, approach);
-    search->planned[swap][packs] = true;
+    const gms_feed feed = gms_feed_of(kernel);
+    gms_approach *approach = &search->approaches[swap][feed];
+    if (!search->planned[swap][feed])
+        gms_plan_approach(search->context, search->task, swap, feed, approach);
+    search->planned[swap][feed] = true;
     return approach;
 }
 

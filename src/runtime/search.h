@@ -6,11 +6,12 @@
 typedef struct gms_search {
     const gms_context *context;
     const gms_task *task;
-    /* Under batch invariance, the one loop that may run, and the parts in which its clusters split k. */
+    /* Under batch invariance, the one loop and math that may run, and the parts in which clusters split k. */
     const char *invariant_loop;
+    gms_math invariant_math;
     int32_t invariant_parts;
-    gms_approach approaches[2][2]; /* by swap, then by whether the loop packs */
-    bool planned[2][2];
+    gms_approach approaches[2][GMS_FEEDS]; /* by swap, then by feed */
+    bool planned[2][GMS_FEEDS];
 } gms_search;
 
 bool gms_takes_types(const gms_kernel *kernel, const gms_task *task);

@@ -137,6 +137,7 @@ static gms_status launch(gms_context *gms, const gms_job *job, uint64_t workspac
 const gms_loop gms_weights_loop = {
     .name = "weights",
     .packs_operands = true,
+    .invariance = GMS_INVARIANT_IN_CLUSTERS,
     .features = GMS_FEATURE_WEIGHTS | GMS_FEATURE_PACKED_WEIGHTS,
     .refuse = refuse,
     .list_options = list_options,

@@ -81,7 +81,7 @@ static const char *refuse_block_scales(const gms_job *job)
 {
     const gms_block_scales *b = &job->task->b_scales;
     const uint32_t tile_n = (uint32_t)job->kernel->info.tile[1];
-    if (job->kernel->needs_fast_math)
+    if (job->kernel->math == GMS_MATH_FAST)
         return "it does not promote its sums, which is when block scales apply";
     if (!gms_wgmma_takes_scales(job->task))
         return "a block of scales must span a multiple of 128 k";
@@ -96,8 +96,6 @@ static const char *refuse_narrow(const gms_job *job)
     enum { LONGEST_WIDENED_K = 32768 }; /* beyond which sums that are 256 times too large could wrap */
     const gms_task *task = job->task;
     const gms_gemm_args *gemm = &task->gemm;
-    if (job->kernel->needs_fast_math && (task->math != GMS_MATH_FAST || task->invariant))
-        return "it does not promote its sums, which needs FAST math and no batch invariance";
     if (job->kernel->info.type == GMS_S4 &&
         (gemm->k > LONGEST_WIDENED_K || !gms_tensor_cores_read(&gemm->a, gemm->m, gemm->k, gemm->batch) ||
          !gms_tensor_cores_read(&gemm->b, gemm->n, gemm->k, gemm->batch)))
@@ -302,6 +300,7 @@ static gms_status launch(gms_context *gms, const gms_job *job, uint64_t workspac
 const gms_loop gms_wgmma_loop = {
     .name = "wgmma",
     .packs_operands = true,
+    .invariance = GMS_INVARIANT_IN_CLUSTERS,
     .features =
         GMS_FEATURE_LINE_SCALES | GMS_FEATURE_CONVERSION | GMS_FEATURE_BLOCK_SCALES | GMS_FEATURE_BIT_OP,
     .refuse = gms_wgmma_refuse,
