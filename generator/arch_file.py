@@ -22,9 +22,10 @@ def built_in_names() -> list[str]:
 def find_file(name_or_file: str, folder: Path) -> Path:
     if name_or_file.lower().endswith(".toml"):
         return (folder / name_or_file).resolve()
-    if name_or_file not in built_in_names():
+    path = BUILT_IN / f"{name_or_file}.toml"
+    if not path.is_file():
         raise SpecError(f"no architecture '{name_or_file}': {nearest(name_or_file, built_in_names())}")
-    return BUILT_IN / f"{name_or_file}.toml"
+    return path
 
 
 def overlay(base: Table, own: Table) -> Table:

@@ -127,5 +127,5 @@ def find_mma(arch: Arch, fields: Fields, type_name: str) -> Mma:
     by_shape = {mma.shape: mma for mma in every if mma.type == type_name}
     known = ", ".join(str(list(other)) for other in by_shape) or "none"
     rule = f"[instructions] has no such shape for {type_name}; it has: {known}"
-    fields.require(shape in by_shape, "instruction", rule)
+    fields.require_room(shape in by_shape, "instruction", rule)
     return by_shape[shape]

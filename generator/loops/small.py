@@ -1,7 +1,7 @@
 """The small loop: large batches of tiny matrices, a group of whole ones for each block.
 
 A `piece` is the part of a matrix of D that one thread computes, or one warp if there is an `instruction`.
-A kernel takes any matrices that fit in shared memory; `tile` is an m, n and k up to which all do.
+A kernel takes any matrices that fit in shared memory; its tile is an m, n and k up to which all do.
 """
 
 from generator.arch import Arch
@@ -9,12 +9,13 @@ from generator.fields import Fields
 from generator.kernel import Kernel, dimensions
 from generator.mma import Fragment, Mma, find_mma
 
-KEYS = ("tile", "piece", "instruction", "threads", "blocks_per_sm")
+KEYS = ("piece", "instruction", "threads", "blocks_per_sm")
 ELEMENT_BYTES = {"bf16": 2, "f16": 2, "f32": 4, "f64": 8, "cf32": 8, "cf64": 16}
 TYPES = tuple(ELEMENT_BYTES)
 LANES = 32
 CHUNK_BYTES = 16  # an mma stores elements of this size straight from its registers
 MOST_SUM_BYTES = 256  # in one thread's registers
+SIDES = (64, 48, 32, 16)  # of the tile
 LINE_PADDING = 64  # the most bytes that the runtime adds to a row or column
 
 
@@ -40,13 +41,13 @@ def sum_columns(fields: Fields, mma: Mma) -> int:
     return columns
 
 
-def check_tile(fields: Fields, element_bytes: int, outputs: list[int], shared_bytes: int) -> None:
-    """`outputs` has the widest element of each of C and D that gets a buffer."""
-    m, n, k = fields.shape("tile", 3)
-    operands = [(m, k, element_bytes), (n, k, element_bytes), *((m, n, size) for size in outputs)]
-    needed = sum(rows * cols * size + max(rows, cols) * LINE_PADDING for rows, cols, size in operands)
-    rule = f"needs {needed} bytes of shared memory; a block may have {shared_bytes}"
-    fields.require_room(needed <= shared_bytes, "tile", rule)
+def largest_side(fields: Fields, element_sizes: list[int], shared_bytes: int) -> int:
+    """`element_sizes` has the widest element of each operand that gets a buffer."""
+    fitting = [
+        n for n in SIDES if sum(n * (n * size + LINE_PADDING) for size in element_sizes) <= shared_bytes
+    ]
+    fields.require_room(bool(fitting), "types", f"matrices of {SIDES[-1]} rows do not fit in shared memory")
+    return fitting[0]
 
 
 def expand(fields: Fields, arch: Arch, type_name: str) -> Kernel:
@@ -68,7 +69,7 @@ def expand(fields: Fields, arch: Arch, type_name: str) -> Kernel:
     fields.require(fits, "piece", f"a thread's sums must fit in {MOST_SUM_BYTES} bytes")
     buffers_d = mma is None or ELEMENT_BYTES[type_name] < CHUNK_BYTES
     outputs = [ELEMENT_BYTES[accumulator]] * (2 if buffers_d else 1)
-    check_tile(fields, ELEMENT_BYTES[type_name], outputs, arch.shared_bytes_for(1))
+    side = largest_side(fields, [ELEMENT_BYTES[type_name]] * 2 + outputs, arch.shared_bytes_for(1))
 
     return Kernel(
         arch=arch.name,
@@ -80,7 +81,7 @@ def expand(fields: Fields, arch: Arch, type_name: str) -> Kernel:
         blocks_per_sm=fields.count("blocks_per_sm"),
         shared_bytes=arch.shared_bytes_for(1),
         sized_at_launch=True,
-        tile=fields.shape("tile", 3),
+        tile=(side, side, side),
         warp=piece,
         instruction=mma.shape if mma else (1, 1, 1),
         headers=(mma.header,) if mma else (),

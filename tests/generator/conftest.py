@@ -1,6 +1,7 @@
 """Runs the generator on architecture files that a test writes."""
 
 import json
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from generator.__main__ import main
 from generator.arch_file import BUILT_IN
 
 HOPPER = 'name = "sm_90a"\n' + (BUILT_IN / "sm_90a.toml").read_text(encoding="utf-8")
-NO_LOOPS = HOPPER[: HOPPER.index("\n[loops.")] + "\n"
+NO_LOOPS = re.sub(r'"common/portable",?', "", HOPPER[: HOPPER.index("\n[loops.")]) + "\n"
 
 
 @dataclass

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import pytest
-from conftest import HOPPER, NO_LOOPS, Generator, simt
+from conftest import NO_LOOPS, Generator, simt
 
 from generator.__main__ import main
 from generator.arch import load_arch
@@ -79,7 +79,7 @@ def places(value: Any) -> Iterator[tuple[Any, Any]]:
             yield from places(value[key])
 
 
-@pytest.mark.parametrize("loop", tomllib.loads(HOPPER)["loops"])
+@pytest.mark.parametrize("loop", load_arch("sm_90a").loops.values)
 def test_no_value_crashes_the_generator(loop: str) -> None:
     """Puts odd values in every place of a loop's first set and its defaults, and of the instructions."""
     arch = load_arch("sm_90a")

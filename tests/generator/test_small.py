@@ -3,9 +3,7 @@
 import pytest
 from conftest import NO_LOOPS, Generator
 
-DEFAULTS = (
-    '[loops.small]\ntypes = ["f64"]\ntile = [64, 64, 64]\npiece = [2, 2]\nthreads = 128\nblocks_per_sm = 8\n'
-)
+DEFAULTS = '[loops.small]\ntypes = ["f64"]\npiece = [2, 2]\nthreads = 128\nblocks_per_sm = 8\n'
 MMA = "instruction = [16, 8, 8]\n"
 
 
@@ -18,7 +16,6 @@ def small(keys: str, base: str = NO_LOOPS) -> str:
     [
         ("threads = 96", "threads = 96: must be a power of two from 32"),
         ("piece = [8, 8]", "piece = [8, 8]: a thread's sums must fit in 256 bytes"),
-        ('types = ["cf64"]', "tile = [64, 64, 64]: needs 278528 bytes of shared memory"),
         (MMA + "piece = [24, 8]", "piece = [24, 8]: must be a multiple of the instruction's 16x8"),
     ],
 )

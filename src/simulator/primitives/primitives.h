@@ -170,3 +170,7 @@ DEVICE uint32_t opaque(uint32_t value)
 {
     return value;
 }
+
+#ifdef TARGET_ARCH /* a kernel, and not the simulator itself */
+#include "primitives/fallbacks.h"
+#endif

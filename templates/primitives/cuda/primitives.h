@@ -56,6 +56,7 @@ DEVICE bool warp_any(bool condition)
 
 /* ---- Dependent launch: a kernel may start while its predecessor still runs. ---- */
 
+#if HAS_DEPENDENT_LAUNCH
 /* A thread calls this before its first global access other than a prefetch, and at least one thread of
  * every block does so before the block ends. */
 DEVICE void wait_for_predecessor(void)
@@ -66,6 +67,7 @@ DEVICE void release_successor(void)
 {
     asm volatile("griddepcontrol.launch_dependents;");
 }
+#endif
 
 /* ---- Memory. Global addresses have 64 bits, shared ones 32; each is aligned to the access. ---- */
 
@@ -134,6 +136,7 @@ DEVICE void prefetch_l2(uint64_t address)
     asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
 }
 
+#if HAS_ASYNC_COPY
 /* Starts a copy of `bytes` (a constant: 4, 8 or 16), of which the first `valid` are read and the rest
  * become zero. The copy lands once its thread has committed it and waited for its group. */
 #define copy_async(shared, global, bytes, valid)                                                             \
@@ -159,7 +162,9 @@ DEVICE void copy_commit(void)
 }
 /* Waits until at most `pending` (a constant) of this thread's newest groups are in flight. */
 #define copy_wait(pending) asm volatile("cp.async.wait_group %0;" ::"n"(pending) : "memory")
+#endif
 
+#if HAS_LOAD_MATRICES
 /* Four 8x8 matrices of 16-bit elements. Lane 8j + r gives the address of row r of matrix j, and word j
  * of lane l is elements 2(l % 4) and 2(l % 4) + 1 of row l / 4, or of that column if `transposed`. */
 DEVICE b128 load_matrices(uint32_t address, bool transposed)
@@ -177,6 +182,7 @@ DEVICE b128 load_matrices(uint32_t address, bool transposed)
                      : "memory");
     return v;
 }
+#endif
 
 /* ---- Numbers. 16-bit floats are held as bits; narrowing rounds to nearest even. ---- */
 
@@ -227,6 +233,27 @@ DEVICE float f32_from_f16(uint16_t bits)
     return value;
 }
 
+DEVICE uint32_t f16_pair(float low, float high)
+{
+    uint32_t bits;
+#if HAS_BF16
+    asm("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(bits) : "f"(high), "f"(low));
+#else
+    asm("{ .reg .b16 low, high; cvt.rn.f16.f32 high, %1; cvt.rn.f16.f32 low, %2; mov.b32 %0, {low, high}; }"
+        : "=r"(bits)
+        : "f"(high), "f"(low));
+#endif
+    return bits;
+}
+
+/* a b + c on both halves of a word, rounded once. */
+DEVICE uint32_t f16_pair_fma(uint32_t a, uint32_t b, uint32_t c)
+{
+    asm("fma.rn.f16x2 %0, %0, %1, %2;" : "+r"(a) : "r"(b), "r"(c));
+    return a;
+}
+
+#if HAS_BF16
 DEVICE uint32_t bf16_pair(float low, float high)
 {
     uint32_t bits;
@@ -234,25 +261,12 @@ DEVICE uint32_t bf16_pair(float low, float high)
     return bits;
 }
 
-DEVICE uint32_t f16_pair(float low, float high)
-{
-    uint32_t bits;
-    asm("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(bits) : "f"(high), "f"(low));
-    return bits;
-}
-
-/* a b + c on both halves of a word, rounded once. */
 DEVICE uint32_t bf16_pair_fma(uint32_t a, uint32_t b, uint32_t c)
 {
     asm("fma.rn.bf16x2 %0, %0, %1, %2;" : "+r"(a) : "r"(b), "r"(c));
     return a;
 }
-
-DEVICE uint32_t f16_pair_fma(uint32_t a, uint32_t b, uint32_t c)
-{
-    asm("fma.rn.f16x2 %0, %0, %1, %2;" : "+r"(a) : "r"(b), "r"(c));
-    return a;
-}
+#endif
 
 /* The low (0) or the high (1) half of a word, twice. Arithmetic on pairs does this for free. */
 DEVICE uint32_t repeat_half(uint32_t word, int half)
@@ -272,6 +286,7 @@ DEVICE uint32_t mask_and_flip(uint32_t word, uint32_t mask, uint32_t flips)
 }
 
 /* These three saturate, infinities included. A NaN stays one in fp8, and is 0 in s8. */
+#if HAS_FP8
 DEVICE uint32_t e4m3_pair(float low, float high)
 {
     uint16_t bits;
@@ -285,6 +300,7 @@ DEVICE uint32_t e5m2_pair(float low, float high)
     asm("cvt.rn.satfinite.e5m2x2.f32 %0, %1, %2;" : "=h"(bits) : "f"(high), "f"(low));
     return bits;
 }
+#endif
 
 DEVICE int32_t s8_nearest(float value)
 {
@@ -316,3 +332,5 @@ DEVICE uint32_t opaque(uint32_t value)
     asm volatile("" : "+r"(value));
     return value;
 }
+
+#include "primitives/fallbacks.h"
