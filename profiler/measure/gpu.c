@@ -3,29 +3,11 @@
 #include "checks/checks.h"
 #include "checks/images.h"
 #include "context.h"
+#include "gpu_calls.h"
 
-#include <dlfcn.h>
 #include <stdlib.h>
 
-/* The driver's functions, by their exported names. Handles are pointers, and each returns 0 or an error. */
-#define DRIVER_FUNCTIONS(X)                                                                                  \
-    X(cuGetErrorName, int, const char **)                                                                    \
-    X(cuStreamCreate, void **, unsigned)                                                                     \
-    X(cuStreamDestroy_v2, void *)                                                                            \
-    X(cuStreamBeginCapture_v2, void *, int)                                                                  \
-    X(cuStreamEndCapture, void *, void **)                                                                   \
-    X(cuGraphInstantiateWithFlags, void **, void *, unsigned long long)                                      \
-    X(cuGraphUpload, void *, void *)                                                                         \
-    X(cuGraphLaunch, void *, void *)                                                                         \
-    X(cuGraphDestroy, void *)                                                                                \
-    X(cuGraphExecDestroy, void *)                                                                            \
-    X(cuEventCreate, void **, unsigned)                                                                      \
-    X(cuEventRecord, void *, void *)                                                                         \
-    X(cuEventElapsedTime, float *, void *, void *)                                                           \
-    X(cuEventDestroy_v2, void *)
-
 enum {
-    CAPTURE_RELAXED = 2,
     BLOCKS_PER_SM = 16,
     HOLD_CYCLES = 60000 /* some 35 us: longer than the host takes to queue a graph or a call */
 };
@@ -34,26 +16,21 @@ struct gpu {
     gms_context *gms;
     void *previous_context, *stream, *start, *stop;
     void *modules[CHECK_KERNELS], *functions[CHECK_KERNELS];
-#define DECLARE(name, ...) int (*name)(__VA_ARGS__); /* NOLINT(bugprone-macro-parentheses) */
-    DRIVER_FUNCTIONS(DECLARE)
+    GPU_CALLER_FUNCTIONS(GMS_COMMON_FUNCTION)
 };
 
-static void require_success(const gpu *gpu, const char *function, int error)
-{
-    const char *name = NULL;
-    if (error)
-        die(EXIT_FAILED, "%s failed: %s", function,
-            gpu->cuGetErrorName(error, &name) ? "unknown error" : name);
-}
+#define CALL(gpu, member, ...)                                                                               \
+    must(gms_gpu_check((gms_gpu *)(gpu)->gms->device, (gpu)->member.call(__VA_ARGS__), (gpu)->member.name))
 
-#define CALL(gpu, name, ...) require_success(gpu, #name, (gpu)->name(__VA_ARGS__))
-
-static void *driver_function(const gms_device *device, const char *name)
+static void find_functions(gpu *gpu)
 {
-    void *function = dlsym(device->library, name);
-    if (!function)
-        die(EXIT_FAILED, "the GPU driver has no %s", name);
-    return function;
+    gms_gpu *device = (gms_gpu *)gpu->gms->device;
+#define FIND(cuda_name, hip_name, parameters)                                                                \
+    gpu->cuda_name.name = device->base.is_hip ? #hip_name : #cuda_name;                                      \
+    *(void **)&gpu->cuda_name.call = gms_gpu_find(device, gpu->cuda_name.name);
+    GPU_CALLER_FUNCTIONS(FIND)
+    if (device->missing)
+        die(EXIT_FAILED, "the GPU driver has no %s", device->missing);
 }
 
 static void load_checks(gpu *gpu)
@@ -74,11 +51,10 @@ gpu *open_gpu(gms_context *gms, void **stream)
 {
     gpu *gpu = allocate(1, sizeof *gpu);
     gpu->gms = gms;
-#define LOOK_UP(name, ...) *(void **)&gpu->name = driver_function(gms->device, #name);
-    DRIVER_FUNCTIONS(LOOK_UP)
+    find_functions(gpu);
     must(gms->device->driver->enter(gms->device, &gpu->previous_context));
     /* A blocking stream, so that it is ordered with gms_upload. */
-    CALL(gpu, cuStreamCreate, &gpu->stream, 0);
+    CALL(gpu, cuStreamCreate, &gpu->stream, CUDA_STREAM_BLOCKING);
     CALL(gpu, cuEventCreate, &gpu->start, 0);
     CALL(gpu, cuEventCreate, &gpu->stop, 0);
     load_checks(gpu);
@@ -133,7 +109,7 @@ double clock_microseconds(gpu *gpu)
 
 void begin_graph(gpu *gpu)
 {
-    CALL(gpu, cuStreamBeginCapture_v2, gpu->stream, CAPTURE_RELAXED);
+    CALL(gpu, cuStreamBeginCapture_v2, gpu->stream, CUDA_CAPTURE_RELAXED);
 }
 
 void *end_graph(gpu *gpu)

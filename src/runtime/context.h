@@ -63,7 +63,7 @@ static inline bool gms_runs_here(const gms_context *gms, const gms_kernel *kerne
 /* Blocks spread over every SM that they can, so a cap on SMs is a cap on blocks. */
 static inline int64_t gms_most_blocks(const gms_context *gms, int sms)
 {
-    return sms < gms->device->info.sm_count ? sms : INT32_MAX;
+    return sms < gms->device->info.sm_count ? sms : (int64_t)gms->device->most_blocks;
 }
 
 /* This device's "pack" kernel for elements as wide as `type`, or its "reduce" kernel for that accumulator. */

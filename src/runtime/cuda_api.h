@@ -1,30 +1,7 @@
-/* The part of the CUDA driver's binary interface that the runtime loads, and that the simulator exports.
- * The names of types and constants are ours, so this header and cuda.h can be included together. */
+/* What the runtime loads from the CUDA driver, and the simulator exports, beyond gpu_api.h. */
 #pragma once
 
-#include <stddef.h>
-#include <stdint.h>
-
-typedef int cuda_result;
-typedef uint64_t cuda_address;
-
-enum {
-    CUDA_OK = 0,
-    CUDA_INVALID_VALUE = 1,
-    CUDA_OUT_OF_MEMORY = 2,
-    CUDA_NOT_INITIALIZED = 3,
-    CUDA_DEINITIALIZED = 4,
-    CUDA_STUB_LIBRARY = 34,
-    CUDA_NO_DEVICE = 100,
-    CUDA_INVALID_DEVICE = 101,
-    CUDA_INVALID_IMAGE = 200,
-    CUDA_INVALID_CONTEXT = 201,
-    CUDA_NO_BINARY_FOR_GPU = 209,
-    CUDA_INVALID_HANDLE = 400,
-    CUDA_NOT_FOUND = 500,
-    CUDA_ILLEGAL_ADDRESS = 700,
-    CUDA_LAUNCH_FAILED = 719
-};
+#include "gpu_api.h"
 
 /* For cuDeviceGetAttribute. */
 enum {
@@ -37,18 +14,6 @@ enum {
 
 /* For cuFuncSetAttribute. The carveout is a percentage. */
 enum { CUDA_FUNCTION_MAX_DYNAMIC_SHARED_BYTES = 8, CUDA_FUNCTION_SHARED_CARVEOUT = 9 };
-
-/* For cuThreadExchangeStreamCaptureMode. */
-enum { CUDA_CAPTURE_GLOBAL = 0, CUDA_CAPTURE_RELAXED = 2 };
-
-/* For cuMemPoolCreate and cuMemPoolSetAttribute. The threshold is a uint64_t. */
-enum { CUDA_ALLOCATION_PINNED = 1, CUDA_LOCATION_DEVICE = 1, CUDA_POOL_RELEASE_THRESHOLD = 4 };
-
-typedef struct cuda_pool_properties {
-    int allocation_type, handle_types;
-    int location_type, location_id;
-    unsigned char reserved[72];
-} cuda_pool_properties;
 
 enum { CUDA_LAUNCH_CLUSTER = 4, CUDA_LAUNCH_DEPENDENT = 6 };
 
@@ -77,34 +42,12 @@ enum { CUDA_INTERLEAVE_NONE = 0, CUDA_L2_PROMOTION_128 = 2, CUDA_FILL_ZEROS = 0 
 /* X(exported symbol, parameters). All return cuda_result. Every kernel has one parameter, so a launch's
  * `arguments[0]` points at it and `extra` is NULL. */
 #define CUDA_FUNCTIONS(X)                                                                                    \
-    X(cuDriverGetVersion, (int *version))                                                                    \
-    X(cuInit, (unsigned flags))                                                                              \
-    X(cuGetErrorName, (cuda_result result, const char **name))                                               \
-    X(cuGetErrorString, (cuda_result result, const char **text))                                             \
-    X(cuDeviceGetCount, (int *count))                                                                        \
-    X(cuDeviceGet, (int *device, int ordinal))                                                               \
-    X(cuDeviceGetName, (char *name, int bytes, int device))                                                  \
     X(cuDeviceGetAttribute, (int *value, int attribute, int device))                                         \
     X(cuDevicePrimaryCtxRetain, (void **context, int device))                                                \
     X(cuDevicePrimaryCtxRelease_v2, (int device))                                                            \
     X(cuCtxGetCurrent, (void **context))                                                                     \
     X(cuCtxSetCurrent, (void *context))                                                                      \
     X(cuCtxGetDevice, (int *device))                                                                         \
-    X(cuCtxSynchronize, (void))                                                                              \
-    X(cuStreamSynchronize, (void *stream))                                                                   \
-    X(cuThreadExchangeStreamCaptureMode, (int *mode))                                                        \
-    X(cuMemAlloc_v2, (cuda_address * address, size_t bytes))                                                 \
-    X(cuMemFree_v2, (cuda_address address))                                                                  \
-    X(cuMemcpyHtoD_v2, (cuda_address dst, const void *src, size_t bytes))                                    \
-    X(cuMemcpyDtoH_v2, (void *dst, cuda_address src, size_t bytes))                                          \
-    X(cuMemPoolCreate, (void **pool, const cuda_pool_properties *properties))                                \
-    X(cuMemPoolSetAttribute, (void *pool, int attribute, void *value))                                       \
-    X(cuMemPoolDestroy, (void *pool))                                                                        \
-    X(cuMemAllocFromPoolAsync, (cuda_address * address, size_t bytes, void *pool, void *stream))             \
-    X(cuMemFreeAsync, (cuda_address address, void *stream))                                                  \
-    X(cuModuleLoadData, (void **module, const void *image))                                                  \
-    X(cuModuleGetFunction, (void **function, void *module, const char *name))                                \
-    X(cuModuleUnload, (void *module))                                                                        \
     X(cuFuncSetAttribute, (void *function, int attribute, int value))                                        \
     X(cuLaunchKernelEx, (const cuda_launch_config *config, void *function, void **arguments, void **extra))  \
     X(cuOccupancyMaxActiveClusters, (int *count, void *function, const cuda_launch_config *config))          \

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_ORDINAL_DIGITS = 6, MAX_ARCH_BYTES = 31 };
+enum { MAX_ORDINAL_DIGITS = 6, MAX_ARCH_BYTES = 31, REASON_BYTES = 256 };
 
 static const char simulator_prefix[] = "sim:";
 
@@ -52,9 +52,20 @@ static bool can_load_nearby(const char *place, const char *file, char path[PATH_
            can_load(path);
 }
 
+typedef gms_status opener(const char *library, int ordinal, gms_device **device);
+
+static opener *opener_of_simulator(const char *path)
+{
+    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
+    const bool is_hip = library && dlsym(library, "hipInit");
+    if (library)
+        dlclose(library);
+    return is_hip ? gms_hip_open : gms_cuda_open;
+}
+
 static gms_status open_simulator(const char *arch, int arch_bytes, int ordinal, gms_device **device)
 {
-    char file[NAME_MAX], path[PATH_MAX], reason[256];
+    char file[NAME_MAX], path[PATH_MAX], reason[REASON_BYTES];
     snprintf(file, sizeof file, "libgemmsmith_sim_%.*s.so", arch_bytes, arch);
     const char *library = file;
     if (!can_load(file)) {
@@ -66,7 +77,7 @@ static gms_status open_simulator(const char *arch, int arch_bytes, int ordinal, 
                             arch_bytes, arch, reason, arch_bytes, arch);
         library = path;
     }
-    GMS_TRY(gms_cuda_open(library, ordinal, device));
+    GMS_TRY(opener_of_simulator(library)(library, ordinal, device));
     (*device)->info.simulated = true;
     char name[MAX_ARCH_BYTES + 1];
     snprintf(name, sizeof name, "%.*s", arch_bytes, arch);
@@ -74,18 +85,56 @@ static gms_status open_simulator(const char *arch, int arch_bytes, int ordinal, 
     return GMS_OK;
 }
 
+/* Adds advice to the message of a GPU that is not there. */
+static gms_status advised(gms_status status)
+{
+    if (status != GMS_ERROR_NO_DEVICE)
+        return status;
+    return gms_fail(status, "%s. Without a GPU, open the device \"sim:%s\" or \"host\".", gms_last_error(),
+                    gms_archs[0]->name);
+}
+
+static bool has_kernels_for(const char *target_prefix)
+{
+    for (const gms_arch *const *arch = gms_archs; *arch; arch++)
+        if (strncmp((*arch)->target, target_prefix, strlen(target_prefix)) == 0)
+            return true;
+    return false;
+}
+
+/* A machine may have both vendors' GPUs. A program that has loaded HIP means AMD's. */
+static gms_status open_current_gpu(gms_device **device)
+{
+    const bool hip_first = has_kernels_for("gfx") && (!has_kernels_for("sm_") || gms_hip_is_loaded());
+    gms_status status = (hip_first ? gms_hip_open : gms_cuda_open)(NULL, -1, device);
+    if (status != GMS_ERROR_NO_DEVICE)
+        return status;
+    char first_reason[REASON_BYTES];
+    snprintf(first_reason, sizeof first_reason, "%s", gms_last_error());
+    status = (hip_first ? gms_cuda_open : gms_hip_open)(NULL, -1, device);
+    return status == GMS_OK ? GMS_OK : gms_fail(status, "%s; %s", first_reason, gms_last_error());
+}
+
+static bool names_gpu(const char *name, const char *driver, int *ordinal)
+{
+    return strncmp(name, driver, strlen(driver)) == 0 && parse_ordinal(name + strlen(driver), ordinal);
+}
+
 gms_status gms_device_open(const char *name, gms_device **device)
 {
     const char *field = name ? "device" : "GEMMSMITH_DEVICE";
     if (!name) {
         name = getenv(field);
-        name = name && *name ? name : "cuda";
+        if (!name || !*name)
+            return advised(open_current_gpu(device));
     }
     int ordinal;
     if (strcmp(name, "host") == 0)
         return gms_host_open(device);
-    if (strncmp(name, "cuda", strlen("cuda")) == 0 && parse_ordinal(name + strlen("cuda"), &ordinal))
-        return gms_cuda_open("libcuda.so.1", ordinal, device);
+    if (names_gpu(name, "cuda", &ordinal))
+        return advised(gms_cuda_open(NULL, ordinal, device));
+    if (names_gpu(name, "hip", &ordinal))
+        return advised(gms_hip_open(NULL, ordinal, device));
     if (strncmp(name, simulator_prefix, strlen(simulator_prefix)) == 0) {
         const char *arch = name + strlen(simulator_prefix);
         const size_t bytes = strspn(arch, "abcdefghijklmnopqrstuvwxyz0123456789_");
@@ -93,7 +142,8 @@ gms_status gms_device_open(const char *name, gms_device **device)
             return open_simulator(arch, (int)bytes, ordinal, device);
     }
     return gms_fail(GMS_ERROR_INVALID,
-                    "%s is \"%s\"; it must be \"cuda\", \"cuda:N\", \"sim:ARCH\" (such as \"sim:sm_90a\"), "
+                    "%s is \"%s\"; it must be \"cuda\", \"cuda:N\", \"hip\", \"hip:N\", \"sim:ARCH\" (such "
+                    "as \"sim:sm_90a\"), "
                     "\"sim:ARCH:N\" or \"host\"",
                     field, name);
 }

@@ -45,7 +45,7 @@ typedef struct gms_driver {
                        void **module, void **function);
     void (*unload)(gms_device *device, void *module);
     gms_status (*launch)(gms_device *device, const gms_launch *launch, void *stream);
-    /* How many clusters of this launch the GPU holds at once. */
+    /* These two are NULL under HIP. How many clusters of this launch the GPU holds at once. */
     gms_status (*resident_clusters)(gms_device *device, const gms_launch *launch, int *count);
     gms_status (*encode_tensor)(gms_device *device, const gms_tensor *tensor, gms_tensor_map *map);
 } gms_driver;
@@ -55,8 +55,10 @@ struct gms_device {
     gms_device_info info;
     void *library; /* the driver's dlopen handle, where the profiler and tests find its other functions */
     int ordinal;
+    bool is_hip;
     const gms_arch *simulates; /* NULL for a real GPU */
     uint32_t shared_bytes_per_block, l2_bytes;
+    uint32_t most_blocks; /* in a grid */
 };
 
 enum { GMS_WORKSPACE_ALIGNMENT = 256 };
@@ -66,5 +68,10 @@ gms_status gms_device_open(const char *name, gms_device **device);
 
 gms_status gms_host_open(gms_device **device);
 
-/* Opens GPU `ordinal` (-1: the current one) of the driver in `library`: libcuda.so.1 or a simulator. */
+/* These open GPU `ordinal` (-1: the current one) of the driver in `library`: a simulator, or NULL for the
+ * real one. */
 gms_status gms_cuda_open(const char *library, int ordinal, gms_device **device);
+gms_status gms_hip_open(const char *library, int ordinal, gms_device **device);
+
+/* Whether the process has loaded HIP already. */
+bool gms_hip_is_loaded(void);

@@ -1,19 +1,16 @@
 # Builds the library `target`: a driver for `arch` whose kernels are the remaining arguments, compiled as C.
 function(gemmsmith_add_simulator target arch)
     set(root ${CMAKE_CURRENT_FUNCTION_LIST_DIR})
-    string(REGEX MATCH "[0-9]+" capability ${GEMMSMITH_TARGET_${arch}})
     set_source_files_properties(${ARGN} PROPERTIES LANGUAGE C
         COMPILE_OPTIONS "-O1;-g1;-fsanitize=integer-divide-by-zero;-fno-sanitize-recover=all")
-    add_library(${target} MODULE ${root}/driver/devices.c ${ARGN})
-    target_compile_definitions(${target} PRIVATE SIM_ARCH="${arch}" SIM_CAPABILITY=${capability})
+    add_library(${target} MODULE ${root}/driver/target.c ${ARGN})
     target_compile_options(${target} PRIVATE -include ${GEMMSMITH_GENERATED}/${arch}/target.h)
-    target_link_libraries(${target} PRIVATE gemmsmith_sim_core)
+    target_link_libraries(${target} PRIVATE gemmsmith_sim_core gemmsmith_sim_driver_${GEMMSMITH_PLATFORM_${arch}})
     # Like a driver, it keeps its state when its last user closes it.
     target_link_options(${target} PRIVATE LINKER:-z,nodelete LINKER:--no-undefined)
 endfunction()
 
-file(GLOB sources CONFIGURE_DEPENDS driver/*.c gpu/*.c)
-list(FILTER sources EXCLUDE REGEX "/devices.c$")
+file(GLOB sources CONFIGURE_DEPENDS gpu/*.c)
 add_library(gemmsmith_sim_core OBJECT ${sources})
 target_include_directories(gemmsmith_sim_core PUBLIC primitives . ../runtime ${GEMMSMITH_KERNEL_INCLUDES})
 target_compile_definitions(gemmsmith_sim_core PUBLIC GMS_SIMULATOR)
@@ -25,6 +22,15 @@ target_compile_options(gemmsmith_sim_core
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
     target_compile_options(gemmsmith_sim_core PUBLIC -mavx2 -mfma)
 endif()
+
+foreach(platform IN LISTS GEMMSMITH_PLATFORMS)
+    file(GLOB sources CONFIGURE_DEPENDS driver/*.c driver/${platform}/*.c)
+    list(FILTER sources EXCLUDE REGEX "/target.c$")
+    add_library(gemmsmith_sim_driver_${platform} OBJECT ${sources})
+    string(TOUPPER SIM_${platform} flag)
+    target_compile_definitions(gemmsmith_sim_driver_${platform} PRIVATE ${flag})
+    target_link_libraries(gemmsmith_sim_driver_${platform} PRIVATE gemmsmith_sim_core)
+endforeach()
 
 foreach(arch IN LISTS GEMMSMITH_ARCH_NAMES)
     gemmsmith_add_simulator(gemmsmith_sim_${arch} ${arch} ${GEMMSMITH_SOURCES_${arch}})

@@ -31,7 +31,8 @@ static void write_pattern(const periodic *x)
         step = doubles ? done : (int64_t)sizeof pattern;
         step = step < bytes - done ? step : bytes - done;
         if (doubles)
-            MUST_DRIVER(gpu()->cuMemcpyDtoDAsync_v2(x->memory + done, x->memory, (size_t)step, NULL));
+            MUST_DRIVER(gpu()->cuMemcpyDtoDAsync_v2((uintptr_t)(x->memory + done), (uintptr_t)x->memory,
+                                                    (size_t)step, NULL));
         else
             MUST(gms_upload(test_context(), x->memory + done, pattern, (size_t)step));
     }

@@ -41,7 +41,7 @@ static void *work(void *argument)
         status = make_call(w, call);
     if (status != GMS_OK || gms_synchronize(test_context(), w->stream) != GMS_OK)
         (void)snprintf(w->error, sizeof w->error, "%s", gms_last_error());
-    else if (gpu()->cuCtxGetCurrent(&current) != 0 || current)
+    else if (gpu()->cuCtxGetCurrent && (gpu()->cuCtxGetCurrent(&current) != 0 || current))
         (void)snprintf(w->error, sizeof w->error, "the calls left a GPU current");
     return NULL;
 }

@@ -49,10 +49,10 @@ static bool holds_nothing(gms_sim_counts live)
 Test(context, device_names)
 {
     static const char *const bad[] = {
-        "",     "gpu",        "cuda:",  "cuda:-1",     "cuda:1x",         "cuda0",
-        "sim:", "sim:../lib", "host:0", "sim:sm_90a:", "cuda:99999999999"};
+        "",     "gpu",  "cuda:",      "cuda:-1", "cuda:1x",     "cuda0",           "hip:",
+        "hip0", "sim:", "sim:../lib", "host:0",  "sim:sm_90a:", "cuda:99999999999"};
     for (int i = 0; i < COUNT(bad); i++)
-        expect_open_fails(bad[i], GMS_ERROR_INVALID, "it must be \"cuda\", \"cuda:N\", \"sim:ARCH\"");
+        expect_open_fails(bad[i], GMS_ERROR_INVALID, "it must be \"cuda\", \"cuda:N\", \"hip\", \"hip:N\"");
     expect_open_fails("sim:sm_1", GMS_ERROR_NO_DEVICE, "no simulator for sm_1");
     expect_open_fails(SIMULATOR ":2", GMS_ERROR_NO_DEVICE, "no GPU 2: the driver shows 2");
     setenv("GEMMSMITH_DEVICE", "tpu", true);
@@ -84,7 +84,7 @@ Test(context, drivers_and_gpus_that_cannot_serve)
     EXPECT_FAILURE(gms_cuda_open("libm.so.6", 0, &device), GMS_ERROR_NO_DEVICE,
                    "too old: libm.so.6 lacks cu");
     gms_sim_control_of(library_of(SIMULATOR))->fail_call(2);
-    expect_open_fails(SIMULATOR, GMS_ERROR_NO_DEVICE, "no usable GPU: cuInit failed");
+    expect_open_fails(SIMULATOR, GMS_ERROR_NO_DEVICE, "no usable NVIDIA GPU: cuInit failed");
     expect_open_fails("sim:mock", GMS_ERROR_NO_DEVICE,
                       "Build them with: cmake -B build -DGEMMSMITH_ARCHS=sm_35");
     *(int *)dlsym(library_of("sim:mock"), "mock_driver_version") = 11080;

@@ -61,6 +61,8 @@ Test(cuda_api, every_symbol_is_the_current_one)
 {
 #define CURRENT(name, parameters) cr_expect_str_eq(#name, TEXT_OF(name));
     CUDA_FUNCTIONS(CURRENT)
+#define SHARED_CURRENT(name, hip_name, parameters) cr_expect_str_eq(#name, TEXT_OF(name));
+    GPU_FUNCTIONS(SHARED_CURRENT)
 }
 
 #else

@@ -4,22 +4,20 @@
 
 #include <dlfcn.h>
 
-enum { STREAM_NON_BLOCKING = 1 };
-
 const gpu_functions *gpu(void)
 {
     static gpu_functions functions;
-    if (functions.cuCtxSetCurrent)
+    if (functions.cuStreamCreate)
         return &functions;
 
-    const gms_device *device = test_context()->device;
-#define LOOK_UP(name, parameters) *(void **)&functions.name = dlsym(device->library, #name);
-    GPU_FUNCTIONS(LOOK_UP)
+    gms_device *device = test_context()->device;
+#define LOOK_UP(name, hip_name, parameters)                                                                  \
+    *(void **)&functions.name = dlsym(device->library, device->is_hip ? #hip_name : #name);
+    GPU_CALLER_FUNCTIONS(LOOK_UP)
 #undef LOOK_UP
-    void *primary = NULL;
-    MUST_DRIVER(functions.cuDevicePrimaryCtxRetain(&primary, device->ordinal));
-    MUST_DRIVER(functions.cuCtxSetCurrent(primary));
-    MUST_DRIVER(functions.cuDevicePrimaryCtxRelease_v2(device->ordinal));
+    *(void **)&functions.cuCtxGetCurrent = dlsym(device->library, "cuCtxGetCurrent");
+    void *previous;
+    MUST(device->driver->enter(device, &previous));
     return &functions;
 }
 
@@ -27,6 +25,6 @@ void *new_stream(void)
 {
     void *stream = NULL;
     if (on_gpu())
-        MUST_DRIVER(gpu()->cuStreamCreate(&stream, STREAM_NON_BLOCKING));
+        MUST_DRIVER(gpu()->cuStreamCreate(&stream, CUDA_STREAM_NON_BLOCKING));
     return stream;
 }

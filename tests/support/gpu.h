@@ -2,6 +2,7 @@
 #pragma once
 
 #include "device.h"
+#include "gpu_api.h"
 
 #define MUST_DRIVER(call)                                                                                    \
     do {                                                                                                     \
@@ -9,27 +10,12 @@
         cr_assert(result_ == 0, "%s returned %d", #call, result_);                                           \
     } while (0)
 
-/* X(exported symbol, parameters). Device addresses are passed as pointers. */
-#define GPU_FUNCTIONS(X)                                                                                     \
-    X(cuDevicePrimaryCtxRetain, (void **context, int device))                                                \
-    X(cuDevicePrimaryCtxRelease_v2, (int device))                                                            \
-    X(cuCtxGetCurrent, (void **context))                                                                     \
-    X(cuCtxSetCurrent, (void *context))                                                                      \
-    X(cuStreamCreate, (void **stream, unsigned flags))                                                       \
-    X(cuStreamQuery, (void *stream))                                                                         \
-    X(cuStreamBeginCapture_v2, (void *stream, int mode))                                                     \
-    X(cuStreamEndCapture, (void *stream, void **graph))                                                      \
-    X(cuGraphInstantiateWithFlags, (void **executable, void *graph, unsigned long long flags))               \
-    X(cuGraphLaunch, (void *executable, void *stream))                                                       \
-    X(cuGraphExecDestroy, (void *executable))                                                                \
-    X(cuGraphDestroy, (void *graph))                                                                         \
-    X(cuMemcpyDtoDAsync_v2, (void *dst, const void *src, size_t bytes, void *stream))                        \
-    X(cuMemAllocHost_v2, (void **pointer, size_t bytes))
-
 typedef struct gpu_functions {
-#define DECLARE(name, parameters) int(*name) parameters; // NOLINT(bugprone-macro-parentheses)
-    GPU_FUNCTIONS(DECLARE)
+#define DECLARE(name, hip_name, parameters)                                                                  \
+    cuda_result(*name) parameters; // NOLINT(bugprone-macro-parentheses)
+    GPU_CALLER_FUNCTIONS(DECLARE)
 #undef DECLARE
+    cuda_result (*cuCtxGetCurrent)(void **context); /* NULL under HIP */
 } gpu_functions;
 
 /* The first call makes the test's GPU current on its thread. What the simulator lacks is NULL. */

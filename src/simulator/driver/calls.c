@@ -12,7 +12,7 @@ sim_driver_state sim_driver = {.largest_allocation = UINT64_MAX};
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static int64_t calls, failing_call;
 
-static _Thread_local cuda_result last_result;
+_Thread_local cuda_result sim_last_result;
 static _Thread_local char last_text[SIM_MESSAGE_BYTES];
 
 /* ---- Errors ---- */
@@ -23,36 +23,21 @@ cuda_result sim_error(cuda_result result, const char *format, ...)
     va_start(arguments, format);
     (void)vsnprintf(last_text, sizeof last_text, format, arguments);
     va_end(arguments);
-    return last_result = result;
+    return sim_last_result = result;
 }
 
 cuda_result cuGetErrorName(cuda_result result, const char **name)
 {
-    static const struct {
-        cuda_result result;
-        const char *name;
-    } names[] = {{CUDA_OK, "CUDA_SUCCESS"},
-                 {CUDA_INVALID_VALUE, "CUDA_ERROR_INVALID_VALUE"},
-                 {CUDA_OUT_OF_MEMORY, "CUDA_ERROR_OUT_OF_MEMORY"},
-                 {CUDA_NOT_INITIALIZED, "CUDA_ERROR_NOT_INITIALIZED"},
-                 {CUDA_INVALID_DEVICE, "CUDA_ERROR_INVALID_DEVICE"},
-                 {CUDA_INVALID_CONTEXT, "CUDA_ERROR_INVALID_CONTEXT"},
-                 {CUDA_INVALID_HANDLE, "CUDA_ERROR_INVALID_HANDLE"},
-                 {CUDA_NOT_FOUND, "CUDA_ERROR_NOT_FOUND"},
-                 {CUDA_LAUNCH_FAILED, "CUDA_ERROR_LAUNCH_FAILED"},
-                 {SIM_NOT_SUPPORTED, "CUDA_ERROR_NOT_SUPPORTED"},
-                 {SIM_BAD_CLUSTER, "CUDA_ERROR_INVALID_CLUSTER_SIZE"},
-                 {SIM_UNKNOWN, "CUDA_ERROR_UNKNOWN"}};
     *name = NULL;
-    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
-        if (names[i].result == result)
-            *name = names[i].name;
+    for (const sim_error_name *known = sim_error_names; known->name; known++)
+        if (known->result == result)
+            *name = known->name;
     return *name ? CUDA_OK : CUDA_INVALID_VALUE;
 }
 
 cuda_result cuGetErrorString(cuda_result result, const char **text)
 {
-    if (result == CUDA_OK || result != last_result)
+    if (result == CUDA_OK || result != sim_last_result)
         return cuGetErrorName(result, text);
     *text = last_text;
     return CUDA_OK;
@@ -75,11 +60,9 @@ cuda_result sim_enter(const char *call, int traits)
     pthread_mutex_lock(&lock);
     calls++;
     if (traits & (NEEDS_INIT | NEEDS_CONTEXT) && !sim_driver.initialised)
-        return sim_error(CUDA_NOT_INITIALIZED, "%s before cuInit", call);
-    if (traits & NEEDS_CONTEXT && sim_current_device() < 0)
-        return sim_error(CUDA_INVALID_CONTEXT, "%s with no current context", call);
-    if (traits & NEEDS_CONTEXT && !sim_driver.retains[sim_current_device()])
-        return sim_error(CUDA_INVALID_CONTEXT, "%s in a context that was released", call);
+        return sim_error(CUDA_NOT_INITIALIZED, "%s before the driver is initialised", call);
+    if (traits & NEEDS_CONTEXT)
+        TRY(sim_check_context(call));
     return traits & RELEASES ? CUDA_OK
                              : fail_if_requested(traits & ALLOCATES ? CUDA_OUT_OF_MEMORY : SIM_UNKNOWN);
 }

@@ -2,13 +2,30 @@
 #pragma once
 
 #include "control.h"
-#include "cuda_api.h"
 #include "gpu/grid.h"
+#include "gpu_api.h"
 
+/* The folder is compiled once for each platform. What both have goes by CUDA's name in the source. */
+#ifdef SIM_HIP
+#define DECLARE_COMMON(name, hip_name, parameters) GMS_API cuda_result name parameters __asm__(#hip_name);
+#else
+#define DECLARE_COMMON(name, hip_name, parameters) GMS_API cuda_result name parameters;
+#endif
+GPU_FUNCTIONS(DECLARE_COMMON)
+GPU_CALLER_FUNCTIONS(DECLARE_COMMON)
 #define DECLARE_EXPORT(name, parameters) GMS_API cuda_result name parameters;
-CUDA_FUNCTIONS(DECLARE_EXPORT)
 
-enum { SIM_DEVICES = 2 };
+/* The GPU, from its architecture's file. */
+typedef struct sim_target {
+    const char *arch, *gpu;
+    uint32_t shared_bytes_per_block, shared_bytes_per_sm, shared_bytes_reserved;
+    uint32_t threads_per_block, threads_per_sm, blocks_per_cluster;
+    bool has_dependent_launch;
+} sim_target;
+
+extern const sim_target sim_gpu;
+
+enum { SIM_DEVICES = 2, SIM_L2_BYTES = 50 << 20 };
 enum { SIM_NOT_SUPPORTED = 801, SIM_BAD_CLUSTER = 912, SIM_UNKNOWN = 999 };
 
 typedef struct sim_driver_state {
@@ -21,8 +38,25 @@ typedef struct sim_driver_state {
 
 extern sim_driver_state sim_driver;
 
+/* ---- Each platform defines these ---- */
+
 /* The device of this thread's current context, or -1. */
 int sim_current_device(void);
+cuda_result sim_check_context(const char *call);
+/* What a function may have until it is allowed more. */
+uint32_t sim_default_shared_bytes(void);
+
+typedef struct sim_error_name {
+    cuda_result result;
+    const char *name;
+} sim_error_name;
+
+extern const sim_error_name sim_error_names[]; /* the last has no name */
+
+/* ---- Errors ---- */
+
+/* This thread's latest error. */
+extern _Thread_local cuda_result sim_last_result;
 
 /* Sets the text that cuGetErrorString gives this thread for `result`, and returns `result`. */
 cuda_result sim_error(cuda_result result, const char *format, ...) __attribute__((format(printf, 2, 3)));
@@ -65,3 +99,10 @@ cuda_result sim_check_stream(const void *stream);
 /* A module's functions go with it. */
 cuda_result sim_destroy_handle(void *handle, sim_handle_kind kind);
 int64_t sim_count_handles(sim_handle_kind kind);
+
+cuda_result sim_check_device(int device);
+
+/* Starts a grid's description. A platform may then change `cluster` and `dependent`. */
+cuda_result sim_describe_grid(const sim_handle *function, const unsigned blocks[3], const unsigned threads[3],
+                              uint32_t shared_bytes, sim_grid *grid);
+cuda_result sim_launch(sim_grid *grid, void *stream, void **arguments, void **extra);

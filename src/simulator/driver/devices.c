@@ -1,21 +1,15 @@
-/* Devices, contexts and streams. All work is done when its call returns, so nothing is ever waited for. */
+/* Devices and streams. All work is done when its call returns, so nothing is ever waited for. */
 #include "calls.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { DRIVER_VERSION = 13000, DEFAULT_SMS = 8, MAX_SMS = 1024, L2_BYTES = 50 << 20 };
+enum { DEFAULT_SMS = 8, MAX_SMS = 1024 };
 
-static _Thread_local int *current_context;
 static _Thread_local int capture_mode;
 
-int sim_current_device(void)
-{
-    return current_context ? (int)(current_context - sim_driver.retains) : -1;
-}
-
-static cuda_result check_device(int device)
+cuda_result sim_check_device(int device)
 {
     if (device < 0 || device >= SIM_DEVICES)
         return sim_error(CUDA_INVALID_DEVICE, "device %d is not from 0 to %d", device, SIM_DEVICES - 1);
@@ -40,7 +34,7 @@ cuda_result cuInit(unsigned flags)
 {
     ENTER(NEEDS_NOTHING);
     if (flags)
-        return sim_error(CUDA_INVALID_VALUE, "cuInit takes no flags");
+        return sim_error(CUDA_INVALID_VALUE, "the flags must be 0");
     if (sim_driver.initialised)
         return CUDA_OK;
     int64_t sms = DEFAULT_SMS;
@@ -51,13 +45,6 @@ cuda_result cuInit(unsigned flags)
     if (!sim_driver.seeded)
         sim_driver.seed = (uint64_t)seed;
     sim_driver.initialised = true;
-    return CUDA_OK;
-}
-
-cuda_result cuDriverGetVersion(int *version)
-{
-    ENTER(NEEDS_NOTHING);
-    *version = DRIVER_VERSION;
     return CUDA_OK;
 }
 
@@ -73,7 +60,7 @@ cuda_result cuDeviceGetCount(int *count)
 cuda_result cuDeviceGet(int *device, int ordinal)
 {
     ENTER(NEEDS_INIT);
-    TRY(check_device(ordinal));
+    TRY(sim_check_device(ordinal));
     *device = ordinal;
     return CUDA_OK;
 }
@@ -81,80 +68,8 @@ cuda_result cuDeviceGet(int *device, int ordinal)
 cuda_result cuDeviceGetName(char *name, int bytes, int device)
 {
     ENTER(NEEDS_INIT);
-    TRY(check_device(device));
-    (void)snprintf(name, (size_t)bytes, "Simulated %s", SIM_ARCH);
-    return CUDA_OK;
-}
-
-static int attribute_value(int attribute)
-{
-    switch (attribute) {
-    case CUDA_DEVICE_SM_COUNT:
-        return (int)sim_driver.sm_count;
-    case CUDA_DEVICE_L2_BYTES:
-        return L2_BYTES;
-    case CUDA_DEVICE_CAPABILITY_MAJOR:
-        return SIM_CAPABILITY / 10;
-    case CUDA_DEVICE_CAPABILITY_MINOR:
-        return SIM_CAPABILITY % 10;
-    case CUDA_DEVICE_SHARED_BYTES_PER_BLOCK:
-        return SIM_MAX_SHARED_BYTES;
-    default:
-        return -1;
-    }
-}
-
-cuda_result cuDeviceGetAttribute(int *value, int attribute, int device)
-{
-    ENTER(NEEDS_INIT);
-    TRY(check_device(device));
-    if (attribute_value(attribute) < 0)
-        return sim_error(SIM_NOT_SUPPORTED, "device attribute %d is not modelled", attribute);
-    *value = attribute_value(attribute);
-    return CUDA_OK;
-}
-
-/* ---- Contexts ---- */
-
-cuda_result cuDevicePrimaryCtxRetain(void **context, int device)
-{
-    ENTER(NEEDS_INIT);
-    TRY(check_device(device));
-    sim_driver.retains[device]++;
-    *context = &sim_driver.retains[device];
-    return CUDA_OK;
-}
-
-cuda_result cuDevicePrimaryCtxRelease_v2(int device)
-{
-    ENTER(NEEDS_INIT | RELEASES);
-    TRY(check_device(device));
-    if (!sim_driver.retains[device])
-        return sim_error(CUDA_INVALID_CONTEXT, "the context of device %d is not retained", device);
-    sim_driver.retains[device]--;
-    return sim_requested_failure();
-}
-
-cuda_result cuCtxGetCurrent(void **context)
-{
-    ENTER(NEEDS_INIT);
-    *context = current_context;
-    return CUDA_OK;
-}
-
-cuda_result cuCtxSetCurrent(void *context)
-{
-    ENTER(NEEDS_INIT);
-    if (context && (uintptr_t)context - (uintptr_t)sim_driver.retains >= sizeof sim_driver.retains)
-        return sim_error(CUDA_INVALID_CONTEXT, "%p is not a context", context);
-    current_context = context;
-    return CUDA_OK;
-}
-
-cuda_result cuCtxGetDevice(int *device)
-{
-    ENTER(NEEDS_CONTEXT);
-    *device = sim_current_device();
+    TRY(sim_check_device(device));
+    (void)snprintf(name, (size_t)bytes, "Simulated %s", sim_gpu.arch);
     return CUDA_OK;
 }
 
@@ -166,14 +81,14 @@ cuda_result cuCtxSynchronize(void)
 
 /* ---- Streams ---- */
 
-GMS_API cuda_result cuStreamCreate(void **stream, unsigned flags)
+cuda_result cuStreamCreate(void **stream, unsigned flags)
 {
     (void)flags;
     ENTER(NEEDS_CONTEXT);
     return sim_create_handle(stream, (sim_handle){.kind = SIM_STREAM, .device = sim_current_device()});
 }
 
-GMS_API cuda_result cuStreamDestroy_v2(void *stream)
+cuda_result cuStreamDestroy_v2(void *stream)
 {
     ENTER(NEEDS_INIT | RELEASES);
     return sim_destroy_handle(stream, SIM_STREAM);

@@ -111,7 +111,8 @@ static sim_warp *choose_warp(void)
 
 static sim_thread *choose_lane(const sim_warp *warp)
 {
-    return &warp->lanes[lanes_descend ? 31 - __builtin_clz(warp->runnable) : __builtin_ctz(warp->runnable)];
+    return &warp->lanes[lanes_descend ? 63 - __builtin_clzll(warp->runnable)
+                                      : __builtin_ctzll(warp->runnable)];
 }
 
 static void run_another_thread(void)
@@ -182,9 +183,10 @@ static bool start_thread(sim_block *block, uint32_t index)
 {
     sim_thread *thread = &block->threads[index];
     thread->block = block;
-    thread->warp = &block->warps[index / WARP_LANES];
+    thread->warp = &block->warps[index / sim.grid.kernel->lanes];
     thread->index = index;
-    thread->lane_bit = 1U << index % WARP_LANES;
+    thread->lane = index % sim.grid.kernel->lanes;
+    thread->lane_bit = 1ULL << thread->lane;
     thread->may_access_global = !sim.grid.dependent;
     thread->arrived_in_cluster = thread->fenced_wgmma = false;
     thread->fenced_at = thread->wgmmas = thread->wgmma_commits = 0;
@@ -217,8 +219,8 @@ static bool start_block(uint32_t index, uint32_t rank)
     memset(block->chunks, 0, (sim.grid.shared_bytes + SIM_CHUNK - 1) / SIM_CHUNK * sizeof *block->chunks);
     sim_reset_wgmmas(block);
 
-    for (uint32_t first = 0; first < sim.grid.threads; first += WARP_LANES) {
-        sim_warp *warp = warps[warp_count++] = &block->warps[first / WARP_LANES];
+    for (uint32_t first = 0; first < sim.grid.threads; first += sim.grid.kernel->lanes) {
+        sim_warp *warp = warps[warp_count++] = &block->warps[first / sim.grid.kernel->lanes];
         *warp = (sim_warp){.lanes = &block->threads[first], .registers = entry_registers(sim.grid.kernel)};
     }
     for (uint32_t thread = 0; thread < sim.grid.threads; thread++)

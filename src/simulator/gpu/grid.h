@@ -5,6 +5,7 @@
 
 enum {
     SIM_MAX_THREADS = 1024,
+    SIM_MAX_LANES = 64,
     SIM_MAX_CLUSTER = 8,
     SIM_MAX_SHARED_BYTES = 232448,
     SIM_RESERVED_SHARED_BYTES = 1024, /* the system's, in front of each block's own */

@@ -34,10 +34,10 @@ typedef struct sim_queue {
 
 typedef struct sim_warp {
     sim_thread *lanes;
-    uint32_t alive, runnable, gathered; /* masks of lanes */
+    uint64_t alive, runnable, gathered; /* masks of lanes */
     const char *instruction_name;       /* what the gathered lanes are to execute together */
     sim_warp_instruction *instruction;
-    void *operands[WARP_LANES];
+    void *operands[SIM_MAX_LANES];
     uint32_t registers;
 } sim_warp;
 
@@ -45,7 +45,8 @@ struct sim_thread {
     sim_fiber fiber;
     sim_block *block;
     sim_warp *warp;
-    uint32_t index, lane_bit;
+    uint32_t index, lane;
+    uint64_t lane_bit;
     sim_thread *next_waiter;
     const char *waits_in; /* the primitive, and its operand, for the report of a deadlock */
     uint32_t waits_on;

@@ -19,7 +19,7 @@ static void gather(const char *name, sim_warp_instruction *instruction, void *op
         sim_fault("%s while other lanes of the warp are in %s", name, warp->instruction_name);
     warp->instruction_name = name;
     warp->instruction = instruction;
-    warp->operands[sim.self->index % WARP_LANES] = operands;
+    warp->operands[sim.self->lane] = operands;
     warp->gathered |= sim.self->lane_bit;
     if (warp->gathered == warp->alive)
         execute_gathered(warp);
@@ -32,14 +32,14 @@ typedef struct whole_warp_call {
     void *operands;
 } whole_warp_call;
 
-static void execute_on_whole_warp(void *const calls[WARP_LANES])
+static void execute_on_whole_warp(void *const calls[])
 {
     const whole_warp_call *first = calls[0];
-    void *operands[WARP_LANES];
-    for (int lane = 0; lane < WARP_LANES; lane++) {
+    void *operands[SIM_MAX_LANES];
+    for (uint32_t lane = 0; lane < sim.grid.kernel->lanes; lane++) {
         const whole_warp_call *call = calls[lane];
         if (!call || call->instruction != first->instruction)
-            sim_fault("%s needs the whole warp, but lane %d %s", sim.self->warp->instruction_name, lane,
+            sim_fault("%s needs the whole warp, but lane %u %s", sim.self->warp->instruction_name, lane,
                       call ? "is in another instruction" : "has exited");
         operands[lane] = call->operands;
     }
@@ -59,16 +59,16 @@ void warp_sync(void)
 bool elect_one(void)
 {
     gather("elect_one", NULL, NULL);
-    return sim.self->index % WARP_LANES == 0;
+    return sim.self->lane == 0;
 }
 
 typedef struct exchange {
     uint32_t value, source, result;
 } exchange;
 
-static void shuffle(void *const lanes[WARP_LANES])
+static void shuffle(void *const lanes[])
 {
-    for (int lane = 0; lane < WARP_LANES; lane++) {
+    for (uint32_t lane = 0; lane < sim.grid.kernel->lanes; lane++) {
         exchange *own = lanes[lane];
         if (own) {
             const exchange *source = lanes[own->source];
@@ -79,17 +79,17 @@ static void shuffle(void *const lanes[WARP_LANES])
 
 uint32_t warp_shuffle(uint32_t value, uint32_t lane)
 {
-    exchange own = {value, lane % WARP_LANES, 0};
+    exchange own = {value, lane % sim.grid.kernel->lanes, 0};
     gather("warp_shuffle", shuffle, &own);
     return own.result;
 }
 
-static void vote(void *const lanes[WARP_LANES])
+static void vote(void *const lanes[])
 {
     bool any = false;
-    for (int lane = 0; lane < WARP_LANES; lane++)
+    for (uint32_t lane = 0; lane < sim.grid.kernel->lanes; lane++)
         any |= lanes[lane] && *(bool *)lanes[lane];
-    for (int lane = 0; lane < WARP_LANES; lane++)
+    for (uint32_t lane = 0; lane < sim.grid.kernel->lanes; lane++)
         if (lanes[lane])
             *(bool *)lanes[lane] = any;
 }
@@ -143,7 +143,7 @@ static sim_barrier *named_barrier(uint32_t id, uint32_t threads)
 {
     if (id < 1 || id >= SIM_NAMED_BARRIERS)
         sim_fault("named barrier %u is not from 1 to %d", id, SIM_NAMED_BARRIERS - 1);
-    if (threads == 0 || threads % WARP_LANES || threads > sim.grid.threads)
+    if (threads == 0 || threads % sim.grid.kernel->lanes || threads > sim.grid.threads)
         sim_fault("named barrier %u is for %u threads, which are not whole warps of the block", id, threads);
     sim_barrier *barrier = &sim.self->block->barriers[id];
     if (barrier->arrived && barrier->expected != threads)
@@ -192,7 +192,7 @@ static void leave(sim_barrier *barrier)
 void sim_leave_barriers(void)
 {
     const sim_thread *self = sim.self;
-    self->warp->operands[self->index % WARP_LANES] = NULL;
+    self->warp->operands[self->lane] = NULL;
     if (self->warp->gathered && self->warp->gathered == self->warp->alive)
         execute_gathered(self->warp);
     leave(&self->block->barriers[0]);

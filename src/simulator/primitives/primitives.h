@@ -7,12 +7,16 @@
 #define DEVICE static inline
 #define UNROLL
 #define ROLLED
-#define WARP_LANES 32
+#ifdef TARGET_LANES
+#define WARP_LANES TARGET_LANES
+#else
+#define WARP_LANES 32 /* in the models of NVIDIA's instructions */
+#endif
 
 typedef struct sim_kernel {
     const char *name;
     void (*body)(const void *args);
-    uint32_t threads, blocks_per_sm, args_bytes;
+    uint32_t threads, lanes, blocks_per_sm, args_bytes;
     struct sim_kernel *next;
 } sim_kernel;
 
@@ -26,7 +30,8 @@ void sim_register_kernel(sim_kernel *kernel);
     }                                                                                                        \
     __attribute__((constructor)) static void name##_register(void)                                           \
     {                                                                                                        \
-        static sim_kernel kernel = {#name, name##_entry, threads, blocks_per_sm, sizeof(args_type), NULL};   \
+        static sim_kernel kernel = {#name,         name##_entry,      threads, WARP_LANES,                   \
+                                    blocks_per_sm, sizeof(args_type), NULL};                                 \
         sim_register_kernel(&kernel);                                                                        \
     }                                                                                                        \
     static void name##_body(__attribute__((unused)) const args_type *args)
@@ -41,9 +46,9 @@ void warp_sync(void);
 uint32_t warp_shuffle(uint32_t value, uint32_t lane);
 bool warp_any(bool condition);
 
-/* How an instruction of a whole warp is modelled. Each lane passes its own operands; once all 32 have,
+/* How an instruction of a whole warp is modelled. Each lane passes its own operands; once all have,
  * `instruction` runs once, reads every lane's inputs and writes every lane's results. */
-typedef void sim_warp_instruction(void *const operands[WARP_LANES]);
+typedef void sim_warp_instruction(void *const operands[]);
 void simulate_warp(const char *name, sim_warp_instruction *instruction, void *operands);
 
 /* ---- Dependent launch ---- */
