@@ -26,9 +26,11 @@ class Limits:
 
 @dataclass(frozen=True)
 class Rates:
-    """Nominal, and all but the clock for one SM in one clock. They guide selection until it is calibrated."""
+    """Of a typical GPU of the kind. They guide selection until it is calibrated."""
 
+    sms: int
     megahertz: int
+    # The rest are for one SM in one clock.
     memory_bytes: int  # its share of the bandwidth of device memory
     f32_fma: int
     f64_fma: int

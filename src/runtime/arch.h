@@ -16,10 +16,15 @@ typedef struct gms_arch {
         int32_t threads_per_block, threads_per_sm, blocks_per_sm, blocks_per_cluster;
     } limits;
     struct {
-        float megahertz;
+        float sms, megahertz;
         float memory_bytes, f32_fma, f64_fma, f16_mma, f64_mma; /* of one SM, in one clock */
     } rates;
 } gms_arch;
+
+static inline float gms_memory_us_per_megabyte(const gms_arch *arch)
+{
+    return 1e6F / (arch->rates.sms * arch->rates.megahertz * arch->rates.memory_bytes);
+}
 
 /* The generator writes the list, and ends it with NULL. */
 extern const gms_arch *const gms_archs[];

@@ -20,6 +20,23 @@ gms_records gms_lay_out_records(gms_type type, uint32_t packing, int64_t rows, i
     return records;
 }
 
+gms_records gms_records_of(const gms_gemm_args *gemm)
+{
+    const gms_view *a = &gemm->a;
+    gms_records records = gms_lay_out_records((gms_type)a->type, a->packing, gemm->m, gemm->k);
+    records.address = a->address + (uint64_t)a->offset * a->bits / 8;
+    records.matrix_bytes = (uint64_t)a->batch_stride * a->bits / 8;
+    return records;
+}
+
+const char *gms_refuse_records(const gms_kernel *kernel, const gms_view *a)
+{
+    if (!a->packing)
+        return "the weights must be its first operand";
+    return kernel->info.tile[2] * a->bits == GMS_RECORD_ROW_BITS ? NULL
+                                                                 : "it is for weights of another width";
+}
+
 gms_matrix gms_packed_weights(const void *memory, gms_type type, uint32_t packing, int64_t rows, int64_t k)
 {
     const gms_records records = gms_lay_out_records(type, packing, rows, k);

@@ -4,6 +4,7 @@
 
 #include "args/weights.h"
 #include "error.h"
+#include "registry.h"
 
 /* The bits of gms_matrix.packing and gms_view.packing. */
 enum {
@@ -20,6 +21,12 @@ static inline gms_type gms_activations_of(uint32_t packing)
 
 /* The layout of `rows` by `k` weights, with address zero and `matrix_bytes` the size of one matrix. */
 gms_records gms_lay_out_records(gms_type type, uint32_t packing, int64_t rows, int64_t k);
+
+/* Those of a product whose A is packed weights. */
+gms_records gms_records_of(const gms_gemm_args *gemm);
+
+/* Why a kernel for packed weights cannot take this A, or NULL. */
+const char *gms_refuse_records(const gms_kernel *kernel, const gms_view *a);
 
 /* Describes a batch of them, with k as its columns. The strides count as many elements as fill the bytes. */
 gms_matrix gms_packed_weights(const void *memory, gms_type type, uint32_t packing, int64_t rows, int64_t k);

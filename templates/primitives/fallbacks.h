@@ -58,3 +58,32 @@ DEVICE b128 gather_matrices(uint32_t address, bool transposed)
 }
 #define load_matrices gather_matrices
 #endif
+
+/* Half 0 or 1 of a word of two f16 or bf16. */
+DEVICE float f32_from_half(uint32_t pair, uint32_t half, gms_type type)
+{
+    const uint16_t bits = (uint16_t)(pair >> 16 * half);
+    return type == GMS_F16 ? f32_from_f16(bits) : f32_from_bf16(bits);
+}
+
+#if TARGET_LANES == 32
+/* NVIDIA's m16n8k16. Four neighbouring lanes hold the k of two rows of A, and of one column of B. */
+DEVICE void mma_by_shuffles(float c[4], const uint32_t a[4], const uint32_t b[2], gms_type type)
+{
+    const uint32_t lane = thread_index() % 32, of_rows = lane / 4 * 4, of_cols = lane % 4 * 8;
+    ROLLED
+    for (uint32_t part = 0; part < 4; part++) {
+        UNROLL
+        for (uint32_t r = 0; r < 2; r++) {
+            const uint32_t rows[2] = {warp_shuffle(a[2 * r], of_rows + part),
+                                      warp_shuffle(a[2 * r + 1], of_rows + part)};
+            const uint32_t cols[2] = {warp_shuffle(b[r], of_cols + part),
+                                      warp_shuffle(b[r], of_cols + 4 + part)};
+            UNROLL
+            for (uint32_t i = 0; i < 8; i++)
+                c[i % 4] = f32_fma(f32_from_half(rows[i % 4 / 2], i / 4, type),
+                                   f32_from_half(cols[i % 2], i / 4, type), c[i % 4]);
+        }
+    }
+}
+#endif

@@ -1,7 +1,7 @@
 """A fault in an architecture file gets the file, the key and the rule."""
 
-import tomllib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Any
 
 import pytest
@@ -9,8 +9,9 @@ from conftest import NO_LOOPS, Generator, simt
 
 from generator.__main__ import main
 from generator.arch import load_arch
-from generator.expand import expand_arch
+from generator.expand import expand_loop
 from generator.fields import SpecError
+from generator.mma import load_mma
 
 
 @pytest.mark.parametrize(
@@ -79,25 +80,30 @@ def places(value: Any) -> Iterator[tuple[Any, Any]]:
             yield from places(value[key])
 
 
-@pytest.mark.parametrize("loop", load_arch("sm_90a").loops.values)
-def test_no_value_crashes_the_generator(loop: str) -> None:
-    """Puts odd values in every place of a loop's first set and its defaults, and of the instructions."""
-    arch = load_arch("sm_90a")
-    section = arch.loops.values[loop]
-    del section["sets"][1:]
-    loops: Any = arch.loops.values
-    loops.clear()
-    loops.update(tomllib.loads(simt("stages = 9"))["loops"])  # a file needs one GEMM kernel
-    loops[loop] = section
+def try_odd_values(table: Any, work: Callable[[], object], path: Path) -> None:
+    """Puts odd values in every place of the table. All that `work` may raise is a refusal."""
     odd_values: list[Any] = [0, -1, 1, 3, 4096, 1.5, "", "x", True, [], [[]], {}]
     refusals = []
-    for holder, key in [*places(section), *places(arch.instructions.values)]:
+    for holder, key in list(places(table)):
         good = holder[key]
         for holder[key] in odd_values:
             try:
-                expand_arch(arch)
+                work()
             except SpecError as error:
                 refusals.append(str(error))
         holder[key] = good
     assert len(refusals) > len(odd_values)
-    assert all(message.startswith(str(arch.path)) for message in refusals)
+    assert all(message.startswith(str(path)) for message in refusals)
+
+
+@pytest.mark.parametrize("loop", load_arch("sm_90a").loops.values)
+def test_no_value_in_a_set_crashes_the_generator(loop: str) -> None:
+    arch = load_arch("sm_90a")
+    section = arch.loops.values[loop]
+    section["sets"] = [dict(section["sets"][0])]
+    try_odd_values(section, lambda: expand_loop(arch, loop), arch.path)
+
+
+def test_no_value_in_an_instruction_crashes_the_generator() -> None:
+    arch, name = load_arch("sm_90a"), "mma_bf16_m16n8k16"
+    try_odd_values(arch.instructions.values[name], lambda: load_mma(arch, name), arch.path)
