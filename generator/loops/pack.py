@@ -1,5 +1,5 @@
 """The pack step. A copy moves bits, so the kernel for one type serves every type of its size.
-Only 4-bit integers change: they are widened to bytes."""
+Only 4-bit integers change, widened to bytes, and f32 numbers that the wide loop wants in pieces."""
 
 from generator.arch import Arch
 from generator.fields import Fields
@@ -25,5 +25,9 @@ def expand(fields: Fields, arch: Arch, type_name: str) -> Kernel:
         threads=THREADS,
         blocks_per_sm=fields.count("blocks_per_sm"),
         shared_bytes=TILE_BYTES,
-        derived={"source_bits": bits, "element_bits": 8 if bits == 4 else bits},
+        derived={
+            "source_bits": bits,
+            "element_bits": 8 if bits == 4 else bits,
+            "cuts": arch.has.wgmma and bits in (32, 64),
+        },
     )

@@ -33,6 +33,9 @@ static double allowed_loss(const gms_problem *problem)
     /* Both factors are cut to 10 fraction bits. */
     if (input->bits == 32 && problem->math == GMS_MATH_TF32)
         return 2 * 0x1p-10;
+    /* Two f16 pieces keep 18 bits of each factor, or else lose less than 2^-21 of the sum for each. */
+    if (problem->a.type == GMS_F32 && problem->math == GMS_MATH_FAST)
+        return 3 * 0x1p-18 + 2 * 0x1p-21 * (double)k;
     return 0;
 }
 

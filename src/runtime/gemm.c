@@ -210,7 +210,8 @@ static double packed_bytes_bound(const gms_view *view, int64_t rows, const gms_g
     if (view->packing)
         return 0;
     const double bits = gms_packed_bits(view), padding = 128 * 8 / bits;
-    return ((double)rows + padding) * ((double)gemm->k + padding) * (double)gemm->batch * bits / 8;
+    return ((double)rows + padding) * ((double)gemm->k + padding) * (double)gemm->batch * bits / 8 *
+           gms_most_growth(view);
 }
 
 gms_status gms_workspace_bound(gms_context *gms, const gms_problem *largest, int64_t *bytes)

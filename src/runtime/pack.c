@@ -24,6 +24,12 @@ static uint8_t packed_type(const gms_view *from)
     return from->type == GMS_S4 ? GMS_S8 : from->type == GMS_U4 ? GMS_U8 : from->type;
 }
 
+static gms_packing packing_of(const gms_view *from, int64_t rows, int64_t cols, int64_t batch)
+{
+    const bool is_shared = !from->indirect && from->batch_stride == 0;
+    return (gms_packing){.from = *from, .rows = rows, .cols = cols, .batch = is_shared ? 1 : batch};
+}
+
 static gms_packing lay_out(const gms_view *from, int64_t rows, int64_t cols, int64_t batch, bool by_columns)
 {
     const int64_t lines = by_columns ? cols : rows, width = by_columns ? rows : cols;
@@ -31,8 +37,7 @@ static gms_packing lay_out(const gms_view *from, int64_t rows, int64_t cols, int
     const int64_t line_bytes = padded_line_bytes(gms_ceil_div(width * bits, 8));
     const int64_t line_stride = 8 * line_bytes >> __builtin_ctz(bits);
 
-    gms_packing packing = {.from = *from, .rows = rows, .cols = cols};
-    packing.batch = from->indirect || from->batch_stride != 0 ? batch : 1;
+    gms_packing packing = packing_of(from, rows, cols, batch);
     packing.to = (gms_view){.row_stride = lines > 1 ? line_stride : 0,
                             .col_stride = width > 1 ? 1 : 0,
                             .batch_stride = packing.batch > 1 ? lines * line_stride : 0,
@@ -51,10 +56,22 @@ gms_packing gms_lay_out_packing(const gms_view *from, int64_t rows, int64_t cols
     return lay_out(from, rows, cols, batch, by_columns);
 }
 
-gms_packing gms_lay_out_operand(const gms_view *from, int64_t rows, int64_t k, int64_t batch)
+gms_packing gms_lay_out_operand(const gms_view *from, int64_t rows, int64_t k, int64_t batch, gms_feed feed)
 {
-    return gms_must_be_k_major(from) ? lay_out(from, rows, k, batch, false)
-                                     : gms_lay_out_packing(from, rows, k, batch);
+    const int count = gms_pieces_in(feed);
+    if (count == 0)
+        return gms_must_be_k_major(from) || feed == GMS_FEED_B_ALONG_K
+                   ? lay_out(from, rows, k, batch, false)
+                   : gms_lay_out_packing(from, rows, k, batch);
+    gms_packing packing = packing_of(from, rows, k, batch);
+    packing.bytes = gms_lay_out_pieces(from, rows, k, packing.batch, count, &packing.pieces);
+    return packing;
+}
+
+void gms_place_packing(gms_packing *packing, uint64_t address)
+{
+    packing->to.address = packing->pieces.address = address;
+    packing->pieces.ranges.address += address;
 }
 
 /* ---- The launch ---- */
@@ -76,6 +93,7 @@ static gms_pack_copy copy_of(const gms_packing *packing)
 {
     gms_pack_copy copy = {.from = packing->from,
                           .to = packing->to.address,
+                          .pieces = packing->pieces,
                           .lines = packing->rows,
                           .width = packing->cols,
                           .batch = packing->batch};
@@ -84,7 +102,9 @@ static gms_pack_copy copy_of(const gms_packing *packing)
         copy.lines = packing->cols;
         copy.width = packing->rows;
     }
-    const int64_t line_vectors = packing->bytes / VECTOR_BYTES / (copy.lines * copy.batch);
+    const int64_t line_vectors = copy.pieces.count
+                                     ? gms_piece_vectors(&copy.from, copy.width, (int)copy.pieces.count)
+                                     : packing->bytes / VECTOR_BYTES / (copy.lines * copy.batch);
     copy.line_vectors = (uint64_t)line_vectors;
     copy.span_bytes = gms_span_bytes(&packing->from, packing->rows, packing->cols, packing->batch);
     copy.transposes = should_transpose(&copy);
@@ -123,6 +143,11 @@ static gms_status launch_together(gms_context *gms, const gms_packing *packings,
 
 gms_status gms_launch_pack(gms_context *gms, const gms_packing *packings, int count, int sms, void *stream)
 {
+    const gms_packing *last = &packings[count - 1];
+    if (last->pieces.count == GMS_F16_PIECES) {
+        const gms_range_args ranges = {last->from, last->pieces.ranges, last->rows, last->cols, last->batch};
+        GMS_TRY(gms_launch_ranges(gms, &ranges, sms, stream));
+    }
     if (count == 2 && gms_element_bits(&packings[0].from) != gms_element_bits(&packings[1].from)) {
         GMS_TRY(launch_together(gms, packings, 1, sms, stream));
         return launch_together(gms, packings + 1, 1, sms, stream);
@@ -151,11 +176,13 @@ static float bytes_read(const gms_packing *packing)
 
 float gms_predict_pack(const gms_context *gms, const gms_packing *packings, int count, int sms)
 {
-    float read = 0, written = 0;
-    for (int i = 0; i < count; i++) {
-        read += bytes_read(&packings[i]);
-        written += (float)packings[i].bytes;
+    float read = 0, written = 0, ranges_us = 0;
+    for (const gms_packing *packing = packings; packing < packings + count; packing++) {
+        read += bytes_read(packing);
+        written += (float)packing->bytes;
+        if (packing->pieces.count == GMS_F16_PIECES)
+            ranges_us = gms_predict_ranges(packing->rows, packing->cols, packing->batch, sms);
     }
     const float per_sm = sms < gms->device->info.sm_count ? LONE_BLOCK_BYTES_PER_US : FULL_SM_BYTES_PER_US;
-    return LAUNCH_US + (read + written) / fminf(MEMORY_BYTES_PER_US, (float)sms * per_sm);
+    return ranges_us + LAUNCH_US + (read + written) / fminf(MEMORY_BYTES_PER_US, (float)sms * per_sm);
 }

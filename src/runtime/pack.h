@@ -1,13 +1,14 @@
 /* The pack step: copies a batch of matrices, from any address and strides, into a layout that TMA reads. */
 #pragma once
 
-#include "loop.h"
+#include "pieces.h"
 #include "tma.h"
 
 typedef struct gms_packing {
     gms_view from, to; /* `to` is contiguous along rows or columns; its padding becomes zero */
     int64_t rows, cols, batch;
-    int64_t bytes; /* of `to` */
+    gms_pieces pieces; /* in place of `to`, if they have a count */
+    int64_t bytes;     /* of the copy */
 } gms_packing;
 
 /* Lays out the copy, with `to.address` zero. It is contiguous the way the source is, or along the columns
@@ -34,8 +35,12 @@ static inline bool gms_tensor_cores_read(const gms_view *operand, int64_t rows, 
                                         : order != GMS_TMA_CANNOT;
 }
 
-/* Lays out a copy of a view of A or B, in an order and a type that tensor cores read. */
-gms_packing gms_lay_out_operand(const gms_view *from, int64_t rows, int64_t k, int64_t batch);
+/* Lays out a copy of a view of A or B, in an order and a type that tensor cores read. What a feed says
+ * of B applies to the view. */
+gms_packing gms_lay_out_operand(const gms_view *from, int64_t rows, int64_t k, int64_t batch, gms_feed feed);
+
+/* Puts a copy that was laid out at `address`. */
+void gms_place_packing(gms_packing *packing, uint64_t address);
 
 /* Does one or two packings in one launch, on at most `sms` SMs. */
 gms_status gms_launch_pack(gms_context *gms, const gms_packing *packings, int count, int sms, void *stream);

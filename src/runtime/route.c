@@ -49,15 +49,19 @@ static void stage(const gms_task *task, gms_panel at, gms_panel size, uint64_t w
             continue;
         gms_view *view = i == 0 ? &gemm->a : &gemm->b;
         gms_packing *packing = &staged->packings[i];
-        *packing = gms_lay_out_operand(view, i == 0 ? gemm->m : gemm->n, gemm->k, gemm->batch);
-        packing->to.address = workspace + (uint64_t)staged->pack_bytes;
-        *view = packing->to;
+        const gms_feed feed = i == 0 ? GMS_FEED_TMA : staged->feed;
+        *packing = gms_lay_out_operand(view, i == 0 ? gemm->m : gemm->n, gemm->k, gemm->batch, feed);
+        gms_place_packing(packing, workspace + (uint64_t)staged->pack_bytes);
+        if (packing->pieces.count)
+            staged->task.b_pieces = packing->pieces;
+        else
+            *view = packing->to;
         /* A short panel keeps the place of a full one, so that the other operand need not move. */
         const bool full = gemm->m == size.m && gemm->n == size.n && gemm->batch == size.batch;
         const gms_view *source = i == 0 ? &task->gemm.a : &task->gemm.b;
         const int64_t bytes =
             full ? packing->bytes
-                 : gms_lay_out_operand(source, i == 0 ? size.m : size.n, gemm->k, size.batch).bytes;
+                 : gms_lay_out_operand(source, i == 0 ? size.m : size.n, gemm->k, size.batch, feed).bytes;
         staged->pack_bytes += gms_round_up(bytes, GMS_WORKSPACE_ALIGNMENT);
     }
 }
@@ -97,8 +101,12 @@ static const gms_packing *packings_of(const gms_staged *staged, const bool wante
     return &staged->packings[wanted[0] ? 0 : 1];
 }
 
-static bool needs_packing(const gms_view *view, int64_t rows, int64_t k, int64_t batch)
+static bool needs_packing(const gms_view *view, int64_t rows, int64_t k, int64_t batch, gms_feed feed)
 {
+    if (feed == GMS_FEED_B_ALONG_K)
+        return gms_tma_order_of(view, rows, k, batch, false) != GMS_TMA_ALONG_COLUMNS;
+    if (gms_pieces_in(feed))
+        return true;
     return !view->packing &&
            (gms_packed_bits(view) != view->bits || !gms_tensor_cores_read(view, rows, k, batch));
 }
@@ -116,8 +124,8 @@ void gms_plan_approach(const gms_context *gms, const gms_task *task, bool swap, 
     gms_staged *first = &approach->first;
     const bool may_pack = feed != GMS_FEED_IN_PLACE && gemm->k > 0;
     first->feed = feed;
-    first->packs[0] = may_pack && needs_packing(&gemm->a, panel.m, gemm->k, panel.batch);
-    first->packs[1] = may_pack && needs_packing(&gemm->b, panel.n, gemm->k, panel.batch);
+    first->packs[0] = may_pack && needs_packing(&gemm->a, panel.m, gemm->k, panel.batch, GMS_FEED_TMA);
+    first->packs[1] = may_pack && needs_packing(&gemm->b, panel.n, gemm->k, panel.batch, feed);
     do
         stage(&oriented, (gms_panel){0}, panel, 0, first);
     while (first->pack_bytes > task->workspace_limit && shrink_for_workspace(first, &panel));
@@ -137,7 +145,8 @@ int64_t gms_least_pack_bytes(const gms_task *task)
     enum { LINE_BITS = 1024 };
     const int64_t bits = gms_max(gms_packed_bits(&task->gemm.a), gms_packed_bits(&task->gemm.b));
     const int64_t row_bytes = gms_round_up(task->gemm.k * bits, LINE_BITS) / 8;
-    return 2 * gms_round_up(PANEL_GRAIN * row_bytes, GMS_WORKSPACE_ALIGNMENT);
+    const int64_t bytes = gms_round_up(PANEL_GRAIN * row_bytes, GMS_WORKSPACE_ALIGNMENT);
+    return bytes + (int64_t)((double)bytes * gms_most_growth(&task->gemm.b));
 }
 
 /* ---- Running ---- */

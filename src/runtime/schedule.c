@@ -66,6 +66,16 @@ gms_needs gms_deal_needs(const gms_job *job, gms_tiling tiling, const gms_deal *
     return (gms_needs){slots * slot_bytes(job, tiling.tile_m, tiling.tile_n), 2};
 }
 
+gms_load gms_load_of(const gms_job *job, gms_tiling tiling, const gms_deal *deal, int32_t parts)
+{
+    const int64_t waves = gms_ceil_div(deal->whole_tiles, deal->workers),
+                  cut = deal->tiles - deal->whole_tiles;
+    const int64_t cut_blocks = deal->shares ? gms_ceil_div(cut * deal->k_blocks, deal->shares) : 0;
+    const int64_t used_bytes = slot_bytes(job, tiling.tile_m, gms_min(tiling.tile_n, job->task->gemm.n));
+    return (gms_load){(float)waves, (float)(waves * gms_ceil_div(deal->k_blocks, parts) + cut_blocks),
+                      (float)((deal->shares + cut) * used_bytes) * 1e-6F};
+}
+
 /* A wave that is square in elements reads the fewest bytes. Equal bands avoid a thin last one. Where
  * one wave covers a matrix, a single band puts all that share a tile of B side by side. */
 int64_t gms_default_band(gms_tiling tiling, const gms_deal *deal)

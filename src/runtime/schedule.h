@@ -23,6 +23,14 @@ gms_deal gms_deal_tiles(const gms_job *job, gms_tiling tiling);
 /* Why the deal cannot run (too many tiles, more parts than k blocks, nothing to stream), or NULL. */
 const char *gms_refuse_deal(const gms_job *job, const gms_deal *deal);
 
+/* What the busiest worker does, if `parts` blocks share each of its tiles, and what passes through slots. */
+typedef struct gms_load {
+    float whole_tiles, k_blocks;
+    float slot_megabytes;
+} gms_load;
+
+gms_load gms_load_of(const gms_job *job, gms_tiling tiling, const gms_deal *deal, int32_t parts);
+
 /* The raster band that a job without one gets. */
 int64_t gms_default_band(gms_tiling tiling, const gms_deal *deal);
 

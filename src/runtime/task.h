@@ -1,6 +1,7 @@
 /* A problem after checking, in the one form that selection and the loops see. */
 #pragma once
 
+#include "args/pieces.h"
 #include "args/scales.h"
 
 /* What a task may ask beyond a plain product. A loop gets only tasks whose features it lists. */
@@ -23,7 +24,8 @@ typedef enum gms_feature {
 typedef struct gms_task {
     gms_gemm_args gemm;
     gms_block_scales a_scales, b_scales;
-    uint32_t features; /* of gms_feature */
+    gms_pieces b_pieces; /* zero until the pack step has cut B, whose view then stays */
+    uint32_t features;   /* of gms_feature */
     gms_bit_op bit_op;
     gms_type accumulator; /* F32, F64, S32, CF32 or CF64 */
     gms_type factor_type; /* of alpha and beta */

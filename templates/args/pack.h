@@ -2,7 +2,7 @@
  * the destination, and is padded there to a whole number of 16-byte vectors. */
 #pragma once
 
-#include "args/common.h"
+#include "args/pieces.h"
 
 /* A unit is what a block copies at a time. One that transposes is a tile of lines. */
 enum {
@@ -22,6 +22,7 @@ typedef struct gms_pack_copy {
     gms_view from;       /* its rows are the lines */
     uint64_t span_bytes; /* of the whole source, or of each matrix of a pointer array */
     uint64_t to;
+    gms_pieces pieces;           /* if they have a count, the lines go there instead */
     int64_t lines, width, batch; /* the width is in elements */
     uint64_t line_vectors;       /* the destination's leading dimension */
     uint64_t units;

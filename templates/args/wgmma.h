@@ -13,14 +13,15 @@ enum {
 };
 
 /* An operand that is not K-major arrives in boxes this many elements wide: one swizzle width each. */
-#define GMS_WGMMA_BOX_WIDTH(rows) ((rows) % 64 == 0 ? 64 : (rows) % 32 == 0 ? 32 : 16)
+#define GMS_WGMMA_BOX_WIDTH(rows, bits)                                                                      \
+    ((bits) > 16 ? 8 * GMS_WGMMA_LINE_BYTES / (bits) : (rows) % 64 == 0 ? 64 : (rows) % 32 == 0 ? 32 : 16)
 
 typedef enum gms_wgmma_way_out { GMS_WGMMA_GENERAL, GMS_WGMMA_BY_TMA, GMS_WGMMA_BY_ROWS } gms_wgmma_way_out;
 
 typedef struct gms_wgmma_operand {
     /* One less than a power of two: that many workers read the same blocks, and take turns to prefetch. */
     uint32_t prefetch_mask;
-    bool second_form; /* with 16 bits, contiguous along m or n, not along k; with fewer, unsigned or e5m2 */
+    bool second_form; /* from 16 bits up, contiguous along m or n, not k; with fewer, unsigned or e5m2 */
     bool batched;     /* false if the whole batch shares one matrix */
 } gms_wgmma_operand;
 

@@ -98,18 +98,13 @@ static float predict(const gms_job *job, const float costs[GMS_COST_CONSTANTS])
     const gms_tiling tiling = gms_wgmma_tiling(job);
     const gms_deal deal = gms_deal_tiles(job, tiling);
     const int32_t parts = gms_wgmma_k_parts(job);
-    const float block = block_us(job, &deal, costs),
-                waves = (float)gms_ceil_div(deal.whole_tiles, deal.workers);
+    const gms_load load = gms_load_of(job, tiling, &deal, parts);
     const int64_t chunks =
         parts > 1 ? tiling.tile_m / GMS_BAND_ROWS * gms_ceil_div(tiling.tile_n, CHUNK_COLUMNS) : 0;
-    float running = waves * ((float)gms_ceil_div(deal.k_blocks, parts) * block + costs[TILE]);
-    float ending = waves * (float)chunks * (costs[CHUNK] + costs[CHUNK_PART] * (float)parts);
-    if (deal.shares > 0) {
-        const float cut = (float)(deal.tiles - deal.whole_tiles), slots = (float)deal.shares + cut;
-        const int64_t slot_sums = tiling.tile_m * gms_min(tiling.tile_n, job->task->gemm.n);
-        running += ceilf(cut * (float)deal.k_blocks / (float)deal.shares) * block;
-        ending = costs[REDUCE] + costs[SLOT_MEGABYTE] * slots * (float)slot_sums * 4e-6F;
-    }
+    const float running = load.k_blocks * block_us(job, &deal, costs) + load.whole_tiles * costs[TILE];
+    const float ending = deal.shares > 0 ? costs[REDUCE] + costs[SLOT_MEGABYTE] * load.slot_megabytes
+                                         : load.whole_tiles * (float)chunks *
+                                               (costs[CHUNK] + costs[CHUNK_PART] * (float)parts);
     const float memory = memory_us(&job->task->gemm, costs);
     return costs[START] + fmaxf(running, memory) + 0.05F * fminf(running, memory) + ending;
 }

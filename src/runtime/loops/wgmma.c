@@ -22,7 +22,8 @@ bool gms_wgmma_is_ping_pong(const gms_kernel *kernel)
 
 bool gms_wgmma_may_split_k(const gms_kernel *kernel)
 {
-    return !gms_wgmma_is_ping_pong(kernel) && kernel->info.cluster[0] * kernel->info.cluster[1] == 1;
+    return !gms_wgmma_is_ping_pong(kernel) && kernel->info.cluster[0] * kernel->info.cluster[1] == 1 &&
+           kernel->info.accumulator != GMS_CF32;
 }
 
 /* One block for each SM: where two fit, the other place is for the next kernel, to start early. That
@@ -58,8 +59,8 @@ gms_wgmma_way_out gms_wgmma_way_out_of(const gms_job *job)
     const int32_t tile_n = job->kernel->info.tile[1];
     const bool reads_c = job->task->may_read_c;
     const gms_tma_order order = result_order(gemm);
-    if (tile_n < 16 || d->bits < 8 || (d->bits == 8 && (reads_c || tile_n % GMS_WGMMA_SUM_COLUMNS != 0)) ||
-        gms_wgmma_k_parts(job) > 1)
+    if (tile_n < 16 || d->bits < 8 || job->task->accumulator == GMS_CF32 ||
+        (d->bits == 8 && (reads_c || tile_n % GMS_WGMMA_SUM_COLUMNS != 0)) || gms_wgmma_k_parts(job) > 1)
         return GMS_WGMMA_GENERAL;
     if (gms_tma_order_of(d, gemm->m, gemm->n, gemm->batch, true) == order &&
         (!reads_c ||
@@ -117,8 +118,9 @@ const char *gms_wgmma_refuse(const gms_job *job)
         return "it takes no group";
     if (job->options.split == GMS_SPLIT_CLUSTER &&
         (!gms_wgmma_may_split_k(job->kernel) || job->options.parts > GMS_MAX_CLUSTER))
-        return "only cooperative kernels without multicast split k across a cluster, in up to 8 parts";
-    const gms_tma_order b_order = operand_order(gemm, &gemm->b, gemm->n);
+        return "only real, cooperative kernels without multicast split k across a cluster, in up to 8 parts";
+    const gms_tma_order b_order =
+        job->task->b_pieces.count ? GMS_TMA_ALONG_COLUMNS : operand_order(gemm, &gemm->b, gemm->n);
     if (!b_order || !(gemm->a.packing || operand_order(gemm, &gemm->a, gemm->m)))
         return "a size is beyond TMA's 32-bit coordinates";
     if (b_order == GMS_TMA_ALONG_ROWS && job->kernel->info.tile[1] % 16 != 0)
@@ -156,7 +158,7 @@ static gms_status describe_operand(gms_device *device, const gms_gemm_args *gemm
     const uint32_t tile_k = GMS_WGMMA_LINE_BYTES / tensor.element_bytes;
     const bool by_rows = order == GMS_TMA_ALONG_ROWS;
     operand->second_form = by_rows || view->type == GMS_U8 || view->type == GMS_U4 || view->type == GMS_E5M2;
-    tensor.box[0] = by_rows ? (uint32_t)GMS_WGMMA_BOX_WIDTH(tile_rows) : tile_k;
+    tensor.box[0] = by_rows ? (uint32_t)GMS_WGMMA_BOX_WIDTH(tile_rows, view->bits) : tile_k;
     tensor.box[1] = (by_rows ? tile_k : (uint32_t)tile_rows) / (uint32_t)sharers;
     tensor.swizzle_bytes = tensor.box[0] * tensor.element_bytes;
     GMS_TRY(device->driver->encode_tensor(device, &tensor, &maps[0]));
@@ -264,8 +266,9 @@ gms_status gms_wgmma_fill_args(gms_context *gms, const gms_job *job, uint64_t wo
     plan_release(job, &deal, args);
     GMS_TRY(describe_operand(gms->device, gemm, &gemm->a, gemm->m, info->tile[0], info->cluster[1],
                              args->a_maps, &args->a));
-    GMS_TRY(describe_operand(gms->device, gemm, &gemm->b, gemm->n, info->tile[1], info->cluster[0],
-                             args->b_maps, &args->b));
+    if (!job->task->b_pieces.count)
+        GMS_TRY(describe_operand(gms->device, gemm, &gemm->b, gemm->n, info->tile[1], info->cluster[0],
+                                 args->b_maps, &args->b));
     const bool by_tma = args->way_out == GMS_WGMMA_BY_TMA;
     const bool in_use[] = {true,
                            gemm->m % tiling.tile_m != 0,

@@ -104,8 +104,8 @@ static float load_megabytes(const gms_view *view, float rows, int32_t tile_rows,
                             const float costs[GMS_COST_CONSTANTS])
 {
     const bool by_rows = view->col_stride > 1;
-    const float boxes = by_rows ? 64.0F / (float)GMS_WGMMA_BOX_WIDTH(tile_rows) : 1;
-    const float lines = by_rows ? larger(rows, (float)GMS_WGMMA_BOX_WIDTH(tile_rows)) : rows;
+    const float boxes = by_rows ? 64.0F / (float)GMS_WGMMA_BOX_WIDTH(tile_rows, 16) : 1;
+    const float lines = by_rows ? larger(rows, (float)GMS_WGMMA_BOX_WIDTH(tile_rows, 16)) : rows;
     return 1e-6F * GMS_WGMMA_LINE_BYTES * lines *
            (1 + costs[SPLIT_LINE] * straddle_of(view) + costs[NARROW_BOX] * (boxes - 1));
 }

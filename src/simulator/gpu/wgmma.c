@@ -5,6 +5,7 @@
 #include <string.h>
 
 enum { M = 64, MAX_N = 256, LINE_CHUNKS = 2, MAX_K = 8 * SIM_CHUNK * LINE_CHUNKS, MAX_IN_FLIGHT = 32 };
+enum { SHORTEST_K = 8 };
 enum { HALF_K = 16, CHUNK_HALVES = SIM_CHUNK / 2 }; /* only 16-bit types may be MN-major */
 
 /* A or B, as `lines` rows or columns of 32 bytes. */
@@ -123,7 +124,7 @@ static bool is_int8(gms_type type)
 
 static uint32_t chunk_elements(gms_type type)
 {
-    return type == GMS_B1 ? 8 * SIM_CHUNK : is_half(type) ? CHUNK_HALVES : SIM_CHUNK;
+    return 8 * SIM_CHUNK / (type == GMS_B1 ? 1 : type == GMS_F32 ? 32 : is_half(type) ? 16 : 8);
 }
 
 static inline float decode(const void *chunk_bits, gms_type type, uint32_t index)
@@ -131,6 +132,8 @@ static inline float decode(const void *chunk_bits, gms_type type, uint32_t index
     const uint8_t *bytes = chunk_bits;
     const uint16_t *halves = chunk_bits;
     switch (type) {
+    case GMS_F32: /* as tf32, which ignores the last 13 bits */
+        return f32_from_bits(((uint32_t)halves[2 * index + 1] << 16 | halves[2 * index]) & ~0x1FFFU);
     case GMS_BF16:
         return f32_from_bf16(halves[index]);
     case GMS_F16:
@@ -168,22 +171,25 @@ static void decode_and_release(const operand *of, tile values)
 /* Reading them only now makes a result wrong if they changed while the wgmma was in flight. */
 static void decode_fragments(const wgmma *op, tile values)
 {
+    const uint32_t per_word = chunk_elements(op->a.type) / 4;
     for (uint32_t thread = 0; thread < SIM_WARPGROUP_THREADS; thread++) {
         uint16_t halves[8];
         memcpy(halves, op->fragments[thread], sizeof halves);
         const uint32_t row = thread / WARP_LANES * 16 + thread % WARP_LANES / 4;
-        for (uint32_t i = 0; i < 8; i++)
-            values[i / 4 * 8 + thread % 4 * 2 + i % 2][row + i / 2 % 2 * 8] = decode(halves, op->a.type, i);
+        for (uint32_t i = 0; i < 4 * per_word; i++) {
+            const uint32_t word = i / per_word, k = (word / 2 * 4 + thread % 4) * per_word + i % per_word;
+            values[k][row + word % 2 * 8] = decode(halves, op->a.type, i);
+        }
     }
 }
 
 static void multiply_row(tile a, tile b, uint32_t row, uint32_t n, uint32_t depth, float *restrict sums)
 {
     memset(sums, 0, n * sizeof *sums);
-    for (size_t first = 0; first < depth; first += HALF_K) {
+    for (size_t first = 0; first < depth; first += SHORTEST_K) {
         for (size_t col = 0; col < n; col++) {
             float sum = sums[col];
-            for (size_t k = 0; k < HALF_K; k++)
+            for (size_t k = 0; k < SHORTEST_K; k++)
                 sum = f32_fma(a[first + k][row], b[first + k][col], sum);
             sums[col] = sum;
         }
@@ -195,7 +201,7 @@ static inline void add_sum(const wgmma *op, void *d, size_t index, float sum)
 {
     float *real = (float *)d + index;
     uint32_t *integer = (uint32_t *)d + index;
-    if (is_half(op->a.type))
+    if (is_half(op->a.type) || op->a.type == GMS_F32)
         *real = op->accumulate ? *real + sum : sum;
     else if (is_fp8(op->a.type))
         *real = op->accumulate ? f32_from_bits(f32_bits(*real) & ~0x3FFU) + sum : sum;
@@ -261,6 +267,8 @@ static bool exists(const operand *a, const operand *b)
         return a->type == b->type;
     if (a->mn_major || b->mn_major)
         return false;
+    if (a->type == GMS_F32)
+        return b->type == GMS_F32;
     if (is_fp8(a->type))
         return is_fp8(b->type);
     return (n < 32 || n % 16 == 0) &&

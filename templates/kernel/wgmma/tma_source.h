@@ -46,7 +46,7 @@ DEVICE bool is_inside(const source *s, uint32_t row)
 
 DEVICE uint32_t block_bytes(const source *s, int inside)
 {
-    return LINE_BYTES * (INPUT_BITS == 16 && s->operand.second_form ? (inside + 7) / 8 * 8 : inside);
+    return LINE_BYTES * (INPUT_BITS >= 16 && s->operand.second_form ? (inside + 7) / 8 * 8 : inside);
 }
 
 DEVICE void fetch_box(const source *s, bool at_edge, uint32_t to, int x, int y, int z, uint32_t barrier,
@@ -68,11 +68,12 @@ DEVICE void fetch_block(const source *s, uint32_t row, int inside, uint32_t k_bl
     const int k =
         (int)k_block * (INPUT_BITS < 8 ? (int)LINE_BYTES : (int)TILE_K); /* TMA counts whole bytes */
     const int z = s->operand.batched ? (int)batch : 0;
-    if (INPUT_BITS == 16 && s->operand.second_form) {
-        const int width = GMS_WGMMA_BOX_WIDTH(s->rows), first_k = s->slice * (TILE_K / s->sharers);
+    if (INPUT_BITS >= 16 && s->operand.second_form) {
+        const int width = GMS_WGMMA_BOX_WIDTH(s->rows, INPUT_BITS),
+                  first_k = s->slice * (TILE_K / s->sharers);
         const int whole = inside & -width;
         row = opaque(row); /* or each box's coordinate gets a register of its own */
-        to += 2 * first_k * width;
+        to += INPUT_BITS / 8 * first_k * width;
         /* Unrolled, boxes issue much faster. Many would need too many registers. */
         enum { UNROLLED_BOXES = 4 };
         const int unrolled = load && s->rows <= UNROLLED_BOXES * width ? s->rows : 0;
@@ -95,15 +96,21 @@ DEVICE void fetch_block(const source *s, uint32_t row, int inside, uint32_t k_bl
 
 DEVICE uint32_t swizzle_bytes(int rows, bool by_rows)
 {
-    return by_rows ? 2 * GMS_WGMMA_BOX_WIDTH(rows) : LINE_BYTES;
+    return by_rows ? 2 * GMS_WGMMA_BOX_WIDTH(rows, 16) : LINE_BYTES;
+}
+
+/* The descriptor of groups of 8 lines, each line one swizzle wide. */
+DEVICE uint64_t describe_groups(uint32_t address, uint32_t swizzle, uint32_t group_bytes, uint32_t box_bytes)
+{
+    const uint32_t mode = swizzle == 128 ? 1 : swizzle == 64 ? 2 : 3;
+    return (uint64_t)(group_bytes / 16 | mode << 30) << 32 | box_bytes / 16 << 16 | (address & 0x3FFFF) / 16;
 }
 
 /* The descriptor of a tile of `rows` at `address`. */
 DEVICE uint64_t describe_tile(uint32_t address, int rows, bool by_rows)
 {
-    const uint32_t swizzle = swizzle_bytes(rows, by_rows), mode = swizzle == 128 ? 1 : swizzle == 64 ? 2 : 3;
-    const uint32_t box_bytes = by_rows ? TILE_K * swizzle : 16;
-    return (uint64_t)(8 * swizzle / 16 | mode << 30) << 32 | box_bytes / 16 << 16 | (address & 0x3FFFF) / 16;
+    const uint32_t swizzle = swizzle_bytes(rows, by_rows);
+    return describe_groups(address, swizzle, 8 * swizzle, by_rows ? TILE_K * swizzle : 16);
 }
 
 /* From one instruction's k to the next's. */

@@ -1,0 +1,20 @@
+/* Real sums leave as those of the wgmma loop do. complex_results.h gives the same names. */
+#pragma once
+
+#include "kernel/wgmma/finish.h"
+#include "kernel/wide/fragments.h"
+
+typedef stager writer;
+
+DEVICE writer writer_of(const gms_wgmma_args *tiles, const ring *r, uint32_t warp, uint32_t lane)
+{
+    return stager_of(tiles, r, warp / 4, warp % 4, lane);
+}
+
+DEVICE void write_tile(writer *w, float sums[PARTS][SLAB_SUMS], const work_item *item,
+                       const work_cursor *rest)
+{
+    held_results held;
+    forget_addresses(w);
+    store_tile(w, sums, item, rest, &held);
+}
