@@ -1,4 +1,5 @@
 #include "tuning_entry.h"
+#include "records.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -6,16 +7,14 @@
 #include <string.h>
 #include <strings.h>
 
-enum { LAYOUT_ROW, LAYOUT_COLUMN, LAYOUT_STRIDED };
-enum { BATCH_STRIDED, BATCH_SHARED, BATCH_POINTERS };
-enum { SCALES_NONE, SCALES_LINES, SCALES_BLOCKS, SCALES_ZERO_POINTS, SCALES_PACKED };
+enum { LONGEST_BLOCK = 1 << 30 }; /* stands for GMS_ALL in a task */
 
 static const char *const layouts[] = {"row", "column", "strided", NULL};
 static const char *const alignments[] = {"align1", "align2", "align4", "align8", "align16", NULL};
 static const char *const batchings[] = {"", "shared", "pointers", NULL};
 static const char *const maths[] = {"default", "strict", "fast", "tf32", NULL};
 static const char *const invariants[] = {"none", "rows", "columns", NULL};
-static const char *const scalings[] = {"none", "lines", "blocks", "zero-points", "packed", NULL};
+static const char *const answers[] = {"no", "yes", NULL};
 static const char *const bit_ops[] = {"and", "xor", "signs", NULL};
 
 /* ---- The key ---- */
@@ -23,8 +22,8 @@ static const char *const bit_ops[] = {"and", "xor", "signs", NULL};
 static uint8_t layout_of(int64_t row_stride, int64_t col_stride)
 {
     if (col_stride == 1 || (row_stride == 0 && col_stride == 0))
-        return LAYOUT_ROW;
-    return row_stride == 1 ? LAYOUT_COLUMN : LAYOUT_STRIDED;
+        return GMS_KEY_ROW;
+    return row_stride == 1 ? GMS_KEY_COLUMN : GMS_KEY_STRIDED;
 }
 
 static gms_operand_key operand_key(const gms_view *view, bool transposed, int64_t batch)
@@ -35,22 +34,37 @@ static gms_operand_key operand_key(const gms_view *view, bool transposed, int64_
         .layout = transposed ? layout_of(view->col_stride, view->row_stride)
                              : layout_of(view->row_stride, view->col_stride),
         .alignment = (uint8_t)__builtin_ctz((unsigned)gms_view_alignment(view)),
-        .batching = view->indirect ? BATCH_POINTERS
-                    : shared       ? BATCH_SHARED
-                                   : BATCH_STRIDED,
+        .batching = view->indirect ? GMS_KEY_POINTERS
+                    : shared       ? GMS_KEY_SHARED
+                                   : GMS_KEY_SPACED,
         .planar = view->planar,
     };
 }
 
-static int32_t scaling_of(const gms_task *task)
+static int32_t block_side(gms_divisor block)
 {
-    if (task->features & GMS_FEATURE_PACKED_WEIGHTS)
-        return SCALES_PACKED;
-    if (task->a_scales.zero_points || task->b_scales.zero_points)
-        return SCALES_ZERO_POINTS;
-    if (task->a_scales.address || task->b_scales.address)
-        return SCALES_BLOCKS;
-    return task->features & GMS_FEATURE_LINE_SCALES ? SCALES_LINES : SCALES_NONE;
+    return block.value == LONGEST_BLOCK ? GMS_ALL : (int32_t)block.value;
+}
+
+/* Of an operand that has k as its columns. A task holds its scales in one of three places. */
+static gms_scales_key scales_key(const gms_view *view, const gms_line_scales *lines,
+                                 const gms_block_scales *blocks)
+{
+    if (view->packing)
+        return (gms_scales_key){1, GMS_FINEST_GROUP << (view->packing & GMS_PACKING_GROUP_SHIFT),
+                                (int32_t)gms_activations_of(view->packing),
+                                (view->packing & GMS_PACKING_ZEROS) != 0};
+    if (lines->address)
+        return (gms_scales_key){lines->stride ? 1 : GMS_ALL, GMS_ALL, GMS_F32, false};
+    if (blocks->address)
+        return (gms_scales_key){block_side(blocks->block_rows), block_side(blocks->block_k), blocks->type,
+                                blocks->zero_points != 0};
+    return (gms_scales_key){0};
+}
+
+static gms_scales_key transposed_scales(gms_scales_key scales)
+{
+    return (gms_scales_key){scales.block_cols, scales.block_rows, scales.type, scales.has_zero_points};
 }
 
 gms_tuning_key gms_tuning_key_of(const gms_task *task, int sm_count)
@@ -66,9 +80,11 @@ gms_tuning_key gms_tuning_key_of(const gms_task *task, int sm_count)
         .b = operand_key(&gemm->b, true, gemm->batch),
         .c = task->may_read_c ? operand_key(&gemm->out.c, false, gemm->batch) : (gms_operand_key){0},
         .d = operand_key(&gemm->out.d, false, gemm->batch),
+        .a_scales = scales_key(&gemm->a, &gemm->out.row_scales, &task->a_scales),
+        .b_scales = transposed_scales(scales_key(&gemm->b, &gemm->out.col_scales, &task->b_scales)),
         .math = (int32_t)task->math,
         .invariant = (int32_t)task->invariant,
-        .scales = scaling_of(task),
+        .packed_weights = gemm->a.packing || gemm->b.packing,
         .bit_op = (int32_t)task->bit_op,
     };
 }
@@ -82,7 +98,7 @@ void gms_tuning_gpu_of(const gms_device_info *info, char gpu[GMS_GPU_NAME_BYTES]
 
 /* ---- The fields of a line ---- */
 
-typedef enum field_kind { WORD, COUNT, OPERAND, CHOICE, TIME } field_kind;
+typedef enum field_kind { WORD, COUNT, OPERAND, SCALES, CHOICE, TIME } field_kind;
 
 typedef struct field {
     const char *name;
@@ -106,7 +122,9 @@ static const field fields[] = {
     {"D", OPERAND, true, AT(key.d), NULL},
     {"math", CHOICE, false, AT(key.math), maths},
     {"invariant", CHOICE, false, AT(key.invariant), invariants},
-    {"scales", CHOICE, false, AT(key.scales), scalings},
+    {"scales-a", SCALES, false, AT(key.a_scales), NULL},
+    {"scales-b", SCALES, false, AT(key.b_scales), NULL},
+    {"pack", CHOICE, false, AT(key.packed_weights), answers},
     {"bit-op", CHOICE, false, AT(key.bit_op), bit_ops},
     {"max-sms", COUNT, false, AT(key.max_sms), NULL},
     {"variant", WORD, true, AT(variant), NULL},
@@ -130,6 +148,7 @@ static const char *const rules[] = {
     [WORD] = "a name that is neither empty nor too long",
     [COUNT] = "a whole number",
     [OPERAND] = "TYPE:LAYOUT:alignN, then :planar if it is, then :shared or :pointers if it is either",
+    [SCALES] = "TYPE:RxC, where either size may be all, then :zero-points if it has them",
     [TIME] = "a number",
 };
 
@@ -142,6 +161,19 @@ static void print_operand(FILE *out, const gms_operand_key *operand)
             batchings[operand->batching]);
 }
 
+static void print_block_side(FILE *out, char before, int32_t side)
+{
+    fprintf(out, side == GMS_ALL ? "%call" : "%c%" PRId32, before, side);
+}
+
+static void print_scales(FILE *out, const gms_scales_key *scales)
+{
+    fputs(gms_type_name((gms_type)scales->type), out);
+    print_block_side(out, ':', scales->block_rows);
+    print_block_side(out, 'x', scales->block_cols);
+    fputs(scales->has_zero_points ? ":zero-points" : "", out);
+}
+
 static void print_field(FILE *out, const field *item, const void *value)
 {
     fprintf(out, "%s=", item->name);
@@ -151,6 +183,8 @@ static void print_field(FILE *out, const field *item, const void *value)
         fprintf(out, "%" PRId64, *(const int64_t *)value);
     else if (item->kind == OPERAND)
         print_operand(out, value);
+    else if (item->kind == SCALES)
+        print_scales(out, value);
     else
         fputs(item->choices[*(const int32_t *)value], out);
     fputc(' ', out);
@@ -205,13 +239,32 @@ static bool parse_operand(char *text, gms_operand_key *operand)
     word = planar ? strsep(&text, ":") : word;
     const int batching = choose(batchings, word ? word : "");
     *operand =
-        (gms_operand_key){(uint8_t)type, (uint8_t)layout, (uint8_t)alignment, (uint8_t)batching, planar, {0}};
+        (gms_operand_key){(uint8_t)type, (uint8_t)layout, (uint8_t)batching, (uint8_t)alignment, planar, {0}};
     return type != GMS_NO_TYPE && layout >= 0 && alignment >= 0 && batching >= 0 && !text;
 }
 
 static bool is_made_of(const char *text, const char *characters)
 {
     return text[strspn(text, characters)] == '\0';
+}
+
+/* Zero if it is no size. */
+static int32_t parse_block_side(const char *text)
+{
+    if (!text || strcasecmp(text, "all") == 0)
+        return text ? GMS_ALL : 0;
+    const long side = strtol(text, NULL, 10);
+    return is_made_of(text, "0123456789") && side < LONGEST_BLOCK ? (int32_t)side : 0;
+}
+
+static bool parse_scales(char *text, gms_scales_key *scales)
+{
+    scales->type = (int32_t)gms_type_named(strsep(&text, ":"));
+    scales->block_rows = parse_block_side(strsep(&text, "xX"));
+    scales->block_cols = parse_block_side(strsep(&text, ":"));
+    scales->has_zero_points = text != NULL;
+    return scales->type && scales->block_rows && scales->block_cols &&
+           (!text || strcasecmp(text, "zero-points") == 0);
 }
 
 static bool parse_value(const field *item, const char *start, size_t length, void *value)
@@ -231,6 +284,8 @@ static bool parse_value(const field *item, const char *start, size_t length, voi
         return errno == 0 && is_made_of(text, "0123456789");
     case OPERAND:
         return parse_operand(text, value);
+    case SCALES:
+        return parse_scales(text, value);
     case CHOICE:
         *(int32_t *)value = choose(item->choices, text);
         return *(int32_t *)value >= 0;

@@ -5,19 +5,30 @@
 
 #include <stdio.h>
 
+typedef enum gms_key_layout { GMS_KEY_ROW, GMS_KEY_COLUMN, GMS_KEY_STRIDED } gms_key_layout;
+typedef enum gms_key_batching { GMS_KEY_SPACED, GMS_KEY_SHARED, GMS_KEY_POINTERS } gms_key_batching;
+
 typedef struct gms_operand_key {
     uint8_t type; /* GMS_NO_TYPE, with the rest zero, for a C that is not read */
-    uint8_t layout, alignment, batching;
+    uint8_t layout, batching;
+    uint8_t alignment; /* the logarithm of its bytes */
     uint8_t planar, unused[3];
 } gms_operand_key;
 
-/* It has no padding, so keys compare as bytes. A field added later must be zero in today's problems. */
+typedef struct gms_scales_key {
+    int32_t block_rows, block_cols; /* or GMS_ALL */
+    int32_t type, has_zero_points;
+} gms_scales_key;
+
+/* It has no padding, so keys compare as bytes. A field added later must be zero in today's problems, and be
+ * written like the profiler's flag of that name: `gemmsmith tune` rebuilds a call from its key. */
 typedef struct gms_tuning_key {
     int64_t m, n, k, batch;
     int64_t max_sms; /* 0 for all */
     gms_operand_key a, b, c, d;
+    gms_scales_key a_scales, b_scales;
     int32_t math, invariant;
-    int32_t scales, bit_op;
+    int32_t packed_weights, bit_op;
 } gms_tuning_key;
 
 enum { GMS_GPU_NAME_BYTES = sizeof(((gms_device_info *)0)->name) };

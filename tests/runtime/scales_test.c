@@ -114,7 +114,7 @@ Test(scales, the_tuning_key_tells_them_apart)
     gms_problem bits = typed_problem(GMS_B1, GMS_B1, GMS_S32);
     bits.bit_op = GMS_BIT_SIGNS;
     const gms_task tasks[] = {task_of(fp8()), task_of(bits)};
-    const char *const fields[] = {" scales=blocks ", " bit-op=signs "};
+    const char *const fields[] = {" scales-a=f32:4x3 ", " bit-op=signs "};
     for (int i = 0; i < 2; i++) {
         const gms_tuning_entry entry = {"gpu", gms_tuning_key_of(&tasks[i], SM_COUNT), "variant", 0};
         char line[512] = "", reason[GMS_REASON_BYTES];
