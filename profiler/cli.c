@@ -8,17 +8,30 @@
 #include <string.h>
 #include <unistd.h>
 
-void die(int status, const char *format, ...)
+static void complain(const char *format, va_list arguments)
 {
     clear_progress();
     fflush(stdout);
-    va_list arguments;
-    va_start(arguments, format);
     fputs("gemmsmith: ", stderr);
     vfprintf(stderr, format, arguments);
     fputc('\n', stderr);
+}
+
+void die(int status, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    complain(format, arguments);
     va_end(arguments);
     exit(status);
+}
+
+void warn(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    complain(format, arguments);
+    va_end(arguments);
 }
 
 void must(gms_status status)
@@ -42,6 +55,17 @@ void *allocate(int64_t count, size_t size)
 void *reallocate(void *memory, int64_t count, size_t size)
 {
     return require_memory(reallocarray(memory, count ? count : 1, size));
+}
+
+char *copy_string(const char *string)
+{
+    return require_memory(strdup(string));
+}
+
+void *make_room(void *array, int count, size_t size)
+{
+    const bool is_full = (count & (count - 1)) == 0;
+    return is_full ? reallocate(array, 2 * (int64_t)count, size) : array;
 }
 
 text format_text(const char *format, ...)
@@ -69,7 +93,7 @@ void add_word(words *list, const char *start, size_t length)
         start++;
     while (length > 0 && isspace((unsigned char)start[length - 1]))
         length--;
-    list->at = (char **)reallocate((void *)list->at, list->count + 1, sizeof *list->at);
+    list->at = (char **)make_room((void *)list->at, list->count, sizeof *list->at);
     list->at[list->count++] = require_memory(strndup(start, length));
 }
 
@@ -105,6 +129,19 @@ bool same_name(const char *a, const char *b)
     return *a == *b;
 }
 
+bool same_names(const words *a, const words *b)
+{
+    for (int i = 0; i < a->count && i < b->count; i++)
+        if (!same_name(a->at[i], b->at[i]))
+            return false;
+    return a->count == b->count;
+}
+
+bool starts_with(const char *string, const char *start)
+{
+    return strncmp(string, start, strlen(start)) == 0;
+}
+
 int find_name(const words *names, const char *name)
 {
     for (int i = 0; i < names->count; i++)
@@ -123,6 +160,12 @@ bool passes_filter(const char *filter, const char *name)
         passes |= fnmatch(patterns.at[i], name, 0) == 0;
     free_words(&patterns);
     return passes;
+}
+
+bool variant_passes(const char *filter, const char *name)
+{
+    return passes_filter(filter, name) ||
+           passes_filter(filter, format_text("%.*s", (int)strcspn(name, ":"), name).chars);
 }
 
 void require_matches(const char *flag, const char *filter, const words *names, const char *what)

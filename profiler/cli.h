@@ -11,12 +11,16 @@ enum { EXIT_DONE = 0, EXIT_FAILED = 1, EXIT_USAGE = 2 };
 #define PRINTF_LIKE(position) __attribute__((format(printf, position, (position) + 1)))
 
 _Noreturn void die(int status, const char *format, ...) PRINTF_LIKE(2);
+void warn(const char *format, ...) PRINTF_LIKE(1);
 /* Dies with the library's message unless `status` is GMS_OK. */
 void must(gms_status status);
 
-/* Both die when memory runs out. `allocate` zeroes. */
+/* All die when memory runs out. `allocate` zeroes. */
 void *allocate(int64_t count, size_t size);
 void *reallocate(void *memory, int64_t count, size_t size);
+char *copy_string(const char *string);
+/* For an array that only ever grew through this call: gives it room for item number `count`. */
+void *make_room(void *array, int count, size_t size);
 
 /* A short string that is passed by value. Longer ones are cut. */
 typedef struct text {
@@ -38,11 +42,15 @@ void free_words(words *list);
 
 /* Compares names without regard to case, and takes '-', '_' and ' ' as the same. */
 bool same_name(const char *a, const char *b);
+bool same_names(const words *a, const words *b);
+bool starts_with(const char *string, const char *start);
 /* The index of the first such name, or -1. */
 int find_name(const words *names, const char *name);
 
 /* A filter is a comma list of shell patterns; NULL passes every name. */
 bool passes_filter(const char *filter, const char *name);
+/* The same for a variant's name. A kernel's name stands for all its variants. */
+bool variant_passes(const char *filter, const char *name);
 /* Dies unless each pattern of the filter matches one of the names. */
 void require_matches(const char *flag, const char *filter, const words *names, const char *what);
 

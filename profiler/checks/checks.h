@@ -10,6 +10,7 @@ typedef struct region {
     number_format format;
     int64_t rows, cols, matrices;
     int64_t offset, ld, stride; /* in elements: to the first matrix, the next line and the next matrix */
+    int64_t step;               /* in elements: to the next one in a line */
     int64_t plane;              /* if not zero, imaginary parts lie this many scalars after the real ones */
     int32_t parts;              /* 2 if complex */
     bool row_major, conjugate;
@@ -33,11 +34,13 @@ ANYWHERE place place_of(const region *in, int64_t scalar)
         element = in->plane ? element - at.part * in->plane : element / 2;
     }
     const int64_t slot = element / in->stride, within = element - slot * in->stride;
-    const int64_t line = within / in->ld, along = within - line * in->ld;
+    const int64_t line = within / in->ld, into_line = within - line * in->ld;
+    const int64_t along = in->step == 1 ? into_line : into_line / in->step;
     at.matrix = in->reversed ? in->matrices - 1 - slot : slot;
     at.row = in->row_major ? line : along;
     at.col = in->row_major ? along : line;
-    at.inside = slot < in->matrices && at.row < in->rows && at.col < in->cols;
+    at.inside =
+        along * in->step == into_line && slot < in->matrices && at.row < in->rows && at.col < in->cols;
     return at;
 }
 
@@ -48,11 +51,12 @@ ANYWHERE int64_t start_of(const region *in, int64_t matrix)
     return in->offset + (in->matrices > 1 ? slot * in->stride : 0);
 }
 
-/* Of interleaved regions only. */
 ANYWHERE uint64_t code_at(const region *in, int64_t matrix, int64_t row, int64_t col, int part)
 {
-    const int64_t element = start_of(in, matrix) + (in->row_major ? row * in->ld + col : col * in->ld + row);
-    return load_code(in->address, in->format.bits, element * in->parts + part);
+    const int64_t line = in->row_major ? row : col, along = in->row_major ? col : row;
+    const int64_t element = start_of(in, matrix) + line * in->ld + along * in->step;
+    const int64_t scalar = in->plane ? in->offset + element + part * in->plane : element * in->parts + part;
+    return load_code(in->address, in->format.bits, scalar);
 }
 
 ANYWHERE double value_at(const region *in, int64_t matrix, int64_t row, int64_t col, int part)

@@ -44,11 +44,8 @@ static suite_row read_row(const csv_table *table, int index, const char *invaria
                      .family = cell_or(table, index, "family", "all"),
                      .name = cell_or(table, index, "name", "-"),
                      .peer_is_cublas = same_name(cell_or(table, index, "peer", PEER_NAME), PEER_NAME),
-                     .spec = spec_of_row(table, index)};
-    const char *recorded = cell_or(table, index, "peer_us", "0");
-    if (!parse_real(recorded, &row.recorded_us) || row.recorded_us < 0)
-        die(EXIT_USAGE, "%speer_us is '%s': expected microseconds, such as 12.5",
-            csv_origin(table, index).chars, recorded);
+                     .spec = spec_of_row(table, index),
+                     .recorded_us = csv_measure(table, index, "peer_us", false)};
     if (invariant)
         set_field(&row.spec, field_named("invariant"), invariant, "--");
     return row;

@@ -1,9 +1,9 @@
 /* gemmsmith profile: checks and times every variant of each problem, and ranks them beside the peer. */
 #include "commands.h"
+#include "input/filters.h"
 #include "input/sweep.h"
-#include "measure/ranking.h"
+#include "results.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
 enum { USUAL_TOP = 3, USUAL_SHOW = 10 };
@@ -12,8 +12,8 @@ typedef struct survey {
     rig rig;
     ranking_options options;
     int show;
-    bool save;
-    csv_writer output;
+    bool save, is_quiet;
+    results output;
     summary pick_speed, peer_speedup; /* the best time over the pick's; the peer's over the best */
     int wrong, failed, ranked;
 } survey;
@@ -49,9 +49,7 @@ static void print_table(const survey *survey, const spec *spec, const ranking *r
         const outcome outcome = entry->verdict.outcome;
         counts[outcome]++;
         shows_pick |= entry->is_pick;
-        if (outcome == OUTCOME_WRONG || outcome == OUTCOME_UNSUPPORTED)
-            printf("WRONG %s: %s\n", entry->variant->name, entry->verdict.why.chars);
-        else if (outcome == OUTCOME_RIGHT && (i < survey->show || entry->is_pick))
+        if (outcome == OUTCOME_RIGHT && (i < survey->show || entry->is_pick))
             print_row(spec, format_text("%d", i + 1).chars, entry_us(entry), ranking->peer.us,
                       format_text("%.2f", entry->variant->predicted_us).chars, timing_name(entry->timing),
                       format_text("%s%s", entry->variant->name, entry->is_pick ? "  <- pick" : "").chars);
@@ -64,38 +62,6 @@ static void print_table(const survey *survey, const spec *spec, const ranking *r
     if (!shows_pick)
         printf("; the library picks %s", ranking->pick.name);
     putchar('\n');
-}
-
-/* ---- The CSV: a problem's fields, then a result ---- */
-
-static void write_header(csv_writer *output)
-{
-    write_fields(output, NULL);
-    write_cells(output,
-                "device,rank,kernel,is_pick,outcome,timing,us,predicted_us,peer_us,launches,workspace_bytes");
-    end_row(output);
-}
-
-static void write_rows(survey *survey, const spec *spec, const ranking *ranking)
-{
-    static const char *const outcomes[OUTCOMES] = {"unverified", "right", "wrong", "unsupported"};
-    csv_writer *output = &survey->output;
-    for (int i = 0; i < ranking->variants.count && output->file; i++) {
-        const entry *entry = &ranking->entries[i];
-        write_fields(output, spec);
-        write_cell(output, "%s", survey->rig.info.name);
-        write_cell(output, "%d", i + 1);
-        write_cell(output, "%s", entry->variant->name);
-        write_cell(output, "%s", entry->is_pick ? "yes" : "no");
-        write_cell(output, "%s", outcomes[entry->verdict.outcome]);
-        write_cell(output, "%s", timing_name(entry->timing));
-        write_measure(output, entry->timing > TIMING_PREDICTED ? entry->contender.us : 0);
-        write_measure(output, entry->variant->predicted_us);
-        write_measure(output, ranking->peer.us);
-        write_cell(output, "%d", entry->variant->launches);
-        write_cell(output, "%" PRId64, entry->variant->workspace_bytes);
-        end_row(output);
-    }
 }
 
 /* ---- One problem ---- */
@@ -114,7 +80,6 @@ static void record_result(survey *survey, const spec *spec, const ranking *ranki
     const text name = spec_as_flags(spec);
     survey->ranked++;
     for (const entry *entry = best; entry < best + ranking->variants.count; entry++) {
-        survey->wrong += entry->timing == TIMING_NONE && entry->verdict.outcome != OUTCOME_UNVERIFIED;
         if (entry->is_pick && entry->timing > TIMING_PREDICTED)
             add_ratio(&survey->pick_speed, entry_us(best) / entry_us(entry), name.chars);
     }
@@ -128,15 +93,18 @@ static void record_result(survey *survey, const spec *spec, const ranking *ranki
 
 static void profile_problem(survey *survey, const spec *spec)
 {
-    printf("\n%s\n", spec_as_flags(spec).chars);
+    if (!survey->is_quiet)
+        printf("\n%s\n", spec_as_flags(spec).chars);
     ranking ranking;
     const gms_status status = rank_variants(&survey->rig, spec, &survey->options, &ranking);
     if (status == GMS_OK) {
-        print_table(survey, spec, &ranking);
-        write_rows(survey, spec, &ranking);
+        if (!survey->is_quiet)
+            print_table(survey, spec, &ranking);
+        survey->wrong += print_wrong_variants(spec, &ranking);
+        write_results(&survey->output, &survey->rig, spec, &ranking);
         record_result(survey, spec, &ranking);
     } else {
-        printf("  cannot run: %s\n", gms_last_error());
+        printf("%s  cannot run: %s\n", survey->is_quiet ? spec_as_flags(spec).chars : "", gms_last_error());
         survey->failed += status != GMS_ERROR_INVALID && status != GMS_ERROR_UNSUPPORTED;
     }
     free_ranking(&ranking);
@@ -154,33 +122,46 @@ static void print_summary(const survey *survey, int problems)
                mean_ratio(peer), peer->count, peer->lowest, peer->lowest_name.chars);
 }
 
+static method method_of(const arguments *arguments)
+{
+    return (method){.seed = flag_count(arguments, "seed", 0, 0),
+                    .sets = flag_count(arguments, "workspace-count", 0, 0),
+                    .calls = flag_count(arguments, "profiling-iterations", 0, 0),
+                    .sample_ms = flag_count(arguments, "profiling-duration", 0, 0),
+                    .fewest_calls = flag_count(arguments, "min-iterations", 0, 0),
+                    .warmup_calls = flag_count(arguments, "warmup-iterations", 0, 0),
+                    .pause_ms = flag_count(arguments, "sleep-duration", 0, 0)};
+}
+
 static int run_profile(const arguments *arguments)
 {
     const sweep sweep = read_sweep(arguments);
+    const method method = method_of(arguments);
     survey survey = {.options = {.filter = flag_value(arguments, "kernels"),
+                                 .parameters = arguments,
                                  .top = flag_count(arguments, "top", 0, USUAL_TOP),
                                  .exhaustive = flag_value(arguments, "exhaustive"),
                                  .with_peer = !flag_value(arguments, "no-peer")},
                      .show = flag_count(arguments, "show", 0, USUAL_SHOW),
+                     .is_quiet = flag_value(arguments, "quiet"),
                      .save = flag_value(arguments, "save")};
     survey.rig = open_rig(flag_value(arguments, "device"));
+    survey.rig.method = method;
     require_kernels(survey.options.filter, survey.rig.info.arch);
-    survey.output = create_csv(flag_value(arguments, "output"), flag_value(arguments, "problems"));
-    write_header(&survey.output);
+    survey.output = start_results(flag_value(arguments, "output"), flag_value(arguments, "problems"),
+                                  flag_value(arguments, "tags"), flag_value(arguments, "append"));
 
-    printf("%s%s\n", device_title(&survey.rig.info).chars,
-           survey.rig.gpu ? "" : ": results are checked, but times are predicted, not measured");
-    /* Else a kernel's first check would take long enough to pass for a slow one. */
-    if (survey.rig.gpu)
-        must(gms_preload(survey.rig.gms, NULL));
+    if (!survey.is_quiet)
+        puts(rig_title(&survey.rig).chars);
+    warm_rig(&survey.rig);
     for (int i = 0; i < sweep.count; i++) {
         const text progress = format_text("problem %d of %d: ", i + 1, sweep.count);
         survey.options.progress = progress.chars;
         profile_problem(&survey, &sweep.specs[i]);
     }
-    if (sweep.count > 1)
+    if (sweep.count > 1 && !survey.is_quiet)
         print_summary(&survey, sweep.count);
-    close_csv(&survey.output);
+    close_results(&survey.output);
     close_rig(&survey.rig);
     free(sweep.specs);
     if (survey.wrong || survey.failed)
@@ -198,13 +179,25 @@ const command profile_command = {
              "only the kernels or variants whose names match a comma list of shell patterns"},
             PROBLEMS_FLAG,
             {"output", "FILE.csv", "write a row for every variant of every problem"},
+            {"append", NULL, "add to that file"},
+            {"tags", "COLUMN:TEXT,...", "start each of its rows with these columns"},
+            {"quiet", NULL, "print only what goes wrong"},
             {"save", NULL, "record each winner in the tuning file ($GEMMSMITH_TUNING)"},
             {"top", "N", "variants to time in full, beside the library's pick (3); 0 only screens"},
             {"show", "N", "variants to print, beside the pick (10)"},
             {"exhaustive", NULL, "screen even the variants that are far slower than the best"},
             NO_PEER_FLAG,
+            FILTER_FLAGS,
+            {"seed", "N", "which random operands (0)"},
+            {"workspace-count", "N", "sets of operands to rotate through (0: enough to keep L2 cold)"},
+            {"profiling-iterations", "N", "calls in each full sample (0: as the next two say)"},
+            {"profiling-duration", "MS", "a full sample's least length (2)"},
+            {"min-iterations", "N", "its fewest calls (one for each set)"},
+            {"warmup-iterations", "N", "more untimed calls of each finalist (0)"},
+            {"sleep-duration", "MS", "a pause before those (0)"},
             {0},
         },
     .takes_problems = true,
+    .speaks_cutlass = true,
     .run = run_profile,
 };

@@ -180,25 +180,10 @@ static bool verify_kernel(rig *rig, const gms_kernel_info *kernel, const char *f
 
 /* ---- The command ---- */
 
-typedef struct shard {
-    int64_t index, count;
-} shard;
-
-static shard read_shard(const char *value)
-{
-    shard shard = {0};
-    words parts = split_words(value ? value : "1/1", '/');
-    if (parts.count != 2 || !parse_count(parts.at[0], &shard.index) ||
-        !parse_count(parts.at[1], &shard.count) || shard.index < 1 || shard.index > shard.count)
-        die(EXIT_USAGE, "--shard is '%s': expected I/N with I from 1 to N", value);
-    free_words(&parts);
-    return shard;
-}
-
 static int run_verify(const arguments *arguments)
 {
     const char *filter = flag_value(arguments, "kernels");
-    const shard shard = read_shard(flag_value(arguments, "shard"));
+    const shard shard = flag_shard(arguments);
     const int rounds = flag_count(arguments, "rounds", 1, USUAL_ROUNDS);
     rig rig = open_rig(flag_value(arguments, "device"));
     rig.exact_buffers |= flag_value(arguments, "exact-buffers") != NULL;
@@ -213,7 +198,7 @@ static int run_verify(const arguments *arguments)
     for (int64_t i = 0; i < gms_kernel_count(); i++) {
         gms_kernel_info kernel;
         must(gms_describe_kernel(i, &kernel));
-        if (!kernel_is_wanted(&kernel, rig.info.arch, filter) || matched++ % shard.count != shard.index - 1)
+        if (!kernel_is_wanted(&kernel, rig.info.arch, filter) || matched++ % shard.count != shard.index)
             continue;
         tried++;
         passed += verify_kernel(&rig, &kernel, filter, rounds, &output);

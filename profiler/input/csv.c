@@ -1,218 +1,316 @@
 #include "csv.h"
+#include "spellings.h"
 
-#include <errno.h>
-#include <stdarg.h>
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
-/* ---- Reading ---- */
+#define DIGITS "0123456789"
 
-typedef struct cursor {
-    const char *next;
-    int line;
-    bool in_open_quote; /* the text ended inside one */
-} cursor;
+/* ---- Cells ---- */
 
-static char *read_text(const char *path)
+/* The bytes of the character at `at`, if it shows as a gap: a control character, or any kind of space. */
+static size_t gap_at(const char *at)
 {
-    FILE *file = fopen(path, "r");
-    char *contents = NULL;
-    size_t capacity = 0;
-    const ssize_t length = file ? getdelim(&contents, &capacity, '\0', file) : -1;
-    if (!file || ferror(file))
-        die(EXIT_USAGE, "cannot read %s: %s", path, strerror(errno));
-    fclose(file);
-    if (length <= 0)
-        die(EXIT_USAGE, "%s is empty", path);
-    if (contents[length - 1] == '\0')
-        die(EXIT_USAGE, "%s is UTF-16 or not text; save it as CSV in UTF-8", path);
-    return contents;
+    static const char *const spaces[] = {"\u00A0", "\u2009", "\u200B", "\u202F"};
+    for (int i = 0; i < COUNT_OF(spaces) && *at & 0x80; i++)
+        if (starts_with(at, spaces[i]))
+            return strlen(spaces[i]);
+    return *at == ' ' || (*at && iscntrl((unsigned char)*at));
 }
 
-/* Reads up to the next separator or line end outside quotes. A quote opens only at the start of a cell. */
-static void read_cell(cursor *at, char separator, words *cells)
+/* Also takes off the apostrophes that keep formulas from a spreadsheet. */
+static void add_cell(words *cells, char *cell)
 {
-    text cell;
     size_t length = 0;
-    at->next += strspn(at->next, " ");
-    bool quoted = *at->next == '"';
-    for (at->next += quoted; *at->next; at->next++) {
-        const char c = *at->next;
-        if (!quoted && (c == separator || c == '\n' || c == '\r'))
-            break;
-        at->line += c == '\n';
-        if (quoted && c == '"' && at->next[1] != '"') {
-            quoted = false;
-            continue;
-        }
-        at->next += quoted && c == '"';
-        if (length < sizeof cell.chars)
-            cell.chars[length++] = c;
+    bool at_start = true;
+    for (const char *at = cell; *at;) {
+        const size_t gap = gap_at(at);
+        const char c = gap ? ' ' : *at;
+        at += gap ? gap : 1;
+        if (!(at_start && c == '\'' && *at && strchr(FORMULA_STARTS, *at)))
+            cell[length++] = c;
+        at_start = c == ';' || (at_start && (c == ' ' || c == '"'));
     }
-    at->in_open_quote = quoted;
-    add_word(cells, cell.chars, length);
+    add_word(cells, cell, length);
+}
+
+typedef struct splitter {
+    char separator;
+    words cells;
+    char *cell; /* so far */
+    size_t length;
+    bool quoted;
+} splitter;
+
+static void end_cell(splitter *row)
+{
+    row->cell[row->length] = '\0';
+    /* Spreadsheets may pad a row with thousands of empty cells. */
+    if (row->cells.count < MOST_COLUMNS || (row->length > 0 && row->cells.count == MOST_COLUMNS))
+        add_cell(&row->cells, row->cell);
+    row->length = 0;
+}
+
+/* A quote opens only at the start of a cell. If one is left open, the row goes on in the next line. */
+static void split_line(splitter *row, const char *line)
+{
+    row->cell = reallocate(row->cell, (int64_t)(row->length + strlen(line) + sizeof " "), 1);
+    for (const char *at = line; *at; at++) {
+        if (row->quoted && *at == '"' && at[1] == '"')
+            row->cell[row->length++] = *at++;
+        else if (*at == '"' && (row->quoted || row->length == 0))
+            row->quoted = !row->quoted;
+        else if (*at == row->separator && !row->quoted)
+            end_cell(row);
+        else if (*at != ' ' || row->length > 0)
+            row->cell[row->length++] = *at;
+    }
+    if (row->quoted)
+        row->cell[row->length++] = ' ';
+    else
+        end_cell(row);
 }
 
 /* Leaves out empty cells at the end, so an empty row has none. */
-static csv_row read_row(cursor *at, char separator)
+static words finish_row(splitter *row)
 {
-    csv_row row = {.line = at->line};
-    read_cell(at, separator, &row.cells);
-    while (*at->next == separator) {
-        at->next++;
-        read_cell(at, separator, &row.cells);
-    }
-    at->next += *at->next == '\r';
-    at->next += *at->next == '\n';
-    at->line++;
-    while (row.cells.count > 0 && !*row.cells.at[row.cells.count - 1])
-        free(row.cells.at[--row.cells.count]);
-    return row;
+    free(row->cell);
+    while (row->cells.count > 0 && !*row->cells.at[row->cells.count - 1])
+        free(row->cells.at[--row->cells.count]);
+    return row->cells;
 }
 
-static bool is_header(const words *cells)
+/* ---- The header ---- */
+
+static const char *after_comment_sign(const char *line)
 {
-    return find_name(cells, "m") >= 0 && find_name(cells, "n") >= 0 && find_name(cells, "k") >= 0;
+    line += strspn(line, " ");
+    return *line == '#' ? line + 1 : NULL;
 }
 
-/* Skips any title, reads the header, and returns its separator. */
-static char read_header(cursor *at, csv_table *table)
+/* Returns the separator that makes a header of the line, if any. Some programs write it as a comment. */
+static char split_header(const char *line, words *header)
 {
-    while (*at->next) {
-        const cursor start = *at;
-        for (const char *separator = ",;\t"; *separator; separator++) {
-            *at = start;
-            table->header = read_row(at, *separator).cells;
-            if (is_header(&table->header))
-                return *separator;
-            free_words(&table->header);
-        }
+    for (const char *separator = ",;\t"; *separator; separator++) {
+        splitter row = {.separator = *separator};
+        const char *comment = after_comment_sign(line);
+        split_line(&row, comment && isalpha((unsigned char)comment[strspn(comment, " ")]) ? comment : line);
+        *header = finish_row(&row);
+        if (find_name(header, "m") >= 0 && find_name(header, "n") >= 0 && find_name(header, "k") >= 0)
+            return *separator;
+        free_words(header);
     }
-    die(EXIT_USAGE, "%s has no header with columns m, n and k, divided by commas, semicolons or tabs",
-        table->path);
+    return '\0';
+}
+
+bool is_csv_header(const char *line)
+{
+    words header = {0};
+    const bool found = strpbrk(line, "kK") && split_header(line, &header);
+    free_words(&header);
+    return found;
+}
+
+static void check_columns(const line_reader *lines, const words *header)
+{
+    const text origin = line_origin(lines->path, lines->number);
+    if (header->count > MOST_COLUMNS)
+        die(EXIT_USAGE, "%sa table may have at most %d columns", origin.chars, MOST_COLUMNS);
+    for (int i = 0; i < header->count; i++)
+        for (int j = 0; j < i && *header->at[i]; j++)
+            if (same_name(own_name(header->at[i]), own_name(header->at[j])))
+                die(EXIT_USAGE, "%sthere are two columns named %s", origin.chars, own_name(header->at[i]));
+}
+
+csv_table read_csv_header(line_reader *lines)
+{
+    csv_table table = {.path = lines->path};
+    while (!table.separator && next_line(lines))
+        table.separator = split_header(lines->line, &table.header);
+    if (!table.separator && lines->number == 1)
+        die(EXIT_USAGE, "%s is empty", table.path);
+    if (!table.separator)
+        die(EXIT_USAGE, "%s has no header with columns m, n and k, divided by commas, semicolons or tabs",
+            table.path);
+    check_columns(lines, &table.header);
+    return table;
+}
+
+/* A later header replaces one that had no rows. Otherwise, as in joined files, it must be the same. */
+static void read_later_header(const line_reader *lines, csv_table *table)
+{
+    words header;
+    table->separator = split_header(lines->line, &header);
+    check_columns(lines, &header);
+    if (table->had_rows && !same_names(&header, &table->header))
+        die(EXIT_USAGE, "%sa second header, with other columns; give each table a file of its own",
+            line_origin(lines->path, lines->number).chars);
+    free_words(&table->header);
+    table->header = header;
+}
+
+/* ---- Rows ---- */
+
+/* A first cell such as "#1" would be lost without a word. */
+static void skip_comment(const line_reader *lines, const csv_table *table)
+{
+    splitter row = {.separator = table->separator};
+    split_line(&row, lines->line);
+    words cells = finish_row(&row);
+    if (cells.count == table->header.count)
+        warn("%sskipped, since # starts a comment; quote a cell that starts so",
+             line_origin(lines->path, lines->number).chars);
+    free_words(&cells);
+}
+
+static csv_row split_row(line_reader *lines, char separator)
+{
+    const int64_t first = lines->number;
+    splitter row = {.separator = separator};
+    size_t bytes = 0;
+    for (split_line(&row, lines->line); row.quoted; split_line(&row, lines->line))
+        if (!next_line(lines) || (bytes += strlen(lines->line) + 1) > LONGEST_LINE)
+            die(EXIT_USAGE, "%sa quote is never closed", line_origin(lines->path, first).chars);
+    return (csv_row){finish_row(&row), first};
 }
 
 static void add_row(csv_table *table, csv_row row)
 {
     if (row.cells.count > table->header.count)
-        die(EXIT_USAGE, "%s, line %d: has %d cells, but the header has %d", table->path, row.line,
+        die(EXIT_USAGE, "%shas %d cells, but the header has %d", line_origin(table->path, row.line).chars,
             row.cells.count, table->header.count);
+    if (table->row_count == MOST_PROBLEMS)
+        die(EXIT_USAGE, "%sa table may have at most %d rows", line_origin(table->path, row.line).chars,
+            MOST_PROBLEMS);
     while (row.cells.count < table->header.count)
         add_word(&row.cells, "", 0);
-    table->rows = reallocate(table->rows, table->row_count + 1, sizeof row);
+    table->rows = make_room(table->rows, table->row_count, sizeof row);
     table->rows[table->row_count++] = row;
+    table->had_rows = true;
+}
+
+static bool has_a_size(const csv_table *table, const words *cells)
+{
+    const int column = find_name(&table->header, "k");
+    return column < cells->count && isdigit((unsigned char)*cells->at[column]);
+}
+
+bool read_csv_row(line_reader *lines, csv_table *table)
+{
+    while (next_line(lines)) {
+        if (after_comment_sign(lines->line)) {
+            if (!is_csv_header(lines->line))
+                skip_comment(lines, table);
+            continue;
+        }
+        csv_row row = split_row(lines, table->separator);
+        if (!has_a_size(table, &row.cells) && is_csv_header(lines->line)) {
+            read_later_header(lines, table);
+        } else if (row.cells.count > 0) {
+            add_row(table, row);
+            return true;
+        }
+        free_words(&row.cells);
+    }
+    if (!table->had_rows)
+        die(EXIT_USAGE, "%s has a header, but no problems", table->path);
+    return false;
+}
+
+void read_csv_rows(line_reader *lines, csv_table *table)
+{
+    while (read_csv_row(lines, table))
+        continue;
 }
 
 csv_table read_csv(const char *path)
 {
-    csv_table table = {.path = path};
-    char *contents = read_text(path);
-    const char byte_order_mark[] = "\xEF\xBB\xBF";
-    cursor at = {contents + (strncmp(contents, byte_order_mark, 3) == 0 ? 3 : 0), 1, false};
-    const char separator = read_header(&at, &table);
-    for (int i = 0; i < table.header.count; i++)
-        if (*table.header.at[i] && find_name(&table.header, table.header.at[i]) != i)
-            die(EXIT_USAGE, "%s has two columns named %s", path, table.header.at[i]);
-    while (*at.next) {
-        csv_row row = read_row(&at, separator);
-        if (at.in_open_quote)
-            die(EXIT_USAGE, "%s, line %d: a quote is never closed", path, row.line);
-        if (row.cells.count == 0 || row.cells.at[0][0] == '#' || is_header(&row.cells))
-            free_words(&row.cells);
-        else
-            add_row(&table, row);
-    }
-    free(contents);
-    if (table.row_count == 0)
-        die(EXIT_USAGE, "%s has a header, but no problems", path);
+    line_reader lines = open_lines(path);
+    csv_table table = read_csv_header(&lines);
+    read_csv_rows(&lines, &table);
+    close_lines(&lines);
     return table;
+}
+
+void forget_csv_rows(csv_table *table)
+{
+    while (table->row_count > 0)
+        free_words(&table->rows[--table->row_count].cells);
 }
 
 void free_csv(csv_table *table)
 {
-    for (int i = 0; i < table->row_count; i++)
-        free_words(&table->rows[i].cells);
+    forget_csv_rows(table);
     free(table->rows);
     free_words(&table->header);
 }
 
 const char *csv_cell(const csv_table *table, int row, const char *column)
 {
-    const int index = find_name(&table->header, column);
-    return index < 0 ? "" : table->rows[row].cells.at[index];
+    for (int i = 0; i < table->header.count; i++)
+        if (same_name(own_name(table->header.at[i]), column))
+            return table->rows[row].cells.at[i];
+    return "";
 }
 
 text csv_origin(const csv_table *table, int row)
 {
-    return format_text("%s, line %d: ", table->path, table->rows[row].line);
+    return line_origin(table->path, table->rows[row].line);
 }
 
-/* ---- Writing ---- */
+/* ---- Numbers, as each country writes them ---- */
 
-static bool same_file(const char *a, const char *b)
+/* The end of a start such as "12,345,678", whose groups are all set off by one mark; else NULL. */
+static const char *after_groups(const char *cell, char *mark)
 {
-    struct stat first, second;
-    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
+    const size_t first = strspn(cell, DIGITS);
+    const char *at = cell + first;
+    *mark = *at;
+    if (first < 1 || first > 3 || *cell == '0' || !*mark || !strchr(",.' ", *mark))
+        return NULL;
+    while (*at == *mark && strspn(at + 1, DIGITS) == 3)
+        at += strlen(",000");
+    const bool fraction_follows = (*at == '.' || *at == ',') && *at != *mark;
+    return at > cell + first && (!*at || fraction_follows) ? at : NULL;
 }
 
-static _Noreturn void die_writing(const csv_writer *writer)
+/* In 4,096 and 4.096 the mark could be either. A size is whole, and spreadsheets divide cells by semicolons
+ * where the comma is decimal. */
+static bool marks_a_fraction(const csv_table *table, int row, const char *column, char mark, bool is_whole)
 {
-    die(EXIT_FAILED, "cannot write %s: %s", writer->path, strerror(errno));
+    const char *cell = csv_cell(table, row, column);
+    if (is_whole ? strcmp(strchr(cell, mark) + 1, "000") == 0 : mark == ',' && table->separator != ';')
+        die(EXIT_USAGE, "%s%s is '%s', where '%c' may mark thousands or a fraction; %s",
+            csv_origin(table, row).chars, column, cell, mark,
+            is_whole ? "write only digits" : "write a point for a fraction, and no mark for thousands");
+    return !is_whole;
 }
 
-csv_writer create_csv(const char *path, const char *input)
+text csv_number(const csv_table *table, int row, const char *column, bool is_whole)
 {
-    if (path && input && same_file(path, input))
-        die(EXIT_USAGE, "--output=%s would overwrite the input", path);
-    const csv_writer writer = {.path = path, .file = path ? fopen(path, "w") : NULL};
-    if (path && !writer.file)
-        die_writing(&writer);
-    return writer;
+    const char *cell = csv_cell(table, row, column);
+    if (cell[strspn(cell, DIGITS ",.' +-eEi")])
+        return format_text("%s", cell);
+    char mark;
+    const char *end = after_groups(cell, &mark);
+    const bool is_lone_mark = end && !*end && strchr(",.", mark) && strchr(cell, mark) == strrchr(cell, mark);
+    if (is_lone_mark && marks_a_fraction(table, row, column, mark, is_whole))
+        end = NULL;
+    text number = {""};
+    size_t length = 0;
+    for (const char *at = cell; *at && length + 1 < sizeof number.chars; at++)
+        if (!end || at >= end || *at != mark)
+            number.chars[length++] = *at == ',' ? '.' : *at;
+    return number;
 }
 
-void write_cell(csv_writer *writer, const char *format, ...)
+double csv_measure(const csv_table *table, int row, const char *column, bool is_whole)
 {
-    if (!writer->file)
-        return;
-    text cell;
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(cell.chars, sizeof cell.chars, format, arguments);
-    va_end(arguments);
-
-    const char *quote = strpbrk(cell.chars, ",\"\r\n") ? "\"" : "";
-    fprintf(writer->file, "%s%s", writer->inside_row ? "," : "", quote);
-    for (const char *c = cell.chars; *c; c++)
-        fprintf(writer->file, *c == '"' ? "\"%c" : "%c", *c);
-    fputs(quote, writer->file);
-    writer->inside_row = true;
-}
-
-void write_cells(csv_writer *writer, const char *names)
-{
-    words cells = split_words(names, ',');
-    for (int i = 0; i < cells.count; i++)
-        write_cell(writer, "%s", cells.at[i]);
-    free_words(&cells);
-}
-
-void write_measure(csv_writer *writer, double value)
-{
-    write_cell(writer, "%s", value > 0 ? format_text("%.3f", value).chars : "");
-}
-
-/* Flushes, so that a run that is cut short keeps what it measured. */
-void end_row(csv_writer *writer)
-{
-    writer->inside_row = false;
-    if (writer->file && (fputc('\n', writer->file) == EOF || fflush(writer->file) != 0))
-        die_writing(writer);
-}
-
-void close_csv(csv_writer *writer)
-{
-    if (writer->file && fclose(writer->file) != 0)
-        die_writing(writer);
+    const text number = csv_number(table, row, column, is_whole);
+    double value = 0;
+    if (*number.chars && (!parse_real(number.chars, &value) || value < 0 || value > 0x1p48))
+        die(EXIT_USAGE, "%s%s is '%s': expected a number from 0 to 2^48", csv_origin(table, row).chars,
+            column, csv_cell(table, row, column));
+    return value;
 }

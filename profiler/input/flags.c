@@ -1,4 +1,6 @@
 #include "flags.h"
+#include "cutlass.h"
+#include "spellings.h"
 
 #include <ctype.h>
 #include <limits.h>
@@ -37,6 +39,11 @@ void consider(nearest *search, const char *candidate)
     }
 }
 
+bool is_close(const nearest *search)
+{
+    return search->distance <= 2 && 2 * search->distance < (int)strlen(search->name);
+}
+
 /* ---- Help ---- */
 
 static void print_entry(const char *usage, const char *help)
@@ -64,84 +71,165 @@ static void print_fields(void)
 
 static _Noreturn void print_help(const command *command)
 {
-    printf("usage: gemmsmith %s%s%s [FLAGS]\n\n%s.\n\n", command->name, command->operand ? " " : "",
+    printf("usage: gemmsmith %s [FLAGS]%s%s\n\n%s.\n\n", command->name, command->operand ? " " : "",
            command->operand ? command->operand : "", command->summary);
-    for (const flag *flag = command->flags; flag->name; flag++)
-        print_entry(format_text(flag->value ? "--%s=%s" : "--%s", flag->name, flag->value).chars, flag->help);
+    for (const flag *flag = command->flags; flag->name;) {
+        const struct flag *first = flag;
+        text usage = format_text("--%s", first->name);
+        for (flag++; flag->name && !flag->help; flag++)
+            append_text(&usage, ", --%s", flag->name);
+        if (first->value)
+            append_text(&usage, "=%s", first->value);
+        print_entry(usage.chars, first->help);
+    }
     if (command->takes_problems)
         print_fields();
+    if (command->speaks_cutlass)
+        puts("\ncutlass_profiler's flags for GEMM work too; docs/profiler.md lists them.");
     exit(EXIT_DONE);
 }
 
 /* ---- Parsing ---- */
 
+/* It has no name if the command has no such flag. */
 static flag find_flag(const command *command, const char *name)
 {
-    nearest search = {.typed = name};
-    for (const flag *flag = command->flags; flag->name; flag++) {
+    for (const flag *flag = command->flags; flag->name; flag++)
         if (same_name(flag->name, name))
             return *flag;
+    const field *field = command->takes_problems ? field_named(name) : NULL;
+    return field ? (flag){field->name, "VALUE", NULL} : (flag){0};
+}
+
+static _Noreturn void die_of_unknown_flag(const command *command, const char *name)
+{
+    nearest search = {.typed = name};
+    for (const flag *flag = command->flags; flag->name; flag++)
         consider(&search, flag->name);
-    }
-    for (int i = 0; i < field_count && command->takes_problems; i++) {
-        if (same_name(fields[i].name, name))
-            return (flag){fields[i].name, "VALUE", NULL};
+    for (int i = 0; i < field_count && command->takes_problems; i++)
         consider(&search, fields[i].name);
-    }
+    if (command->speaks_cutlass)
+        consider_cutlass_flags(&search);
     die(EXIT_USAGE, "%s has no flag --%s; did you mean --%s? See `gemmsmith %s --help`.", command->name, name,
         search.name, command->name);
+}
+
+static void store_flag(const command *command, const flag *flag, const char *value, arguments *to)
+{
+    const bool is_list = flag->value && (strstr(flag->value, "LIST") || strstr(flag->value, "PATTERN") ||
+                                         (command->takes_problems && field_named(flag->name)));
+    if (flag->value && !*value)
+        die(EXIT_USAGE, "--%s needs a value: --%s=%s", flag->name, flag->name, flag->value);
+    if (flag->value && !is_list && flag_value(to, flag->name) &&
+        strcmp(flag_value(to, flag->name), value) != 0)
+        die(EXIT_USAGE, "--%s is given twice", flag->name);
+    (is_list ? extend_flag : set_flag)(to, flag->name, value);
 }
 
 /* Takes --name, --name=value or --name value, and returns how many strings that was. */
 static int parse_flag(const command *command, const char *string, const char *next, arguments *to)
 {
-    const char *name = string + strspn(string, "-"), *equals = strchrnul(name, '=');
-    const flag flag = find_flag(command, format_text("%.*s", (int)(equals - name), name).chars);
-    const bool takes_next = flag.value && !*equals && next && strncmp(next, "--", 2) != 0;
-    const char *value = takes_next ? next : *equals ? equals + 1 : "";
-    if (flag.value && !*value)
-        die(EXIT_USAGE, "--%s needs a value: --%s=%s", flag.name, flag.name, flag.value);
-    if (!flag.value && *equals)
+    const char *start = string + strspn(string, "-"), *equals = strchr(start, '=');
+    const text typed = format_text("%.*s", (int)strcspn(start, "="), start);
+    const char *name = command->speaks_cutlass ? short_flag_name(typed.chars) : own_name(typed.chars);
+    const flag flag = find_flag(command, name);
+    const bool is_next_a_value = !equals && next && !starts_with(next, "--");
+    const char *value = equals ? equals + 1 : is_next_a_value ? next : NULL;
+    if (flag.name && !flag.value && !equals) {
+        store_flag(command, &flag, "", to);
+        return 1;
+    }
+    if (flag.value)
+        store_flag(command, &flag, value ? value : "", to);
+    else if (command->speaks_cutlass && translate_cutlass_flag(name, value, to))
+        return 1 + is_next_a_value;
+    else if (flag.name)
         die(EXIT_USAGE, "--%s takes no value", flag.name);
-    if (flag_value(to, flag.name))
-        die(EXIT_USAGE, "--%s is given twice", flag.name);
-    add_word(&to->names, flag.name, strlen(flag.name));
-    add_word(&to->values, value, strlen(value));
-    return 1 + takes_next;
+    else
+        die_of_unknown_flag(command, typed.chars);
+    return 1 + is_next_a_value;
+}
+
+static void add_operand(const command *command, const char *string, arguments *to)
+{
+    if (!command->operand || (to->operand && !command->takes_many))
+        die(EXIT_USAGE, "%s does not expect '%s'. See `gemmsmith %s --help`.", command->name, string,
+            command->name);
+    to->operands.at = (char **)make_room((void *)to->operands.at, to->operands.count, sizeof(char *));
+    to->operands.at[to->operands.count++] = copy_string(string);
+    to->operand = to->operands.at[0];
 }
 
 arguments parse_arguments(const command *command, int count, char **strings)
 {
-    for (int i = 0; i < count; i++)
-        if (strcmp(strings[i], "--help") == 0 || strcmp(strings[i], "-h") == 0)
-            print_help(command);
     arguments parsed = {0};
-    for (int i = 0; i < count;) {
-        if (strings[i][0] == '-')
+    bool has_flags = true;
+    for (int i = 0; i < count && !parsed.program;) {
+        if (!has_flags || strings[i][0] != '-') {
+            parsed.program = command->takes_program ? &strings[i] : NULL;
+            add_operand(command, strings[i++], &parsed);
+        } else if (strcmp(strings[i], "--") == 0) {
+            has_flags = false;
+            i++;
+        } else if (strcmp(strings[i], "--help") == 0 || strcmp(strings[i], "-h") == 0) {
+            print_help(command);
+        } else {
             i += parse_flag(command, strings[i], i + 1 < count ? strings[i + 1] : NULL, &parsed);
-        else if (command->operand && !parsed.operand)
-            parsed.operand = strings[i++];
-        else
-            die(EXIT_USAGE, "%s does not expect '%s'. See `gemmsmith %s --help`.", command->name, strings[i],
-                command->name);
+        }
     }
     if (command->operand && !parsed.operand)
-        die(EXIT_USAGE, "usage: gemmsmith %s %s [FLAGS]", command->name, command->operand);
+        die(EXIT_USAGE, "usage: gemmsmith %s [FLAGS] %s", command->name, command->operand);
+    if (command->speaks_cutlass)
+        translate_cutlass_values(&parsed);
     return parsed;
 }
 
 void free_arguments(arguments *arguments)
 {
+    free_words(&arguments->operands);
     free_words(&arguments->names);
     free_words(&arguments->values);
 }
 
+/* ---- Values ---- */
+
 const char *flag_value(const arguments *arguments, const char *name)
 {
-    for (int i = 0; i < arguments->names.count; i++)
-        if (strcmp(arguments->names.at[i], name) == 0)
-            return arguments->values.at[i];
-    return NULL;
+    const int index = find_name(&arguments->names, name);
+    return index < 0 ? NULL : arguments->values.at[index];
+}
+
+void set_flag(arguments *arguments, const char *name, const char *value)
+{
+    if (!flag_value(arguments, name)) {
+        add_word(&arguments->names, name, strlen(name));
+        add_word(&arguments->values, "", 0);
+    }
+    char **place = &arguments->values.at[find_name(&arguments->names, name)], *old = *place;
+    *place = copy_string(value);
+    free(old);
+}
+
+void extend_flag(arguments *arguments, const char *name, const char *value)
+{
+    const char *old = flag_value(arguments, name);
+    char *list = allocate((int64_t)((old ? strlen(old) : 0) + strlen(value) + sizeof ","), 1);
+    stpcpy(old ? stpcpy(stpcpy(list, old), ",") : list, value);
+    set_flag(arguments, name, list);
+    free(list);
+}
+
+shard flag_shard(const arguments *arguments)
+{
+    const char *value = flag_value(arguments, "shard");
+    shard shard = {0};
+    words parts = split_words(value ? value : "1/1", '/');
+    if (parts.count != 2 || !parse_count(parts.at[0], &shard.index) ||
+        !parse_count(parts.at[1], &shard.count) || shard.index < 1 || shard.index > shard.count)
+        die(EXIT_USAGE, "--shard is '%s': expected I/N with I from 1 to N", value);
+    free_words(&parts);
+    shard.index--;
+    return shard;
 }
 
 int flag_count(const arguments *arguments, const char *name, int least, int fallback)

@@ -6,7 +6,7 @@
 typedef struct flag {
     const char *name;
     const char *value; /* how the help shows it; NULL for a switch */
-    const char *help;
+    const char *help;  /* NULL shares that of the flag before it */
 } flag;
 
 #define DEVICE_FLAG                                                                                          \
@@ -20,12 +20,17 @@ typedef struct command {
     const char *name, *summary;
     const char *operand; /* the file that it takes, as the help shows it; NULL for none */
     const flag *flags;   /* ends with a NULL name */
+    bool takes_many;     /* of those files */
+    bool takes_program;  /* its operand and all that follows, with or without a `--` before it */
+    bool speaks_cutlass; /* also takes cutlass_profiler's flags */
     bool takes_problems; /* also has a flag for each field of a problem */
     int (*run)(const arguments *arguments);
 } command;
 
 struct arguments {
-    const char *operand;
+    const char *operand; /* the first */
+    words operands;
+    char **program; /* ends with NULL */
     words names, values;
 };
 
@@ -37,6 +42,18 @@ void free_arguments(arguments *arguments);
 const char *flag_value(const arguments *arguments, const char *name);
 int flag_count(const arguments *arguments, const char *name, int least, int fallback);
 
+void set_flag(arguments *arguments, const char *name, const char *value);
+/* Adds to a flag's comma list. */
+void extend_flag(arguments *arguments, const char *name, const char *value);
+
+/* Every `count`th item, starting with number `index`, from 0. */
+typedef struct shard {
+    int64_t index, count;
+} shard;
+
+/* What --shard=I/N says, or else everything. */
+shard flag_shard(const arguments *arguments);
+
 /* Finds the candidate that is the fewest edits from what the user typed. */
 typedef struct nearest {
     const char *typed, *name;
@@ -44,3 +61,5 @@ typedef struct nearest {
 } nearest;
 
 void consider(nearest *search, const char *candidate);
+/* Whether what was typed looks like a slip for that candidate. */
+bool is_close(const nearest *search);

@@ -1,4 +1,5 @@
 #include "spec.h"
+#include "spellings.h"
 
 #include "matrix.h"
 
@@ -107,39 +108,12 @@ static text print_choice(const field *field, const spec *from)
 
 /* ---- Types and layouts ---- */
 
-#define TYPE_NAMES "f16, bf16, f32, f64, e4m3, e5m2, s8, u8, s4, u4, b1, s32, cf16, cf32"
-
-static gms_type type_named(const char *name)
-{
-    for (gms_type type = GMS_F16; gms_type_name(type); type++)
-        if (same_name(gms_type_name(type), name))
-            return type;
-    return GMS_NO_TYPE;
-}
-
-static gms_type usual_output(gms_type input)
-{
-    switch (input) {
-    case GMS_E4M3:
-    case GMS_E5M2:
-        return GMS_BF16;
-    case GMS_S8:
-    case GMS_U8:
-    case GMS_S4:
-    case GMS_U4:
-    case GMS_B1:
-        return GMS_S32;
-    default:
-        return input;
-    }
-}
-
 /* The types of benchmark suites. */
 static const char *parse_types(const field *field, const char *string, spec *to)
 {
     (void)field;
     const bool tf32 = same_name(string, "tf32"), w4a16 = same_name(string, "w4a16");
-    const gms_type input = tf32 ? GMS_F32 : w4a16 ? GMS_F16 : type_named(string);
+    const gms_type input = tf32 ? GMS_F32 : w4a16 ? GMS_F16 : type_spelt(string);
     to->operands[ROLE_A].type = w4a16 ? GMS_U4 : input;
     to->operands[ROLE_B].type = input;
     to->operands[ROLE_D].type = usual_output(input);
@@ -148,7 +122,7 @@ static const char *parse_types(const field *field, const char *string, spec *to)
         set_scales(to, ROLE_A, (operand_spec){.type = GMS_F16, .block_rows = 1, .block_cols = 128}, false);
     if (tf32)
         to->math = GMS_MATH_TF32;
-    return input ? NULL : "expected " TYPE_NAMES ", cf64, tf32 or w4a16";
+    return input ? NULL : rule_for_types(string, "tf32 or w4a16");
 }
 
 static const char *parse_transpose(const field *field, const char *string, spec *to)
@@ -159,28 +133,41 @@ static const char *parse_transpose(const field *field, const char *string, spec 
     return index < 0 ? "expected N, T or C" : NULL;
 }
 
-static const char *parse_operand_words(const words *parts, operand_spec *to)
+static const char *parse_operand_type(const char *name, spec *to, operand_spec *operand)
 {
-    to->type = type_named(parts->at[0]);
-    if (!to->type)
-        return "the type must be " TYPE_NAMES " or cf64";
-    to->conjugate = parts->count > 1 && same_name(parts->at[parts->count - 1], "conjugate");
-    const int layouts = parts->count - 1 - to->conjugate;
-    if (layouts == 0)
+    const bool tf32 = same_name(name, "tf32"), ctf32 = same_name(name, "ctf32");
+    if (strcmp(name, "*") == 0)
         return NULL;
-    const int layout = index_of_choice("row|t|column|col|n", parts->at[1]);
-    to->row_major = layout < 2;
-    return layouts == 1 && layout >= 0 ? NULL : "expected TYPE:row or TYPE:column, and perhaps :conjugate";
+    if (tf32 || ctf32)
+        to->math = GMS_MATH_TF32;
+    operand->type = tf32 ? GMS_F32 : ctf32 ? GMS_CF32 : type_spelt(name);
+    return operand->type ? NULL : rule_for_types(name, "tf32 or ctf32");
+}
+
+static const char *parse_operand_options(const words *parts, operand_spec *to)
+{
+    enum { LAST_ROW = 1, LAST_LAYOUT = 4, CONJUGATE, PLANAR };
+    to->conjugate = to->planar = false;
+    for (int i = 1; i < parts->count; i++) {
+        const int option = index_of_choice("row|t|column|col|n|conjugate|planar", parts->at[i]);
+        if (option < 0 || (option <= LAST_LAYOUT && i > 1))
+            return "expected TYPE:row or TYPE:column, and perhaps :conjugate or :planar";
+        to->row_major = option <= LAST_LAYOUT ? option <= LAST_ROW : to->row_major;
+        to->conjugate |= option == CONJUGATE;
+        to->planar |= option == PLANAR;
+    }
+    return NULL;
 }
 
 static const char *parse_operand(const field *field, const char *string, spec *to)
 {
-    if (field->where == ROLE_C && same_name(string, "D")) {
-        to->operands[ROLE_C].type = GMS_NO_TYPE;
-        return NULL;
-    }
+    operand_spec *operand = &to->operands[field->where];
     words parts = split_words(string, ':');
-    const char *rule = parse_operand_words(&parts, &to->operands[field->where]);
+    const char *rule = NULL;
+    if (field->where == ROLE_C && index_of_choice("D|void", parts.at[0]) >= 0)
+        operand->type = GMS_NO_TYPE;
+    else if (!(rule = parse_operand_type(parts.at[0], to, operand)))
+        rule = parse_operand_options(&parts, operand);
     free_words(&parts);
     return rule;
 }
@@ -190,8 +177,8 @@ static text print_operand(const field *field, const spec *from)
     const operand_spec *operand = &from->operands[field->where];
     if (!operand->type)
         return format_text("D");
-    return format_text("%s:%s%s", gms_type_name(operand->type), operand->row_major ? "row" : "column",
-                       operand->conjugate ? ":conjugate" : "");
+    return format_text("%s:%s%s%s", gms_type_name(operand->type), operand->row_major ? "row" : "column",
+                       operand->conjugate ? ":conjugate" : "", operand->planar ? ":planar" : "");
 }
 
 /* ---- Scales ---- */
@@ -225,7 +212,7 @@ static bool parse_block(const char *string, operand_spec *to)
 static const char *parse_scales(const field *field, const char *string, spec *to)
 {
     words parts = split_words(string, ':');
-    operand_spec scales = {.type = type_named(parts.at[0])};
+    operand_spec scales = {.type = type_spelt(parts.at[0])};
     bool valid = scales.type && parts.count > 1 && parse_block(parts.at[1], &scales), zero_points = false;
     for (int i = 2; valid && i < parts.count; i++) {
         const int option = index_of_choice("column|row|zero-points", parts.at[i]);
@@ -277,8 +264,9 @@ const field fields[] = {
     {"transa", "N|T|C", "BLAS's names for column-major, row-major, and row-major conjugated", parse_transpose,
      NULL, ROLE_A},
     {"transb", "N|T|C", NULL, parse_transpose, NULL, ROLE_B},
-    {"A", "TYPE[:row|column][:conjugate]",
-     "(A bf16:row, B and D bf16:column); unless C is given, beta scales D in place", OPERAND, ROLE_A},
+    {"A", "TYPE[:row|column][:conjugate][:planar]",
+     "(bf16:row, then column-major with a type to match); without C, beta scales D in place", OPERAND,
+     ROLE_A},
     {"B", NULL, NULL, OPERAND, ROLE_B},
     {"C", NULL, NULL, OPERAND, ROLE_C},
     {"D", NULL, NULL, OPERAND, ROLE_D},
@@ -295,6 +283,11 @@ const field fields[] = {
     {"ldb", NULL, NULL, NUMBER, AT(operands[ROLE_B].ld)},
     {"ldc", NULL, NULL, NUMBER, AT(operands[ROLE_C].ld)},
     {"ldd", NULL, NULL, NUMBER, AT(operands[ROLE_D].ld)},
+    {"step-a", "N", "elements between the neighbours in a row or column (0: next to each other)", NUMBER,
+     AT(operands[ROLE_A].step)},
+    {"step-b", NULL, NULL, NUMBER, AT(operands[ROLE_B].step)},
+    {"step-c", NULL, NULL, NUMBER, AT(operands[ROLE_C].step)},
+    {"step-d", NULL, NULL, NUMBER, AT(operands[ROLE_D].step)},
     {"offset", "N", "elements from an aligned address to every operand, or to one (0)", parse_offsets, NULL,
      AT(operands[ROLE_A].offset)},
     {"offset-a", NULL, NULL, NUMBER, AT(operands[ROLE_A].offset)},
@@ -332,6 +325,11 @@ const field *field_named(const char *name)
 bool field_takes_ranges(const field *field)
 {
     return field->print == print_number || field->parse == parse_offsets;
+}
+
+bool field_is_real(const field *field)
+{
+    return field->parse == parse_scalar;
 }
 
 void set_field(spec *to, const field *field, const char *value, const char *origin)

@@ -22,8 +22,9 @@ typedef enum batching { BATCH_STRIDED, BATCH_POINTERS, BATCH_SHARED } batching;
 
 typedef struct operand_spec {
     gms_type type; /* of C: none if D serves as C */
-    bool row_major, conjugate;
+    bool row_major, conjugate, planar;
     int64_t ld, stride; /* in elements; zero packs the lines, or the matrices */
+    int64_t step;       /* in elements, between the neighbours in a line; zero is one */
     int64_t offset;     /* in elements, from an aligned address */
     batching batching;
     int64_t block_rows, block_cols; /* of scales and zero points: the elements that share one */
@@ -56,6 +57,7 @@ extern const int field_count;
 
 const field *field_named(const char *name);
 bool field_takes_ranges(const field *field);
+bool field_is_real(const field *field);
 /* Dies, naming `origin`, if the value is bad. */
 void set_field(spec *to, const field *field, const char *value, const char *origin);
 

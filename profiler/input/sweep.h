@@ -18,6 +18,9 @@ typedef struct sweep {
 /* Every combination of the problem flags, for each row of --problems if that is given. Free `specs`. */
 sweep read_sweep(const arguments *arguments);
 
+/* The values of a comma list, with its ranges written out, and TYPE:* as both layouts. */
+words expand_list(const char *flag, const char *list, bool takes_ranges);
+
 /* Columns that are no field of a problem are ignored. */
 spec spec_of_row(const csv_table *table, int row);
 /* Warns of columns that look like a misspelt field. */

@@ -42,7 +42,7 @@ static void collect(void *user, int64_t batch, int64_t row, int64_t col, gms_exp
 }
 
 /* Copies an operand to host memory, and returns a pointer array for it if it needs one. */
-static char **copy_to_host(const trial *trial, role role, region *copy)
+static uint64_t *copy_to_host(const trial *trial, role role, region *copy)
 {
     *copy = trial->regions[role];
     if (!copy->address)
@@ -52,9 +52,8 @@ static char **copy_to_host(const trial *trial, role role, region *copy)
     copy->address = (uint64_t)data;
     if (!copy->reversed)
         return NULL;
-    char **pointers = (char **)allocate(copy->matrices, sizeof *pointers);
-    for (int64_t i = 0; i < copy->matrices; i++)
-        pointers[i] = data + GUARD_BYTES + bytes_of(copy, start_of(copy, i) - copy->offset);
+    uint64_t *pointers = allocate(pointer_count(copy), sizeof *pointers);
+    list_pointers(copy, copy->address, pointers);
     return pointers;
 }
 

@@ -46,7 +46,8 @@ static int64_t line_count(const region *region)
 
 static int64_t line_length(const region *region)
 {
-    return region->row_major ? region->cols : region->rows;
+    const int64_t elements = region->row_major ? region->cols : region->rows;
+    return elements ? (elements - 1) * region->step + 1 : 0;
 }
 
 static int64_t matrix_span(const region *region)
@@ -64,8 +65,16 @@ static int64_t at_least_one(int64_t count)
     return count > 0 ? count : 1;
 }
 
+static gms_status too_large(char letter)
+{
+    return gms_fail(GMS_ERROR_INVALID, "operand %c would take over 2^%d bytes", letter, LOG_LARGEST_OPERAND);
+}
+
 static gms_status set_strides(const operand_spec *operand, char letter, region *to)
 {
+    to->step = at_least_one(operand->step);
+    if ((double)(to->row_major ? to->cols : to->rows) * (double)to->step > 0x1p62)
+        return too_large(letter);
     to->ld = operand->ld ? operand->ld : at_least_one(line_length(to));
     if (to->ld < line_length(to))
         return gms_fail(GMS_ERROR_INVALID, "ld%c is %" PRId64 ", but a %s has %" PRId64 " elements", letter,
@@ -73,8 +82,7 @@ static gms_status set_strides(const operand_spec *operand, char letter, region *
     const double one = fmax((double)line_count(to) * (double)to->ld, (double)operand->stride);
     if ((one * (double)to->matrices + (double)operand->offset) * (double)element_bits(to) / 8 >
         ldexp(1, LOG_LARGEST_OPERAND))
-        return gms_fail(GMS_ERROR_INVALID, "operand %c would take over 2^%d bytes", letter,
-                        LOG_LARGEST_OPERAND);
+        return too_large(letter);
 
     to->stride = operand->stride ? operand->stride : at_least_one(line_count(to) * to->ld);
     if (to->stride < matrix_span(to))
@@ -102,7 +110,13 @@ static gms_status lay_out_operand(const spec *spec, role role, bool exact, regio
     GMS_TRY(set_strides(operand, (char)('a' + (role < ROLES ? role : owner_of(role))), to));
     const int64_t guard = (int64_t)GUARD_BYTES * 8 / gms_type_bits(operand->type);
     to->offset = guard + operand->offset;
-    const int64_t elements = to->offset + region_span(to) + (exact && role != ROLE_D ? 0 : guard);
+    if (operand->planar && to->parts != 2)
+        return gms_fail(GMS_ERROR_INVALID, "%s is planar; only complex types can be",
+                        gms_type_name(operand->type));
+    /* An offset moves the real plane by whole elements, and the imaginary one by as many parts again. */
+    to->plane = operand->planar ? (region_span(to) / guard + 1) * guard + operand->offset : 0;
+    const int64_t span = to->plane ? to->plane : region_span(to);
+    const int64_t elements = to->offset + span + (exact && role != ROLE_D ? 0 : guard);
     to->scalars = bytes_of(to, elements) * 8 * to->parts / gms_type_bits(operand->type);
     return GMS_OK;
 }
@@ -117,15 +131,36 @@ gms_status lay_out(const spec *spec, bool exact, region regions[ALL_ROLES])
     return GMS_OK;
 }
 
+static int64_t plane_bytes(const region *region)
+{
+    return region->plane * region->format.bits / 8;
+}
+
+int64_t pointer_count(const region *region)
+{
+    return region->plane ? 2 * region->matrices : region->matrices;
+}
+
+void list_pointers(const region *region, uint64_t address, uint64_t *pointers)
+{
+    for (int64_t i = 0; i < pointer_count(region); i++) {
+        const int64_t bytes = bytes_of(region, start_of(region, i % region->matrices) - region->offset);
+        pointers[i] = address + GUARD_BYTES + (region->plane ? bytes / 2 : bytes) +
+                      i / region->matrices * plane_bytes(region);
+    }
+}
+
 static gms_matrix matrix_on(const operand_spec *operand, const region *region, const char *pointers)
 {
     gms_matrix matrix = (region->row_major ? gms_row_major : gms_col_major)(
         (char *)region->address + GUARD_BYTES, operand->type, region->rows, region->cols, region->ld);
-    matrix.offset = operand->offset;
+    *(region->row_major ? &matrix.col_stride : &matrix.row_stride) = region->step;
+    matrix.offset = operand->planar ? 2 * operand->offset : operand->offset;
     matrix.conjugate = operand->conjugate;
-    if (pointers)
-        return gms_pointer_array(matrix, pointers);
-    return gms_batched(matrix, region->matrices > 1 ? region->stride : 0);
+    matrix = pointers ? gms_pointer_array(matrix, pointers)
+                      : gms_batched(matrix, region->matrices > 1 ? region->stride : 0);
+    const int64_t to_imaginary = pointers ? region->matrices * (int64_t)sizeof(void *) : plane_bytes(region);
+    return operand->planar ? gms_planar(matrix, (const char *)matrix.data + to_imaginary) : matrix;
 }
 
 gms_problem problem_on(const spec *spec, const region regions[ALL_ROLES], char *const pointers[ALL_ROLES])
@@ -184,13 +219,6 @@ gms_status placeholder_problem(const spec *spec, gms_problem *problem)
         return gms_fail(GMS_ERROR_INVALID,
                         "--pack=yes needs an int4 or int8 operand with f16 or bf16 scales");
     return gms_describe_packed_weights(weights, spec->batch, weights->data, weights);
-}
-
-/* A kernel's name stands for all its variants. */
-static bool variant_passes(const char *filter, const char *name)
-{
-    return passes_filter(filter, name) ||
-           passes_filter(filter, format_text("%.*s", (int)strcspn(name, ":"), name).chars);
 }
 
 gms_status list_variants(gms_context *gms, const spec *spec, const char *kernel, const char *filter,

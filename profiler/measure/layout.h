@@ -15,6 +15,11 @@ int64_t region_bytes(const region *region);
 /* Elements from the first of a region's matrices to the end of the last. */
 int64_t region_span(const region *region);
 
+/* The pointer array for a copy of the region at `address`. Those of imaginary planes follow the real ones'.
+ */
+int64_t pointer_count(const region *region);
+void list_pointers(const region *region, uint64_t address, uint64_t *pointers);
+
 /* The problem on these regions, with no workspace yet. An operand whose entry in `pointers` is set is found
  * through that array. */
 gms_problem problem_on(const spec *spec, const region regions[ALL_ROLES], char *const pointers[ALL_ROLES]);

@@ -306,6 +306,8 @@ static int find_heuristics(peer *peer, const trial *trial)
 static const char *refuse_spacing(const spec *spec, bool planar)
 {
     for (const operand_spec *operand = spec->operands; operand < spec->operands + ROLES; operand++) {
+        if (operand->planar || operand->step > 1)
+            return "it does not have this layout";
         if (operand->batching == BATCH_POINTERS && (operand->offset || planar))
             return "it does not take such pointer arrays";
         if (planar && (operand->ld || operand->stride))

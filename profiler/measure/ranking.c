@@ -1,6 +1,7 @@
 #include "ranking.h"
 
 #include "context.h"
+#include "input/filters.h"
 
 #include <stdlib.h>
 
@@ -65,7 +66,8 @@ static void screen_all(trial *trial, const ranking_options *options, ranking *ra
             .contender = (trial->rig->gms->is_host ? unpinned_contender : pinned_contender)(variant),
             .is_pick = strcmp(variant->name, ranking->pick.name) == 0};
         show_progress("%svariant %d of %d", options->progress, i + 1, ranking->variants.count);
-        screen(trial, entry, options, best_us);
+        if (trial->rig->gpu || !options->is_brief || i < options->top || entry->is_pick)
+            screen(trial, entry, options, best_us);
         if (entry->timing > TIMING_PREDICTED)
             best_us = fmin(best_us, entry->contender.us);
     }
@@ -105,6 +107,8 @@ gms_status rank_variants(rig *rig, const spec *spec, const ranking_options *opti
     if (ranking->variants.count == 0)
         return gms_fail(GMS_ERROR_UNSUPPORTED,
                         "no variant of --kernels=%s applies; `gemmsmith explain` says why", options->filter);
+    if (options->parameters)
+        GMS_TRY(filter_variants(options->parameters, ranking->variants.at, &ranking->variants.count));
     trial trial;
     GMS_TRY(set_up_trial(rig, spec, true, &trial));
     ranking->entries = allocate(ranking->variants.count, sizeof(entry));

@@ -1,6 +1,7 @@
 /* Checks and times every variant of a problem, spending time only on those that may win. */
 #pragma once
 
+#include "input/flags.h"
 #include "race.h"
 
 /* How an entry's time was found, from least to most trustworthy. */
@@ -17,9 +18,11 @@ typedef struct entry {
 } entry;
 
 typedef struct ranking_options {
-    const char *filter; /* on variant names */
-    int top;            /* variants to time in full, beside the pick */
-    bool exhaustive;    /* screen even the hopeless ones */
+    const char *filter;          /* on variant names */
+    const arguments *parameters; /* with the flags of input/filters.h; NULL for none */
+    int top;                     /* variants to time in full, beside the pick */
+    bool exhaustive;             /* screen even the hopeless ones */
+    bool is_brief;               /* off a GPU, check only the `top` and the pick */
     bool with_peer;
     const char *progress; /* starts the progress line */
 } ranking_options;

@@ -19,7 +19,17 @@ enum {
     BUFFERS
 };
 
+/* Departures from the benchmark's method. Zeros are none. */
+typedef struct method {
+    int seed;                    /* of the operands */
+    int sets;                    /* of operands to rotate through */
+    int calls;                   /* in a full sample, or else: */
+    int sample_ms, fewest_calls; /* its least length */
+    int warmup_calls, pause_ms;  /* before a contender's first full sample */
+} method;
+
 typedef struct rig {
+    method method;
     gms_context *gms;
     gms_device_info info;
     struct gpu *gpu; /* NULL on "host" and simulators, where the host checks and nothing is timed */

@@ -67,12 +67,30 @@ typedef struct series {
     double us[SAMPLES];
 } series;
 
+static int full_calls(const trial *trial, const contender *contender)
+{
+    const method *method = &trial->rig->method;
+    const double us = method->sample_ms ? method->sample_ms * 1e3 : FULL_US;
+    const double least = fmax(us / contender->us, method->fewest_calls);
+    /* Whole turns through the sets, so that each graph starts on the set that has waited longest. */
+    return method->calls ? method->calls : trial->sets * (int)ceil(least / trial->sets);
+}
+
+static void warm_up(const trial *trial, const contender *contender)
+{
+    const rig *rig = trial->rig;
+    if (rig->method.pause_ms)
+        rest(rig->method.pause_ms * 1e3);
+    for (int i = 0; i < rig->method.warmup_calls; i++)
+        must(contender->call(contender, trial, i % trial->sets));
+}
+
 void time_in_full(trial *trial, contender *const contenders[], int count)
 {
     series *all = allocate(count, sizeof *all);
     for (int i = 0; i < count; i++) {
-        /* Whole turns through the sets, so that each graph starts on the set that has waited longest. */
-        all[i].calls = trial->sets * (int)ceil(FULL_US / (contenders[i]->us * trial->sets));
+        warm_up(trial, contenders[i]);
+        all[i].calls = full_calls(trial, contenders[i]);
         all[i].samples = contenders[i]->us * all[i].calls > LONG_SAMPLE_US ? LONG_SAMPLES : SAMPLES;
         all[i].graph = graph_of_calls(trial, contenders[i], all[i].calls);
     }

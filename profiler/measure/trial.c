@@ -66,7 +66,7 @@ void fill_operand(const trial *trial, role role, int sets)
     fill(trial->rig, (fill_args){.target = *region,
                                  .copies = sets,
                                  .bytes_apart = bytes_apart(region),
-                                 .seed = scramble(role),
+                                 .seed = scramble(role + (uint64_t)trial->rig->method.seed * ALL_ROLES),
                                  .content = content_of(trial, role),
                                  .size = size_of_scales(trial, role)});
 }
@@ -95,13 +95,12 @@ static int sets_to_stay_cold(const trial *trial)
 static gms_status upload_pointers(const trial *trial, role role)
 {
     const region *region = &trial->regions[role];
-    const int64_t count = trial->sets * region->matrices, bytes = count * (int64_t)sizeof(uint64_t);
+    const int64_t each = pointer_count(region), count = trial->sets * each,
+                  bytes = count * (int64_t)sizeof(uint64_t);
     GMS_TRY(reserve(trial->rig, BUFFER_POINTERS + role, bytes));
     uint64_t *pointers = allocate(count, sizeof *pointers);
-    for (int64_t i = 0; i < count; i++) {
-        const int64_t start = start_of(region, i % region->matrices) - trial->spec.operands[role].offset;
-        pointers[i] = region->address + i / region->matrices * bytes_apart(region) + bytes_of(region, start);
-    }
+    for (int set = 0; set < trial->sets; set++)
+        list_pointers(region, region->address + set * bytes_apart(region), pointers + set * each);
     must(gms_upload(trial->rig->gms, trial->rig->buffers[BUFFER_POINTERS + role].address, pointers, bytes));
     free(pointers);
     return GMS_OK;
@@ -138,7 +137,7 @@ gms_status set_up_trial(rig *rig, const spec *spec, bool timed, trial *trial)
     *trial = (struct trial){.rig = rig, .spec = spec_for(rig->gms, spec), .sets = 1};
     GMS_TRY(lay_out(spec, rig->exact_buffers, trial->regions));
     if (timed && rig->gpu)
-        trial->sets = sets_to_stay_cold(trial);
+        trial->sets = rig->method.sets ? rig->method.sets : sets_to_stay_cold(trial);
     for (role role = 0; role < ALL_ROLES; role++)
         if (has_operand(trial, role))
             GMS_TRY(set_up_operand(trial, role));
@@ -163,7 +162,7 @@ gms_problem trial_problem(const trial *trial, int set)
             regions[role].address += set * bytes_apart(&regions[role]);
         if (has_operand(trial, role) && trial->spec.operands[role].batching == BATCH_POINTERS)
             pointers[role] = trial->rig->buffers[BUFFER_POINTERS + role].address +
-                             set * trial->spec.batch * sizeof(void *);
+                             set * pointer_count(&regions[role]) * sizeof(void *);
     }
     gms_problem problem = problem_on(&trial->spec, regions, pointers);
     problem.workspace = trial->workspace;

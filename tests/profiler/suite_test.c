@@ -76,10 +76,10 @@ Test(profiler_suite, a_bad_file_is_refused_with_its_cause)
         {"m,n,k\n1,2,3\n\n1,2\n", "line 4: k is ''"},
         {"name,type,m,n,k\na,f16,1,2,3\nTotal,,1,2,3\n", "line 3: type is ''"},
         {"m,n,k\n4,096,2,3\n", "line 2: has 4 cells"},
-        {"m,n,k\n\"4,096\",2,3\n", "line 2: m is '4,096'"},
+        {"m,n,k\n\"4,000\",2,3\n", "line 2: m is '4,000', where ',' may mark thousands or a fraction"},
         {"m;n;k\n4.000;2;3\n", "line 2: m is '4.000'"},
         {"m,n,k,note\n1,2,3,\"open\n4,5,6,\n", "line 2: a quote is never closed"},
-        {"m;n;k;peer_us\n1;2;3;4,5\n", "line 2: peer_us is '4,5'"},
+        {"m,n,k,peer_us\n1,2,3,\"4,500\"\n", "line 2: peer_us is '4,500'"},
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         save_file("suite.csv", cases[i][0]);

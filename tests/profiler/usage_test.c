@@ -32,7 +32,7 @@ Test(profiler_usage, a_bad_value_is_named_with_its_rule)
         {"--m=64:8", "a range is FIRST:LAST[:STEP]"},
         {"--m=8:64:0", "a range is FIRST:LAST[:STEP]"},
         {"--m=1:2000 --n=1:2000", "more than 1000000 problems"},
-        {"--A=fp16", "the type must be f16, bf16"},
+        {"--A=f61", "the type must be f16, bf16"},
         {"--B=f16:diagonal", "expected TYPE:row or TYPE:column"},
         {"--alpha=1+2", "such as 0.5 or 1-2i"},
         {"--beta=nan", "--beta is 'nan'"},
@@ -40,11 +40,11 @@ Test(profiler_usage, a_bad_value_is_named_with_its_rule)
         {"--top=-1", "--top is '-1'"},
         {"--m", "--m needs a value"},
         {"--save=yes", "--save takes no value"},
-        {"--m=8 --m=9", "--m is given twice"},
+        {"--top=8 --top=9", "--top is given twice"},
         {"stray", "does not expect 'stray'"},
         {"--k=8 --lda=4", "lda is 4, but a row has 8 elements"},
         {"--m=1e12 --k=1e12", "operand a would take over"},
-        {"--A=f16", "f16"},
+        {"--A=f16 --B=f32", "f16"},
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
         ASSERT_SAYS(shell(2, PROFILE "%s", cases[i][0]), cases[i][1]);
