@@ -34,6 +34,9 @@ endfunction()
 # an input changes, and it rewrites only the sources that differ.
 list(TRANSFORM GEMMSMITH_ARCHS PREPEND --arch= OUTPUT_VARIABLE arch_flags)
 list(TRANSFORM GEMMSMITH_KERNELS PREPEND --kernels= OUTPUT_VARIABLE kernel_flags)
+if(GEMMSMITH_SAMPLE)
+    list(APPEND kernel_flags --sample)
+endif()
 execute_process(
     COMMAND ${Python3_EXECUTABLE} tools/gemmsmith-generate ${arch_flags} ${kernel_flags} --out=${GEMMSMITH_GENERATED}
     WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}

@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+import zlib
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -20,6 +21,19 @@ def keep_matching(kernels: list[Kernel], patterns: list[str]) -> list[Kernel]:
     return [k for k in kernels if not k.is_gemm or any(fnmatchcase(k.name, pattern) for pattern in patterns)]
 
 
+def keep_sample(kernels: list[Kernel]) -> list[Kernel]:
+    """A kernel for each loop and matrix instruction of each architecture. Architectures that share their
+    sets get different ones, because the order comes from a hash of the name."""
+    covered: set[tuple[str, str]] = set()
+    kept = set()
+    for kernel in sorted(kernels, key=lambda kernel: zlib.crc32(kernel.name.encode())):
+        uses = {(kernel.arch, part) for part in (kernel.loop, *(header.name for header in kernel.headers))}
+        if not kernel.is_gemm or not uses <= covered:
+            kept.add(kernel.name)
+            covered |= uses
+    return [kernel for kernel in kernels if kernel.name in kept]
+
+
 def main(arguments: list[str] | None = None) -> int:
     parser = argparse.ArgumentParser(
         prog="gemmsmith-generate", description="Write kernel sources, a registry and a manifest."
@@ -27,6 +41,7 @@ def main(arguments: list[str] | None = None) -> int:
     parser.add_argument("--arch", action="append", required=True, help="a name or a TOML file; may repeat")
     parser.add_argument("--out", type=Path, required=True, help="the folder to write")
     parser.add_argument("--kernels", action="append", help="keep only names that match this shell pattern")
+    parser.add_argument("--sample", action="store_true", help="keep a kernel of each loop and instruction")
     options = parser.parse_args(arguments)
     try:
         archs = [load_arch(name) for name in options.arch]
@@ -34,6 +49,7 @@ def main(arguments: list[str] | None = None) -> int:
             raise SpecError("--arch names one architecture twice")
         kernels = [kernel for arch in archs for kernel in expand_arch(arch)]
         kernels = keep_matching(kernels, options.kernels or ["*"])
+        kernels = keep_sample(kernels) if options.sample else kernels
         emit(archs, kernels, options.out)
     except (SpecError, OSError) as error:
         print(f"gemmsmith-generate: {error}", file=sys.stderr)

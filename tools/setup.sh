@@ -9,6 +9,9 @@ readonly local_folder=$PWD/.local
 readonly venv=$local_folder/venv
 readonly cuda_wheels=(nvidia-cuda-nvcc==13.0.88 nvidia-nvvm==13.0.88 nvidia-cuda-crt==13.0.88
     nvidia-cuda-runtime==13.0.96)
+readonly volta_wheel=nvidia-cuda-nvcc-cu12==12.9.86
+readonly disassembler_wheels=(nvidia-cuda-cuobjdump==13.2.86 nvidia-cuda-nvdisasm==13.2.86)
+readonly amd_llvm=19
 build=${GEMMSMITH_BUILD:-build}
 
 say() {
@@ -89,16 +92,24 @@ need_python() {
     fi
 }
 
+# need_wheels FOLDER WHEEL...: unpacks them into .local/FOLDER, whole or not at all.
+need_wheels() {
+    local folder=$local_folder/$1
+    [[ ! -d $folder ]] || return 0
+    say "Installing ${*:2} into .local/"
+    rm -rf "$folder.partial"
+    pip_install --no-deps --target "$folder.partial" "${@:2}"
+    mv "$folder.partial" "$folder"
+}
+
 # Sets `nvcc`. Releases before 12 cannot compile for Hopper.
 need_nvcc() {
     local fetched=$local_folder/cuda/nvidia/cu13/bin/nvcc
     for nvcc in "${CUDA_HOME:-/nonexistent}/bin/nvcc" "$(command -v nvcc)" /usr/local/cuda/bin/nvcc "$fetched"; do
         [[ $("$nvcc" --version 2>/dev/null) =~ release\ ([0-9]+) ]] && ((BASH_REMATCH[1] >= 12)) && return
     done
-    say "Installing NVIDIA's CUDA 13.0 compiler into .local/"
-    rm -rf "$local_folder/cuda" "$local_folder/cuda.partial"
-    pip_install --no-deps --target "$local_folder/cuda.partial" "${cuda_wheels[@]}"
-    mv "$local_folder/cuda.partial" "$local_folder/cuda"
+    rm -rf "$local_folder/cuda"
+    need_wheels cuda "${cuda_wheels[@]}"
     nvcc=$fetched
 }
 
@@ -107,6 +118,29 @@ need_compilers() {
     need_programs cc=gcc g++=g++ cmake=cmake ninja=ninja-build
     need_python jinja2
     need_nvcc
+}
+
+# Sets `arch_flags` to what CMake needs for the architectures named, and installs their compilers.
+need_compilers_for() {
+    need_compilers
+    local list=$*
+    arch_flags=(-DGEMMSMITH_ARCHS="${list// /;}")
+    if [[ $list == *sm_70* && $("$nvcc" --list-gpu-code) != *sm_70* ]]; then
+        need_wheels cuda12 $volta_wheel
+        arch_flags+=(-DGEMMSMITH_PTXAS_12="$local_folder/cuda12/nvidia/cuda_nvcc/bin/ptxas")
+    fi
+    if [[ $list == *gfx* ]]; then
+        need_programs clang-$amd_llvm=clang-$amd_llvm ld.lld-$amd_llvm=lld-$amd_llvm \
+            llvm-objdump-$amd_llvm=llvm-$amd_llvm
+    fi
+}
+
+# Puts cuobjdump and nvdisasm on the path.
+need_disassemblers() {
+    PATH=$PATH:${nvcc%/*}
+    have cuobjdump && have nvdisasm && return
+    need_wheels disassemblers "${disassembler_wheels[@]}"
+    PATH=$local_folder/disassemblers/nvidia/cu13/bin:$PATH
 }
 
 need_criterion() {
@@ -126,10 +160,41 @@ compile() {
     cmake --build "$build" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" --target "$@"
 }
 
+# verify_kernels DEVICE PROCESSES
+verify_kernels() {
+    say "Every kernel on $1"
+    seq "$2" | xargs -P "$2" -I{} "$build/bin/gemmsmith" verify --device="$1" --shard="{}/$2"
+}
+
+run_examples() {
+    say "The examples on $1"
+    for example in examples/*.c; do
+        GEMMSMITH_DEVICE=$1 "$build/bin/$(basename "$example" .c)"
+    done
+}
+
+# run_test_program DEVICE PROCESSES
+run_test_program() {
+    say "The test program on $1"
+    GEMMSMITH_DEVICE=$1 "$build/bin/gemmsmith_tests" --jobs "$2"
+}
+
+# The arguments go to pytest.
+run_pytest() {
+    need_python jinja2 pytest
+    need_disassemblers
+    say "pytest $*"
+    GEMMSMITH_BUILD=$build "$python" -m pytest --quiet "$@"
+}
+
+device_for() {
+    if [[ $1 == gfx* ]]; then echo hip; else echo cuda; fi
+}
+
 # Asks the library itself, which also knows of old drivers and of GPUs that it has no kernels for.
 have_gpu() {
     local reason
-    reason=$("$build/bin/gemmsmith" explain --device=cuda --m=8 --n=8 --k=8 2>&1) && return
+    reason=$("$build/bin/gemmsmith" explain --device="$1" --{m,n,k}=8 --{A,B,D}=f16:row 2>&1) && return
     say "No usable GPU: $reason"
     return 1
 }

@@ -49,7 +49,7 @@ static const gms_arch *best_for(const char *gpu)
 
 #define HOW_TO_BUILD                                                                                         \
     "cmake -B build -DGEMMSMITH_ARCHS=%s && cmake --build build (if generator/archs/ has no such file, "     \
-    "docs/kernels.md shows how to write one)"
+    "docs/targets.md shows how to write one)"
 
 static gms_status take_named(gms_context *gms, const char *name)
 {

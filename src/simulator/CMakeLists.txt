@@ -1,26 +1,40 @@
 # Builds the library `target`: a driver for `arch` whose kernels are the remaining arguments, compiled as C.
+# Sanitizers never reach those, so a build that takes another's code objects takes them too.
 function(gemmsmith_add_simulator target arch)
-    set(root ${CMAKE_CURRENT_FUNCTION_LIST_DIR})
-    set_source_files_properties(${ARGN} PROPERTIES LANGUAGE C
-        COMPILE_OPTIONS "-O1;-g1;-fsanitize=integer-divide-by-zero;-fno-sanitize-recover=all")
-    add_library(${target} MODULE ${root}/driver/target.c ${ARGN})
-    target_compile_options(${target} PRIVATE -include ${GEMMSMITH_GENERATED}/${arch}/target.h)
-    target_link_libraries(${target} PRIVATE gemmsmith_sim_core gemmsmith_sim_driver_${GEMMSMITH_PLATFORM_${arch}})
+    set(include_target -include ${GEMMSMITH_GENERATED}/${arch}/target.h)
+    if(GEMMSMITH_CODE_OBJECTS)
+        set(kernels ${GEMMSMITH_CODE_OBJECTS}/lib${target}_kernels.a)
+    else()
+        set(kernels ${target}_kernels)
+        set_source_files_properties(${ARGN} PROPERTIES LANGUAGE C
+            COMPILE_OPTIONS "-O1;-g1;-fsanitize=integer-divide-by-zero;-fno-sanitize-recover=all")
+        add_library(${kernels} STATIC ${ARGN})
+        set_target_properties(${kernels} PROPERTIES ARCHIVE_OUTPUT_DIRECTORY ${GEMMSMITH_GENERATED})
+        target_compile_options(${kernels} PRIVATE ${include_target})
+        target_link_libraries(${kernels} PRIVATE gemmsmith_sim_settings)
+    endif()
+    add_library(${target} MODULE ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/driver/target.c)
+    target_compile_options(${target} PRIVATE ${include_target})
+    target_link_libraries(${target} PRIVATE gemmsmith_sim_core gemmsmith_sim_driver_${GEMMSMITH_PLATFORM_${arch}}
+        -Wl,--whole-archive ${kernels} -Wl,--no-whole-archive)
     # Like a driver, it keeps its state when its last user closes it.
     target_link_options(${target} PRIVATE LINKER:-z,nodelete LINKER:--no-undefined)
 endfunction()
 
 file(GLOB sources CONFIGURE_DEPENDS gpu/*.c)
 add_library(gemmsmith_sim_core OBJECT ${sources})
-target_include_directories(gemmsmith_sim_core PUBLIC primitives . ../runtime ${GEMMSMITH_KERNEL_INCLUDES})
-target_compile_definitions(gemmsmith_sim_core PUBLIC GMS_SIMULATOR)
-target_link_libraries(gemmsmith_sim_core PUBLIC Threads::Threads m)
+target_compile_options(gemmsmith_sim_core PRIVATE -O3)
+target_link_libraries(gemmsmith_sim_core PUBLIC gemmsmith_sim_settings)
+
+add_library(gemmsmith_sim_settings INTERFACE)
+target_include_directories(gemmsmith_sim_settings INTERFACE primitives . ../runtime ${GEMMSMITH_KERNEL_INCLUDES})
+target_compile_definitions(gemmsmith_sim_settings INTERFACE GMS_SIMULATOR)
+target_link_libraries(gemmsmith_sim_settings INTERFACE Threads::Threads m)
 # Sanitizers and shadow stacks cannot follow fibers, and the simulator checks kernels' accesses itself.
-target_compile_options(gemmsmith_sim_core
-    PUBLIC -fno-sanitize=all -fcf-protection=none -fno-strict-aliasing -ffp-contract=off
-    PRIVATE -O3)
+target_compile_options(gemmsmith_sim_settings
+    INTERFACE -fno-sanitize=all -fcf-protection=none -fno-strict-aliasing -ffp-contract=off)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
-    target_compile_options(gemmsmith_sim_core PUBLIC -mavx2 -mfma)
+    target_compile_options(gemmsmith_sim_settings INTERFACE -mavx2 -mfma)
 endif()
 
 foreach(platform IN LISTS GEMMSMITH_PLATFORMS)
