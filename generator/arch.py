@@ -57,6 +57,7 @@ class Arch:
     platform: str  # picks the compiler, the primitives and the driver
     target: str  # the GPU that the compiler writes code for
     lanes: int
+    tuned: bool  # its sets were chosen by measurement, so a kernel may not give up blocks for registers
     has: Capabilities
     limits: Limits
     rates: Rates
@@ -100,7 +101,19 @@ def load_arch(name_or_file: str) -> Arch:
     table, files = read_file(find_file(name_or_file, Path.cwd()))
     top = Fields(table, str(files[0]))
     top.allow_only(
-        ["name", "extends", "platform", "target", "lanes", "has", "limits", "rates", "instructions", "loops"]
+        [
+            "name",
+            "extends",
+            "platform",
+            "target",
+            "lanes",
+            "tuned",
+            "has",
+            "limits",
+            "rates",
+            "instructions",
+            "loops",
+        ]
     )
     platform = top.choice("platform", TARGET_FORMS)
     form, example = TARGET_FORMS[platform]
@@ -113,6 +126,7 @@ def load_arch(name_or_file: str) -> Arch:
         platform=platform,
         target=top.text("target"),
         lanes=top.count("lanes"),
+        tuned=top.flag("tuned"),
         has=Capabilities(*map(has.flag, keys_of(has, Capabilities))),
         limits=Limits(*read_counts(top.table("limits"), Limits, may_be_zero="shared_bytes_reserved")),
         rates=Rates(*read_counts(top.table("rates"), Rates, may_be_zero="f64_mma")),

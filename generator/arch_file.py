@@ -76,7 +76,7 @@ def read_file(path: Path, extended_by: tuple[Path, ...] = ()) -> tuple[Table, li
     for base in find_bases(own, path):
         own.require(base not in (*extended_by, path), "extends", "leads back to this file")
         base_table, base_files = read_file(base, (*extended_by, path))
-        base_table.pop("name", None)
+        base_table = {key: value for key, value in base_table.items() if key not in ("name", "tuned")}
         merged = overlay(merged, as_inherited(base_table))
         files += base_files
     merged = overlay(merged, {key: value for key, value in table.items() if key != "extends"})

@@ -76,7 +76,8 @@ def expand(fields: Fields, arch: Arch, type_name: str) -> Kernel:
         stages=stages,
         schedule="cooperative",
         threads=(CONSUMERS + 1) * WARPGROUP,
-        shared_bytes=stages * (lines * (m * LINE_BYTES + n * b_row_bytes) + 16) + CONSUMERS * (STAGING_BYTES + 48),
+        shared_bytes=stages * (lines * (m * LINE_BYTES + n * b_row_bytes) + 16)
+        + CONSUMERS * (STAGING_BYTES + 48),
         derived={
             "wgmma": wgmma,
             "method": method,

@@ -158,7 +158,7 @@ gms_status gms_launch_pack(gms_context *gms, const gms_packing *packings, int co
 /* ---- The cost ---- */
 
 static const float LAUNCH_US = 1.1F;
-static const float MEMORY_BYTES_PER_US = 2.95e6F;
+static const float MEMORY_SHARE = 0.91F; /* of its nominal speed */
 static const float FULL_SM_BYTES_PER_US = 4.0e4F;
 static const float LONE_BLOCK_BYTES_PER_US = 2.0e4F; /* under a cap on SMs, each has one block */
 static const float GATHER_SLOWDOWN = 2.0F;
@@ -184,5 +184,6 @@ float gms_predict_pack(const gms_context *gms, const gms_packing *packings, int 
             ranges_us = gms_predict_ranges(packing->rows, packing->cols, packing->batch, sms);
     }
     const float per_sm = sms < gms->device->info.sm_count ? LONE_BLOCK_BYTES_PER_US : FULL_SM_BYTES_PER_US;
-    return ranges_us + LAUNCH_US + (read + written) / fminf(MEMORY_BYTES_PER_US, (float)sms * per_sm);
+    const float memory = MEMORY_SHARE * 1e6F / gms_memory_us_per_megabyte(gms->arch);
+    return ranges_us + LAUNCH_US + (read + written) / fminf(memory, (float)sms * per_sm);
 }

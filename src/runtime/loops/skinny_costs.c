@@ -89,10 +89,10 @@ int gms_skinny_list_options(const gms_job *job, bool likely, gms_options options
 
 /* ---- Costs ---- */
 
-static const float PLAIN_LINE_BYTES = 30;         /* that take as long as a line's request */
-static const float SHIFTED_LINE_BYTES = 150;      /* likewise, for an unaligned line */
-static const float LEAST_US_PER_MEGABYTE = 0.33F; /* fitted, it would drift below what memory can do */
-static const float ALIGNED_RESULT = 0.05F;        /* of the time for one that is stored element by element */
+static const float PLAIN_LINE_BYTES = 30;    /* that take as long as a line's request */
+static const float SHIFTED_LINE_BYTES = 150; /* likewise, for an unaligned line */
+static const float MEMORY_SLOWDOWN = 1.07F;  /* fitted, it would drift below what memory can do */
+static const float ALIGNED_RESULT = 0.05F;   /* of the time for one that is stored element by element */
 
 void gms_skinny_guess_costs(const gms_kernel *kernel, float costs[GMS_COST_CONSTANTS])
 {
@@ -103,7 +103,10 @@ void gms_skinny_guess_costs(const gms_kernel *kernel, float costs[GMS_COST_CONST
     const float fragment_kilobytes = m * n * k / 512 * (1 / (float)info->warp[0] + 1 / (float)info->warp[1]);
     costs[START] = 0.7F;
     costs[ITEM] = direct ? 0.55F : 0.88F + 0.016F * stage_kilobytes;
-    costs[TURN] = direct ? 0.42F : 0.11F + 0.0075F * fragment_kilobytes;
+    const gms_arch *arch = kernel->arch;
+    const float products = m * n * k / (arch->rates.f16_mma * arch->rates.megahertz);
+    const float wait = arch->has.async_copy ? 0.11F : 0.7F;
+    costs[TURN] = direct ? 0.42F : wait + fmaxf(0.0075F * fragment_kilobytes, products);
     costs[SHIFT] = 0.014F * stage_kilobytes;
     costs[CROWDING] = direct ? 0.22F : 0.44F;
     costs[SM_MEGABYTE] = direct ? 15 : 7;
@@ -193,12 +196,14 @@ static float time_in_l2(const workload *w, const float *costs)
            (w->a_megabytes + w->b_megabytes / b_readers);
 }
 
-static float time_in_memory(const gms_gemm_args *gemm, const workload *w, const float *costs)
+static float time_in_memory(const gms_job *job, const workload *w, const float *costs)
 {
+    const gms_gemm_args *gemm = &job->task->gemm;
+    const float least = MEMORY_SLOWDOWN * gms_memory_us_per_megabyte(job->kernel->arch);
     const float m = (float)gemm->m, n = (float)gemm->n, k = (float)gemm->k;
     const float read = GMS_SKINNY_ELEMENT_BYTES * k * (m * (1 + costs[LINE] / w->a_line) + n);
     const float megabytes = 1e-6F * (float)gemm->batch * (read + m * n * (float)gemm->out.d.bits / 8);
-    return (LEAST_US_PER_MEGABYTE + costs[MEGABYTE] / w->in_flight) * megabytes;
+    return (least + costs[MEGABYTE] / w->in_flight) * megabytes;
 }
 
 float gms_skinny_predict(const gms_job *job, const float costs[GMS_COST_CONSTANTS])
@@ -209,5 +214,5 @@ float gms_skinny_predict(const gms_job *job, const float costs[GMS_COST_CONSTANT
         slots > 0 ? costs[REDUCE] + costs[SLOT_MEGABYTE] * 4e-6F * slots * w.rows * w.cols : 0;
     return costs[START] + reduce +
            slowest_of(time_on_sm(&job->kernel->info, &w, costs), time_in_l2(&w, costs),
-                      time_in_memory(&job->task->gemm, &w, costs));
+                      time_in_memory(job, &w, costs));
 }
