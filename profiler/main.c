@@ -2,7 +2,8 @@
 #include "commands/commands.h"
 
 static const command *const commands[] = {&profile_command, &explain_command,   &bench_command,
-                                          &verify_command,  &calibrate_command, &list_command};
+                                          &verify_command,  &calibrate_command, &list_command,
+                                          &run_command};
 
 static void print_usage(FILE *to)
 {

@@ -3,8 +3,8 @@
 
 #include "input/flags.h"
 
-extern const command list_command, profile_command, explain_command, verify_command, bench_command,
-    calibrate_command;
+extern const command list_command, run_command, profile_command, explain_command, verify_command,
+    bench_command, calibrate_command;
 
 #define KERNELS_FLAG                                                                                         \
     {                                                                                                        \
