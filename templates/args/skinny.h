@@ -15,6 +15,9 @@ typedef struct gms_skinny_order {
 /* A staged kernel copies a tile in passes. In each, a thread has the same 16-byte vector of another line. */
 typedef struct gms_skinny_source {
     int64_t element_step, line_step, pass_step, block_step; /* in bytes of the operand */
+    uint64_t end; /* the address after its last element; 0 for a pointer array */
+    uint64_t
+        near_end; /* a line of a tile and its spare before that; past every address if no vector is cut */
     uint32_t line_vectors_log2;
     uint32_t pieces_log2;            /* the threads that share the prefetch of a line */
     uint32_t pass_bytes, tile_bytes; /* in shared memory */

@@ -25,6 +25,7 @@ typedef struct gms_small_operand {
     uint32_t run_pitch, run_stride;              /* in shared memory, and in global memory */
     uint32_t prefetch_bytes;                     /* of one matrix or pointer; 0 for no prefetch */
     int64_t matrix_stride;                       /* in global memory; in a pointer array, of the pointers */
+    uint64_t span_bytes;                         /* of the batch; in a pointer array, of one matrix */
     gms_divisor run_chunks, matrix_chunks;       /* for aligned runs: how many chunks each has */
     gms_divisor matrix_runs;                     /* for any runs: `runs` again, */
     uint32_t team_shift;                         /* and the logarithm of the threads that share one */

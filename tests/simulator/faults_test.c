@@ -105,7 +105,8 @@ static gms_status transpose(planted_fault fault, bool *right)
     const uint64_t out = rig_buffer(NULL, sizeof matrix);
     const planted_args args = {
         .a = rig_map((gms_tensor){out, 2, {COLS, ROWS, 1}, {sizeof *matrix, 0}, {SIDE, SIDE}, 0}),
-        .in = rig_buffer(matrix, sizeof matrix),
+        .in =
+            rig_buffer(matrix, sizeof matrix - (fault == SHORT_COPY_PAST_EDGE ? 2 * (SIDE - READ_COLS) : 0)),
         .fault = fault,
         .count = READ_COLS};
     const gms_launch launch = rig_launch("planted_transpose", 32, TRANSPOSE_SHARED_BYTES, &args);
@@ -130,6 +131,7 @@ Test(planted, copies_fill_with_zeros_and_stores_are_clipped)
 Test(planted, missing_waits_and_fences_round_copies_are_reported)
 {
     static const expected_report reports[] = {
+        {SHORT_COPY_PAST_EDGE, "copy_async of 16 bytes * at offset 496 of one of 502 bytes"},
         {NO_COPY_WAIT, "load_matrices * races with a copy to there that was not waited for"},
         {NO_COPY_COMMIT, "load_matrices * races with a copy"},
         {NO_PROXY_FENCE, "tma_store reads * no fence_async_reads"},

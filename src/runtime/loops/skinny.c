@@ -1,5 +1,6 @@
 /* The skinny loop: streams A once, where it lies, against a narrow B. */
 #include "loops/skinny.h"
+#include "view.h"
 
 enum {
     ELEMENT_BYTES = GMS_SKINNY_ELEMENT_BYTES,
@@ -112,6 +113,15 @@ static bool may_overrun(gms_skinny_order order, int64_t rows)
     return order.shifts || (!order.k_major && rows % VECTOR_ELEMENTS != 0);
 }
 
+static void mark_end(gms_skinny_source *source, const gms_gemm_args *gemm, const gms_view *view, int64_t rows)
+{
+    if (view->indirect)
+        return;
+    const uint64_t line_bytes = ((1U << source->line_vectors_log2) + 1) * (uint64_t)VECTOR_BYTES;
+    source->end = view->address + gms_span_bytes(view, rows, gemm->k, gemm->batch);
+    source->near_end = source->end % VECTOR_BYTES == 0 ? UINT64_MAX : source->end - line_bytes;
+}
+
 static gms_skinny_args args_of(const gms_job *job, uint64_t workspace)
 {
     const gms_gemm_args *gemm = &job->task->gemm;
@@ -124,15 +134,18 @@ static gms_skinny_args args_of(const gms_job *job, uint64_t workspace)
     const int64_t prefetch_depth = gms_ceil_div((int64_t)PREFETCH_SM_BYTES * job->task->sms,
                                                 deal.workers * tiling.tile_m * ELEMENT_BYTES);
     const int64_t depth = gms_min(gemm->k, prefetch_depth);
-    return (gms_skinny_args){.gemm = *gemm,
-                             .schedule = gms_schedule_of(job, tiling, &deal, workspace),
-                             .waits_first = gemm->a.indirect || gemm->b.indirect,
-                             .always_gathers = a.gathers || b.gathers,
-                             .last_depth = (uint32_t)(gemm->k - (deal.k_blocks - 1) * tiling.tile_k),
-                             .plain_blocks = (uint32_t)(gms_max(gemm->k - margin, 0) / tiling.tile_k),
-                             .prefetch_depth = (uint32_t)depth,
-                             .a = source_of(&gemm->a, a, info, info->tile[0], depth),
-                             .b = source_of(&gemm->b, b, info, info->tile[1], depth)};
+    gms_skinny_args args = {.gemm = *gemm,
+                            .schedule = gms_schedule_of(job, tiling, &deal, workspace),
+                            .waits_first = gemm->a.indirect || gemm->b.indirect,
+                            .always_gathers = a.gathers || b.gathers,
+                            .last_depth = (uint32_t)(gemm->k - (deal.k_blocks - 1) * tiling.tile_k),
+                            .plain_blocks = (uint32_t)(gms_max(gemm->k - margin, 0) / tiling.tile_k),
+                            .prefetch_depth = (uint32_t)depth,
+                            .a = source_of(&gemm->a, a, info, info->tile[0], depth),
+                            .b = source_of(&gemm->b, b, info, info->tile[1], depth)};
+    mark_end(&args.a, gemm, &gemm->a, gemm->m);
+    mark_end(&args.b, gemm, &gemm->b, gemm->n);
+    return args;
 }
 
 /* The stages, whose place the sums later take. The orders decide how much padding each has. */

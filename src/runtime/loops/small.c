@@ -1,5 +1,6 @@
 /* The small loop: each block takes a group of whole matrices through shared memory. */
 #include "small_plan.h"
+#include "view.h"
 
 enum { LONGEST_SIDE = 1024 };
 
@@ -119,6 +120,10 @@ static gms_status launch(gms_context *gms, const gms_job *job, uint64_t workspac
             operands[i]->prefetch_bytes = 0; /* every block would ask for the same lines */
         grid.shared_bytes += buffer_bytes(&plan.layouts[i], plan.group);
     }
+    const gms_gemm_args *gemm = &args.gemm;
+    args.a.span_bytes = gms_span_bytes(&gemm->a, gemm->m, gemm->k, gemm->batch);
+    args.b.span_bytes = gms_span_bytes(&gemm->b, gemm->n, gemm->k, gemm->batch);
+    args.c.span_bytes = gms_span_bytes(&gemm->out.c, gemm->m, gemm->n, gemm->batch);
     /* The prefetched group is about the next to start; further ahead, L2 drops some before their turn. */
     const bool stays = gms_small_is_capped(job) || is_worth_keeping(&args.a) || is_worth_keeping(&args.b);
     args.prefetch_ahead = args.resident_blocks - (stays ? 0 : args.resident_blocks / 4);

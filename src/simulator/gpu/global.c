@@ -61,8 +61,8 @@ void copy_async(uint32_t shared, uint64_t global, uint32_t bytes, uint32_t valid
     if (global % bytes)
         sim_fault("copy_async from %#" PRIx64 " is not aligned to %u bytes", global, bytes);
     void *to = memset(sim_begin_async_write(__func__, sim.self->block, shared, bytes, 0), 0, bytes);
-    if (valid)
-        memcpy(to, sim_global(__func__, global, valid, 1), valid);
+    if (valid) /* compute-sanitizer too wants the whole width inside an allocation */
+        memcpy(to, sim_global(__func__, global, bytes, 1), valid);
     sim_queue_push(&sim.self->copies, (sim_region){.address = shared, .rows = 1, .row_bytes = bytes});
 }
 

@@ -76,7 +76,7 @@ DEVICE void load_stage(const gms_records_args *args, const sources *from, uint32
     const gms_view *b = &args->gemm.b;
     const int64_t k = (int64_t)k_block * TILE_K, left = args->gemm.k - k;
     const uint32_t depth = (uint32_t)(left < TILE_K ? left : (int64_t)TILE_K);
-    if (args->b_in_vectors)
+    if (args->b_in_vectors && 2 * depth % VECTOR_BYTES == 0) /* a short vector could pass the end of B */
         copy_lines(b, from->lines + 2 * k, from->tokens, depth, stage + RECORD_ROOM);
     else
         gather_lines(b, element_address(b, from->lines, 0, k), from->tokens, depth, stage + RECORD_ROOM);

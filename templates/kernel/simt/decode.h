@@ -12,6 +12,12 @@ typedef struct source {
     input_bits held[MOST_PIECES];
 } source;
 
+DEVICE int k_across(int tile_rows)
+{
+    (void)tile_rows;
+    return TILE_K;
+}
+
 /* This source never gets vectors; saying so makes the size of a piece a constant. */
 DEVICE int element_order(const operand *x)
 {

@@ -79,13 +79,19 @@ DEVICE void multiply_block(thread_sums *sums, uint32_t a_shared, uint32_t b_shar
     const uint32_t b_first = b_shared + first_col_of_thread() * NUMBER_BYTES;
     fragment f[2];
     int k = 0;
+    const bool ahead = UNROLLED_K < TILE_K && UNROLLED_K % 2 == 0; /* a turn loads the next one's first k */
+    if (ahead)
+        load_fragment(&f[0], a_first, b_first, 0);
     ROLLED
     for (; k + UNROLLED_K <= depth; k += UNROLLED_K) {
-        load_fragment(&f[0], a_first, b_first, k);
+        if (!ahead)
+            load_fragment(&f[0], a_first, b_first, k);
         UNROLL
         for (int i = 0; i < UNROLLED_K; i++) {
             if (i + 1 < UNROLLED_K)
                 load_fragment(&f[(i + 1) % 2], a_first, b_first, k + i + 1);
+            else if (ahead)
+                load_fragment(&f[0], a_first, b_first, (k + UNROLLED_K) & (TILE_K - 1));
             multiply_fragment(sums, &f[i % 2]);
         }
     }
@@ -96,16 +102,16 @@ DEVICE void multiply_block(thread_sums *sums, uint32_t a_shared, uint32_t b_shar
     }
 }
 
-/* Lays the block's sums out row by row. One at a time: a vector store would tie each sum to a register in
- * the same bank as its factor from B. */
+/* Lays the block's sums out row by row. They go column by column, or ptxas joins them into vector stores,
+ * which tie each sum to a register in the same bank as its factor from B. */
 DEVICE void sums_to_shared(const thread_sums *sums, uint32_t shared)
 {
     const uint32_t first =
         shared + first_row_of_thread() * SUMS_ROW_BYTES + first_col_of_thread() * NUMBER_BYTES;
     UNROLL
-    for (int i = 0; i < THREAD_M; i++) {
+    for (int j = 0; j < THREAD_N; j++) {
         UNROLL
-        for (int j = 0; j < THREAD_N; j++)
+        for (int i = 0; i < THREAD_M; i++)
             number_to_shared(first + spread(i, LANES_M) * SUMS_ROW_BYTES + spread(j, LANES_N) * NUMBER_BYTES,
                              sum_total(sums->at[i][j]));
     }

@@ -20,6 +20,9 @@ typedef struct operand {
     uint64_t index; /* from `matrix` to this thread's first element of the next block */
 } operand;
 
+/* The k on which threads line up across a row. The source defines it. */
+DEVICE int k_across(int tile_rows);
+
 DEVICE operand open_operand(const gms_view *view, int order, int tile_rows, int64_t matrix_rows,
                             uint32_t tile, uint32_t batch, uint32_t k_block)
 {
@@ -29,7 +32,7 @@ DEVICE operand open_operand(const gms_view *view, int order, int tile_rows, int6
     x.block = shape_of(tile_rows, TILE_K);
     x.order = order;
     x.rows = clip_shape(x.block, matrix_rows - first_row, 0).rows;
-    x.walk = walk_of(x.block, order);
+    x.walk = walk_of(shape_of(tile_rows, k_across(tile_rows)), order);
     x.batch = batch;
     x.matrix = matrix_address(view, batch);
     x.index = (uint64_t)(first_row + x.walk.row) * view->row_stride +

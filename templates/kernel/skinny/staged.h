@@ -27,7 +27,6 @@ DEVICE operands open_operands(const gms_skinny_args *args, region r, corner a, c
     return in;
 }
 
-/* `gathers` is the same for the whole block, so all its threads take one branch. */
 DEVICE void load_stage(const gms_skinny_args *args, operands *in, uint32_t stage, uint32_t k_block,
                        bool gathers)
 {
@@ -35,12 +34,13 @@ DEVICE void load_stage(const gms_skinny_args *args, operands *in, uint32_t stage
     if (!gathers && k_block < args->plain_blocks) {
         copy_tile(&in->a, &args->a, a_kind(), stage);
         copy_tile(&in->b, &args->b, b_kind(), b_tile);
-    } else if (!gathers) {
+    } else if (!gathers && !may_pass_end(&in->a, &args->a, a_kind()) &&
+               !may_pass_end(&in->b, &args->b, b_kind())) {
         copy_clipped_tile(&in->a, &args->a, a_kind(), stage, block_depth(args, k_block));
         copy_clipped_tile(&in->b, &args->b, b_kind(), b_tile, block_depth(args, k_block));
     } else {
-        gather_tile(&in->a, &args->a, a_kind(), stage, block_depth(args, k_block));
-        gather_tile(&in->b, &args->b, b_kind(), b_tile, block_depth(args, k_block));
+        gather_tile(&in->a, &args->a, a_kind(), stage, block_depth(args, k_block), gathers);
+        gather_tile(&in->b, &args->b, b_kind(), b_tile, block_depth(args, k_block), gathers);
     }
     in->a.from += args->a.block_step;
     in->b.from += args->b.block_step;

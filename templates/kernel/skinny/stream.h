@@ -110,11 +110,9 @@ DEVICE void copy_tile(const stream *s, const gms_skinny_source *source, tile_kin
         copy_spare(s, source, kind, tile, VECTOR_BYTES);
 }
 
-DEVICE void copy_clipped_spare(const stream *s, const gms_skinny_source *source, tile_kind kind,
-                               uint32_t tile, uint32_t depth)
+DEVICE bool has_spare(const gms_skinny_source *source, tile_kind kind)
 {
-    if (source->order.shifts && own_vector(source) < kind.passes)
-        copy_spare(s, source, kind, tile, spare_bytes(s, source, depth));
+    return source->order.shifts && own_vector(source) < kind.passes;
 }
 
 /* Stops at the end of each line, and fills the rest with zeros. */
@@ -129,28 +127,40 @@ DEVICE void copy_clipped_tile(const stream *s, const gms_skinny_source *source, 
         copy_vector(kind, tile + s->to + pass * source->pass_bytes, from, pass < passes ? bytes : 0);
         from += source->pass_step;
     }
-    copy_clipped_spare(s, source, kind, tile, depth);
+    if (has_spare(source, kind))
+        copy_spare(s, source, kind, tile, spare_bytes(s, source, depth));
 }
 
-/* Also reads nothing before the start of a line, and takes any stride along it. */
-DEVICE void gather_tile(const stream *s, const gms_skinny_source *source, tile_kind kind, uint32_t tile,
-                        uint32_t depth)
+/* A copy counts as an access of a whole vector, however few bytes it reads. This errs towards true. */
+DEVICE bool may_pass_end(const stream *s, const gms_skinny_source *source, tile_kind kind)
 {
-    const uint32_t bytes = bytes_inside(s, source, depth, own_vector(source));
-    const uint32_t passes = passes_inside(s, source, depth);
-    const uint32_t before = own_vector(source) == 0 ? s->shift : 0;
+    return s->from + (kind.passes - 1) * source->pass_step >= source->near_end;
+}
+
+/* Also touches nothing outside the operand, and takes any stride along a line. The spare is a last pass. */
+DEVICE void gather_tile(const stream *s, const gms_skinny_source *source, tile_kind kind, uint32_t tile,
+                        uint32_t depth, bool may_start_early)
+{
     ROLLED
-    for (uint32_t pass = 0; pass < kind.passes; pass++) {
-        const uint64_t from = s->from + pass * source->pass_step;
-        const uint32_t to = tile + s->to + pass * source->pass_bytes, valid = pass < passes ? bytes : 0;
-        const bool may_be_outside = before > 0 && (pass == 0 || source->line_step == 0);
+    for (uint32_t turn = 0; turn < kind.passes + has_spare(source, kind); turn++) {
+        const bool is_spare = turn == kind.passes;
+        const uint32_t pass = is_spare ? own_vector(source) : turn;
+        const uint32_t vector = is_spare ? 1U << source->line_vectors_log2 : own_vector(source);
+        const uint32_t along = (vector - own_vector(source)) * VECTOR_BYTES;
+        const uint64_t from = s->from + (pass * source->pass_step + along);
+        const uint32_t to = tile + s->to + pass * source->pass_bytes + along;
+        const uint32_t valid =
+            pass < passes_inside(s, source, depth) ? bytes_inside(s, source, depth, vector) : 0;
+        const uint32_t before = vector == 0 ? s->shift : 0;
+        const bool may_be_outside =
+            (may_start_early && before > 0 && (pass == 0 || source->line_step == 0)) ||
+            (valid % VECTOR_BYTES != 0 && from + VECTOR_BYTES > source->end);
         if (source->order.gathers || may_be_outside)
             shared_store_b128(to, gather_vector(from, source->element_step, before / ELEMENT_BYTES,
                                                 valid / ELEMENT_BYTES, ELEMENT_BYTES));
         else
             copy_vector(kind, to, from, valid);
     }
-    copy_clipped_spare(s, source, kind, tile, depth);
 }
 
 /* Shifts the lines of a tile whose copies this thread has waited for. */

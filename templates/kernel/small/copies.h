@@ -3,6 +3,7 @@
 #pragma once
 
 #include "args/small.h"
+#include "kernel/last_bytes.h"
 #include "kernel/views.h"
 
 /* Consecutive matrices of the batch. */
@@ -63,8 +64,15 @@ DEVICE void load_halves(byte_run r, team t)
     }
 }
 
-DEVICE void load_bytes(byte_run r, team t)
+/* `end` is the operand's. */
+DEVICE void load_bytes(byte_run r, team t, uint64_t end)
 {
+    const uint32_t rest = r.bytes % GMS_SMALL_CHUNK;
+    if (rest != 0 && is_aligned(r, 4) && r.global + (r.bytes - rest) + GMS_SMALL_CHUNK > end) {
+        r.bytes -= rest;
+        if (t.member == t.size - 1)
+            copy_last_bytes(r.shared + r.bytes, r.global + r.bytes, rest, rest, ELEMENT_BYTES);
+    }
     if (is_aligned(r, 16)) {
         LOAD_IN_WIDTH(r, t, 16);
     } else if (is_aligned(r, 8)) {
@@ -161,15 +169,23 @@ DEVICE byte_run span_end(span s, uint32_t from, uint32_t to)
     return r;
 }
 
-DEVICE void load_span(const gms_view *view, span s)
+DEVICE void load_span(const gms_view *view, const gms_small_operand *operand, span s)
 {
     const team alone = {0, 1};
+    const uint64_t end = view->address + operand->span_bytes;
     /* A first chunk may take in the end of the group before, but nothing before the operand. */
     uint32_t body = chunk_floor(s.begin);
     if (s.global + body < view->address) {
         body += GMS_SMALL_CHUNK;
         if (thread_index() == 0)
-            load_bytes(span_end(s, s.begin, smaller(body, s.end)), alone);
+            load_bytes(span_end(s, s.begin, smaller(body, s.end)), alone, end);
+    }
+    /* Likewise, a last chunk may take in nothing after it. */
+    const uint32_t last = chunk_floor(s.end);
+    if (last >= body && s.global + last + GMS_SMALL_CHUNK > end) {
+        if (thread_index() == THREADS - 1)
+            copy_last_bytes(s.shared + last, s.global + last, s.end - last, s.end - last, ELEMENT_BYTES);
+        s.end = last;
     }
     ROLLED
     for (uint32_t at = first_chunk_from(body); at < s.end; at += THREADS * GMS_SMALL_CHUNK)
@@ -240,6 +256,7 @@ DEVICE void for_each_run(const gms_view *view, const gms_small_operand *operand,
         const uint64_t place = start + matrix * operand->matrix_stride;
         byte_run r;
         r.global = view->indirect ? global_load_b64(place) + view->offset * (view->bits / 8) : place;
+        const uint64_t end = (view->indirect ? r.global : view->address) + operand->span_bytes;
         r.global += in_matrix * operand->run_stride;
         r.shared =
             shared_base() + operand->buffer + matrix * operand->matrix_pitch + in_matrix * operand->run_pitch;
@@ -247,7 +264,7 @@ DEVICE void for_each_run(const gms_view *view, const gms_small_operand *operand,
         if (action == PREFETCH_RUNS)
             prefetch_bytes(r.global, r.bytes, t);
         else if (action == LOAD_RUNS)
-            load_bytes(r, t);
+            load_bytes(r, t, end);
         else
             store_bytes(r, t);
     }
@@ -275,7 +292,7 @@ DEVICE void prefetch_runs(const gms_view *view, const gms_small_operand *operand
 DEVICE void load_group(const gms_view *view, const gms_small_operand *operand, group matrices)
 {
     if (operand->copy == GMS_SMALL_ONE_RUN)
-        load_span(view, span_of(view, operand, matrices));
+        load_span(view, operand, span_of(view, operand, matrices));
     else if (operand->copy == GMS_SMALL_ALIGNED_RUNS)
         copy_aligned_runs(view, operand, matrices, false);
     else

@@ -17,6 +17,7 @@ typedef enum planted_fault {
     BARRIERS_DISAGREE,
     ZERO_DIVISOR,
     /* planted_transpose */
+    SHORT_COPY_PAST_EDGE,
     NO_COPY_WAIT,
     NO_COPY_COMMIT,
     NO_PROXY_FENCE,
