@@ -1,4 +1,4 @@
-"""Runs a compile command, and fails it if ptxas reports code that would run slowly."""
+"""Runs a compile command, and fails it if the compiler reports code that would run slowly."""
 
 import re
 import resource
@@ -6,9 +6,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+# clang's frames may also hold one spare word, and unused slots for scalar registers.
+CLANG_ARRAY = r"Type: Variable, Align: \d+, Size: (?!4\b)"
 FAULTS = {
-    r"[1-9]\d* bytes spill stores": "it spills registers",
-    r"[1-9]\d* bytes stack frame": "it keeps an array in local memory",
+    r"[1-9]\d* bytes spill stores|VGPRs Spill: [1-9]": "it spills registers",
+    rf"[1-9]\d* bytes stack frame|{CLANG_ARRAY}": "it keeps an array in local memory",
     r"\(C75\d\d\)": "ptxas serialised its wgmma or ignored its register counts",
 }
 CPU_SECONDS = 60  # a kernel takes a few, but nvcc can loop for ever

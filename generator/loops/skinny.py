@@ -21,13 +21,30 @@ def is_made_of_matrices(fragment: Fragment) -> bool:
     return True
 
 
-def check_instruction(fields: Fields, mma: Mma) -> None:
+def is_made_of_runs(mma: Mma) -> bool:
+    """Whether each lane has one aligned run of consecutive k, of one row, and the same in A and B."""
+    run = mma.a.elements
+    return (
+        mma.a.cells == mma.b.cells
+        and run in (4, 8, 16)
+        and all(
+            (row, k) == (lane % mma.shape[0], mma.a.cells[lane, 0][1] // run * run + i)
+            for (lane, i), (row, k) in mma.a.cells.items()
+        )
+    )
+
+
+def describe_lanes(fields: Fields, mma: Mma) -> dict[str, int]:
+    if is_made_of_runs(mma):
+        return {"row_elements": mma.a.elements, "lane_run": mma.a.elements}
     loadable = is_made_of_matrices(mma.a) and is_made_of_matrices(mma.b)
     fields.require(
         loadable and (mma.a.registers, mma.b.registers) == (4, 2),
         "instruction",
-        "A must be four, and B two, of the 8x8 matrices that load_matrices reads",
+        "A must be four, and B two, of the 8x8 matrices that load_matrices reads; "
+        "or each lane must hold one run of 4, 8 or 16 k",
     )
+    return {"row_elements": 4, "lane_run": 2}
 
 
 def check_stages(fields: Fields, mma: Mma, tile: tuple[int, ...], stages: int, threads: int) -> None:
@@ -88,7 +105,7 @@ def expand(fields: Fields, arch: Arch, type_name: str) -> Kernel:
     fields.require(all(size.bit_count() == 1 for size in tile), "tile", "each size must be a power of two")
     fields.require(threads.bit_count() == 1, "threads", "must be a power of two")
     mma = find_mma(arch, fields, type_name)
-    check_instruction(fields, mma)
+    lanes = describe_lanes(fields, mma)
     slices = count_slices(fields, mma, tile, warp, threads)
     shared_bytes = sums_bytes(tile, slices)
     if schedule == "staged":
@@ -109,6 +126,6 @@ def expand(fields: Fields, arch: Arch, type_name: str) -> Kernel:
         instruction=mma.shape,
         stages=stages,
         schedule=schedule,
-        derived={"mma": mma, "k_slices": slices},
+        derived={"mma": mma, "k_slices": slices, **lanes},
         headers=(mma.header,),
     )

@@ -12,7 +12,6 @@ from generator.mma import Fragment, Mma, find_mma
 KEYS = ("piece", "instruction", "threads", "blocks_per_sm")
 ELEMENT_BYTES = {"bf16": 2, "f16": 2, "f32": 4, "f64": 8, "cf32": 8, "cf64": 16}
 TYPES = tuple(ELEMENT_BYTES)
-LANES = 32
 CHUNK_BYTES = 16  # an mma stores elements of this size straight from its registers
 MOST_SUM_BYTES = 256  # in one thread's registers
 SIDES = (64, 48, 32, 16)  # of the tile
@@ -37,7 +36,6 @@ def sum_columns(fields: Fields, mma: Mma) -> int:
     fields.require(in_rows, "instruction", "a lane's sums must be whole rows of the same columns")
     uniform = has_uniform_steps(mma.a) and has_uniform_steps(mma.b)
     fields.require(uniform, "instruction", "every lane's operands must take the same steps along k")
-    fields.require(mma.lanes == LANES, "instruction", f"must have {LANES} lanes")
     return columns
 
 
@@ -54,7 +52,9 @@ def expand(fields: Fields, arch: Arch, type_name: str) -> Kernel:
     accumulator = "f32" if ELEMENT_BYTES[type_name] == 2 else type_name
     threads = fields.count("threads")
     fields.require(
-        threads.bit_count() == 1 and threads >= LANES, "threads", f"must be a power of two from {LANES}"
+        threads.bit_count() == 1 and threads >= arch.lanes,
+        "threads",
+        f"must be a power of two from {arch.lanes}",
     )
 
     rows, cols = piece = fields.shape("piece", 2)

@@ -20,10 +20,14 @@ CHECK_KERNEL(check_compare, compare_args)
     tally found = {0, 0, UINT64_MAX, 0};
     FOR_MY_SHARE(scalar, args.d.scalars)
     compare_scalar(&args, scalar, &found);
-    for (int distance = 16; distance > 0; distance /= 2)
-        found.checksum += __shfl_down_sync(~0U, found.checksum, distance);
-    if (threadIdx.x % 32 == 0)
-        atomicAdd((unsigned long long *)&args.tally->checksum, found.checksum);
+    __shared__ unsigned long long block_checksum;
+    if (threadIdx.x == 0)
+        block_checksum = 0;
+    __syncthreads();
+    atomicAdd(&block_checksum, found.checksum);
+    __syncthreads();
+    if (threadIdx.x == 0)
+        atomicAdd((unsigned long long *)&args.tally->checksum, block_checksum);
     if (found.wrong || found.stray) {
         atomicAdd((unsigned long long *)&args.tally->wrong, found.wrong);
         atomicAdd((unsigned long long *)&args.tally->stray, found.stray);
@@ -45,9 +49,14 @@ CHECK_KERNEL(check_gather, gather_args)
 /* Keeps the stream busy for `args` clock cycles, while the host queues what is to be timed. */
 CHECK_KERNEL(check_hold, int64_t)
 {
+#ifdef __HIP__ /* RDNA's counter has only 20 bits. A unit of sleep is 64 cycles. */
+    for (int64_t slept = 0; slept < args; slept += 16 * 64)
+        __builtin_amdgcn_s_sleep(16);
+#else
     const int64_t start = clock64();
     while (clock64() - start < args) {
     }
+#endif
 }
 
 /* ---- The reference product: 16 x 16 threads take 4 x 4 scalars each of a 64 x 64 tile. ---- */
@@ -121,7 +130,7 @@ static __device__ void multiply_tile(const product_args *args, tile_place tile)
         stage(&a, args, false, tile, first_step);
         stage(&b, args, true, tile, first_step);
         __syncthreads();
-#pragma unroll 4
+        UNROLL_STEPS
         for (int step = 0; step < DEPTH; step++)
             for (int i = 0; i < EACH; i++)
                 for (int j = 0; j < EACH; j++) {

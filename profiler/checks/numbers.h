@@ -2,18 +2,7 @@
  * library, so that one mistake cannot hide in both a kernel and its check. */
 #pragma once
 
-#include <math.h>
-#include <stdbool.h>
-#include <stdint.h>
-#include <string.h>
-
-#ifdef __CUDACC__
-#define ANYWHERE static __device__ inline
-#define COSINE __cosf /* cosf needs a stack, for large angles */
-#else
-#define ANYWHERE static inline
-#define COSINE cosf
-#endif
+#include "platform.h"
 
 /* The format of a scalar: a real element, or one part of a complex one. */
 typedef struct number_format {

@@ -27,8 +27,8 @@ type = "bf16"
 accumulator = "f32"
 lanes = 64
 statement = "issue_mfma(c, a, b);"
-a = { elements = 4, row = "lane % 16", k = "lane / 16 * 4 + i" }
-b = { elements = 4, col = "lane % 16", k = "lane / 16 * 4 + i" }
+a = { elements = 4, row = "lane % 16", k = "lane / 16 + i * 4" }
+b = { elements = 4, col = "lane % 16", k = "lane / 16 + i * 4" }
 c = { elements = 4, row = "lane / 16 * 4 + i", col = "lane % 16" }
 """
 

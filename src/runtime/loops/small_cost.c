@@ -80,8 +80,9 @@ float gms_small_predict(const gms_job *job, const float costs[GMS_COST_CONSTANTS
         copies_us += gms_small_has_buffer(job, i) ? copy_us(&plan.layouts[i], costs) : 0;
     }
 
-    const int32_t block_warps = info->threads / GMS_SMALL_LANES;
-    const int32_t busy_warps = gms_small_ceil_div(plan.round * plan.pieces, gms_small_pieces_per_warp(info));
+    const int32_t block_warps = info->threads / job->kernel->arch->lanes;
+    const int32_t busy_warps =
+        gms_small_ceil_div(plan.round * plan.pieces, gms_small_pieces_per_warp(job->kernel));
     const int32_t steps = gms_small_ceil_div((int32_t)gemm->k, info->instruction[2]);
     const float rounds = (float)gms_small_ceil_div(plan.group, plan.round);
     const float chunks = (float)(plan.first_bytes + (plan.group - 1) * plan.later_bytes) / GMS_SMALL_CHUNK;
@@ -106,11 +107,13 @@ float gms_small_predict(const gms_job *job, const float costs[GMS_COST_CONSTANTS
 }
 
 /* The issue slots of one warp's step along k, as measured on an H100. An mma's include its gathers. */
-static float step_slots(const gms_kernel_info *info, float loads, float sums)
+static float step_slots(const gms_kernel *kernel, float loads, float sums)
 {
+    const gms_kernel_info *info = &kernel->info;
+    const float f64_slowdown = fmaxf(64 / kernel->arch->rates.f64_fma, 1);
     const bool is_double = info->accumulator == GMS_F64 || info->accumulator == GMS_CF64;
-    const float mma_slots = is_double ? (float)info->instruction[2] : 4.4F;
-    const float fma_slots = is_double ? 2.8F : 1.33F;
+    const float mma_slots = is_double ? (float)info->instruction[2] * f64_slowdown : 4.4F;
+    const float fma_slots = is_double ? 2.8F * f64_slowdown : 1.33F;
     const float products = info->type >= GMS_CF16 ? 4 * sums : sums;
     const float load_slots = info->type == info->accumulator ? 0.22F : 1.2F;
     return 5 + load_slots * loads + (gms_small_uses_mma(info) ? mma_slots : fma_slots) * products;
@@ -118,17 +121,18 @@ static float step_slots(const gms_kernel_info *info, float loads, float sums)
 
 void gms_small_guess_costs(const gms_kernel *kernel, float costs[GMS_COST_CONSTANTS])
 {
-    const float slot_us = 1.0F / (4 * 1755); /* an SM issues for four warps in each cycle */
+    const float slot_us =
+        1.0F / (4 * kernel->arch->rates.megahertz); /* an SM issues for four warps in each cycle */
     const gms_kernel_info *info = &kernel->info;
-    const float lanes = gms_small_uses_mma(info) ? GMS_SMALL_LANES : 1;
+    const float lanes = gms_small_uses_mma(info) ? (float)kernel->arch->lanes : 1;
     const float sums = (float)(info->warp[0] * info->warp[1]) / lanes;
     const float loads = (float)((info->warp[0] + info->warp[1]) * info->instruction[2]) / lanes;
     const float parts = info->type >= GMS_CF16 ? 2 : 1;
     costs[LAUNCH] = 2.37F;
-    costs[MEGABYTE] = 0.303F;
-    costs[BLOCK] = slot_us * (46 + 0.5F * sums) * (float)info->threads / GMS_SMALL_LANES;
+    costs[MEGABYTE] = 0.98F * gms_memory_us_per_megabyte(kernel->arch);
+    costs[BLOCK] = slot_us * (46 + 0.5F * sums) * (float)info->threads / (float)kernel->arch->lanes;
     costs[PIECE] = slot_us * (39 + 3.3F * sums * parts);
-    costs[STEP] = slot_us * step_slots(info, loads, sums);
+    costs[STEP] = slot_us * step_slots(kernel, loads, sums);
     costs[CHUNK] = slot_us * 0.23F;
     costs[ALIGNED_CHUNK] = slot_us * 0.1F;
     costs[ANY_COPY] = slot_us * 0.8F;

@@ -82,7 +82,7 @@ static void choose_group(const gms_job *job, gms_small_plan *plan)
     const int32_t reserved = job->kernel->arch->limits.shared_bytes_reserved;
     const int32_t sm_bytes = gms_shared_room(job->context, job->kernel) + reserved;
     const int32_t most_blocks = gms_small_is_capped(job) ? 1 : info->blocks_per_sm;
-    const int32_t at_once = info->threads / GMS_SMALL_LANES * gms_small_pieces_per_warp(info);
+    const int32_t at_once = info->threads / job->kernel->arch->lanes * gms_small_pieces_per_warp(job->kernel);
     const int32_t round = (int32_t)gms_max(at_once / plan->pieces, 1);
 
     int32_t group = (int32_t)gms_min(job->options.group, batch);

@@ -6,7 +6,7 @@
 #include "small_layout.h"
 
 enum { GMS_SMALL_A, GMS_SMALL_B, GMS_SMALL_C, GMS_SMALL_D, GMS_SMALL_OPERANDS };
-enum { GMS_SMALL_LANES = 32 };
+enum { GMS_SMALL_LANES = 32 }; /* that shared memory serves at once */
 
 typedef struct gms_small_plan {
     gms_small_layout layouts[GMS_SMALL_OPERANDS]; /* C's is all zero if it is not read */
@@ -37,9 +37,9 @@ static inline bool gms_small_uses_mma(const gms_kernel_info *info)
     return info->instruction[0] > 1;
 }
 
-static inline int32_t gms_small_pieces_per_warp(const gms_kernel_info *info)
+static inline int32_t gms_small_pieces_per_warp(const gms_kernel *kernel)
 {
-    return gms_small_uses_mma(info) ? 1 : GMS_SMALL_LANES;
+    return gms_small_uses_mma(&kernel->info) ? 1 : kernel->arch->lanes;
 }
 
 /* An mma whose elements are whole chunks stores D straight from its registers. */

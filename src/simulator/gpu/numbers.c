@@ -47,11 +47,6 @@ uint32_t e5m2_pair(float low, float high)
     return round_to_e5m2_pair(low, high);
 }
 
-int32_t s8_nearest(float value)
-{
-    return isnan(value) ? 0 : (int32_t)nearbyintf(fmaxf(INT8_MIN, fminf(value, INT8_MAX)));
-}
-
 uint32_t permute_bytes(uint32_t low, uint32_t high, uint32_t selector)
 {
     const uint64_t bytes = (uint64_t)high << 32 | low;

@@ -1,20 +1,21 @@
 /* The skinny loop's quickest form, for aligned operands that are contiguous along k: lanes load their
  * registers straight from global memory, and warps meet only at the end.
  *
- * A sum does not care in which order k comes, as long as A and B agree. So each lane takes one whole vector
- * of each of its rows, which feeds two instructions. */
+ * A sum does not care in which order k comes, as long as A and B agree. So each lane takes whole vectors
+ * of each of its rows, and feeds the instructions from them in turn. */
 #pragma once
 
 #include "kernel/skinny/tile.h"
 
 enum {
-    A_ROWS = WARP_M / MATRIX_SIZE, /* that a lane reads */
-    B_ROWS = WARP_N / MATRIX_SIZE,
-    BLOCK_STEPS = WARP_K / (2 * MMA_K),
+    ROWS_APART = MMA_M * ROW_ELEMENTS / MMA_A_ELEMENTS,
+    A_ROWS = WARP_M / ROWS_APART, /* that a lane reads */
+    B_ROWS = WARP_N / ROWS_APART,
+    BLOCK_STEPS = WARP_K / MMA_K * ROW_ELEMENTS / VECTOR_ELEMENTS,
     TURN_STEPS = STAGES * BLOCK_STEPS
 };
 
-/* This lane's rows of an operand, MATRIX_SIZE apart. */
+/* This lane's rows of an operand, ROWS_APART apart. */
 typedef struct lane_rows {
     uint64_t from; /* the first row's next vector */
     int64_t step;
@@ -30,15 +31,15 @@ typedef struct operands {
 DEVICE uint32_t own_k(void)
 {
     const warp_place w = place_of_warp();
-    return w.slice * WARP_K + mma_a_k(w.lane, 0) / 2 * BLOCK_STEPS * VECTOR_ELEMENTS;
+    return w.slice * WARP_K + mma_a_k(w.lane, 0) / LANE_RUN * BLOCK_STEPS * VECTOR_ELEMENTS;
 }
 
 DEVICE lane_rows open_rows(const gms_skinny_source *source, corner at, uint32_t rows, uint32_t own_row)
 {
     lane_rows own;
     own.from = at.address + own_row * source->line_step + own_k() * ELEMENT_BYTES;
-    own.step = source->line_step * MATRIX_SIZE;
-    own.count = own_row < rows ? (rows - own_row + MATRIX_SIZE - 1) / MATRIX_SIZE : 0;
+    own.step = source->line_step * ROWS_APART;
+    own.count = own_row < rows ? (rows - own_row + ROWS_APART - 1) / ROWS_APART : 0;
     return own;
 }
 
@@ -60,20 +61,30 @@ DEVICE void load_rows(const lane_rows *own, uint32_t rows, uint32_t k, bool insi
     }
 }
 
-/* Instruction `half` takes two words of each vector: one for its first MATRIX_SIZE k, one for the rest. */
-DEVICE void multiply_vectors(warp_sums *sums, const b128 *a, const b128 *b, uint32_t half)
+/* Which word of a lane's vectors of a row stands for element `k` of instruction `step`. */
+DEVICE uint32_t word_for(uint32_t step, uint32_t k)
+{
+    const uint32_t run = k / (MMA_K * LANE_RUN / ROW_ELEMENTS);
+    return (step * ROW_ELEMENTS + run * LANE_RUN + k % LANE_RUN) / 2;
+}
+
+DEVICE void multiply_vectors(warp_sums *sums, b128 a[TURN_STEPS][A_ROWS], b128 b[TURN_STEPS][B_ROWS],
+                             uint32_t step)
 {
     UNROLL
     for (uint32_t index = 0; index < SUMS_M * SUMS_N; index++) {
         const uint32_t i = index / SUMS_N, j = index % SUMS_N;
         mma_operand a_words[MMA_A_REGISTERS], b_words[MMA_B_REGISTERS];
         UNROLL
-        for (uint32_t r = 0; r < MMA_A_REGISTERS; r++)
-            a_words[r] = a[(i * MMA_M + mma_a_row(0, 2 * r)) / MATRIX_SIZE]
-                             .word[2 * half + mma_a_k(0, 2 * r) / MATRIX_SIZE];
+        for (uint32_t r = 0; r < MMA_A_REGISTERS; r++) {
+            const uint32_t word = word_for(step, mma_a_k(0, 2 * r));
+            a_words[r] = a[word / 4][(i * MMA_M + mma_a_row(0, 2 * r)) / ROWS_APART].word[word % 4];
+        }
         UNROLL
-        for (uint32_t r = 0; r < MMA_B_REGISTERS; r++)
-            b_words[r] = b[j].word[2 * half + mma_b_k(0, 2 * r) / MATRIX_SIZE];
+        for (uint32_t r = 0; r < MMA_B_REGISTERS; r++) {
+            const uint32_t word = word_for(step, mma_b_k(0, 2 * r));
+            b_words[r] = b[word / 4][j].word[word % 4];
+        }
         mma(sums->at[i][j], a_words, b_words);
     }
 }
@@ -93,8 +104,8 @@ DEVICE void sum_products(const gms_skinny_args *args, const work_item *item, ope
             load_rows(&in->b, B_ROWS, k, own_k() + k < depth, b[step]);
         }
         UNROLL
-        for (uint32_t index = 0; index < 2 * TURN_STEPS; index++)
-            multiply_vectors(sums, a[index / 2], b[index / 2], index % 2);
+        for (uint32_t step = 0; step < STAGES * WARP_K / MMA_K; step++)
+            multiply_vectors(sums, a, b, step);
         in->a.from += STAGES * TILE_K * ELEMENT_BYTES;
         in->b.from += STAGES * TILE_K * ELEMENT_BYTES;
     }

@@ -9,7 +9,6 @@
 enum {
     ELEMENT_BYTES = 2,
     VECTOR_ELEMENTS = VECTOR_BYTES / ELEMENT_BYTES,
-    MATRIX_SIZE = 8, /* a register of A or B holds a square of this many rows and k, across the warp */
     SUMS_M = WARP_M / MMA_M,
     SUMS_N = WARP_N / MMA_N,
     WARP_K = TILE_K / SLICES
