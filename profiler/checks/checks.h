@@ -77,6 +77,8 @@ ANYWHERE int64_t rank_of(const region *in, place at)
 typedef enum content {
     CONTENT_NORMAL,   /* normal floats, or random bits for integer types */
     CONTENT_INTEGERS, /* so small that every sum is exact */
+    CONTENT_POSITIVE, /* the sizes of normal floats, so that errors cannot cancel */
+    CONTENT_WIDE,     /* normal floats times 2^-60 to 2^60, if the type has the range */
     CONTENT_SCALES,   /* from half of `size` to all of it */
     CONTENT_POWERS,   /* scales that keep sums exact: 1, 1/2 and 1/4 */
     CONTENT_POISON,
@@ -109,7 +111,11 @@ ANYWHERE uint64_t code_to_fill(const fill_args *args, int64_t copy, int64_t scal
         return encode(format, power_of_two(-(int)((uint32_t)random % 3)));
     if (args->content == CONTENT_INTEGERS && format.bits > 1)
         return encode(format, (int)((uint32_t)random % 7) - (format.is_signed ? 3 : 0));
-    return format.exponent_bits ? encode(format, normal_of(random)) : low_bits(random, format.bits);
+    if (!format.exponent_bits)
+        return low_bits(random, format.bits);
+    const bool widens = args->content == CONTENT_WIDE && format.exponent_bits >= 8;
+    const double value = normal_of(random) * power_of_two(widens ? (int)(scramble(random) % 121) - 60 : 0);
+    return encode(format, args->content == CONTENT_POSITIVE ? fabs(value) : value);
 }
 
 /* A unit is a scalar, or a byte of scalars if they are narrower. */

@@ -34,7 +34,8 @@ typedef enum trait {
     NORMAL = 1 << 8,
     WRAPS = 1 << 9,       /* k goes twice round the ring of stages, beyond the recipe's blocks */
     ONE_WORKER = 1 << 10, /* SMs for one cluster, or two, so that each takes many tiles */
-    TWO_WORKERS = 1 << 11
+    TWO_WORKERS = 1 << 11,
+    PLANAR = 1 << 12 /* most complex matrices are */
 } trait;
 
 typedef struct recipe {
@@ -263,6 +264,7 @@ static void set_storage(int traits, uint64_t *state, spec *to)
         set_spacing(traits & ONE_ONLY && role != chosen ? PADDED : traits, state, role, to);
         operand->batching = traits & POINTERS ? BATCH_POINTERS : BATCH_STRIDED;
         operand->conjugate = role < ROLE_C && is_complex(operand->type) && draw(state, 3) == 0;
+        operand->planar = traits & PLANAR && is_complex(operand->type) && draw(state, 3) != 0;
     }
     if (traits & SHARED)
         to->operands[draw(state, 2)].batching = BATCH_SHARED;
@@ -299,7 +301,8 @@ test_case draw_case(const gms_kernel_info *kernel, int index, int form)
         spec->m = spec->n;
         spec->n = m;
     }
-    set_storage(recipe->traits, &state, spec);
+    const bool in_planes = has_feature(kernel, GMS_FEATURE_PLANAR) && index % 3 == 2;
+    set_storage(recipe->traits | (in_planes ? PLANAR : 0), &state, spec);
     const bool complex = is_complex(spec->operands[ROLE_D].type);
     if (recipe->traits & SCALED)
         draw_scalar(&state, complex, spec->alpha);

@@ -309,8 +309,8 @@ const field fields[] = {
      CHOICE, AT(invariant)},
     {"max-sms", "N", "the most SMs to use (0: all)", NUMBER, AT(max_sms)},
     {"workspace", "BYTES", "the size of the caller's workspace (1 GiB)", NUMBER, AT(workspace_bytes)},
-    {"data", "normal|integers", "small integers are compared exactly, but run too fast to time (normal)",
-     CHOICE, AT(data)},
+    {"data", "normal|integers|positive|wide",
+     "small integers are compared exactly, but run too fast to time (normal)", CHOICE, AT(data)},
 };
 const int field_count = COUNT_OF(fields);
 

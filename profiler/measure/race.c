@@ -4,8 +4,7 @@
 
 enum { PEER_FINALISTS = 3 };
 
-/* Rewrites the checked set of operands. The values stay, and so does the expected result. */
-static void set_planar(trial *trial, bool planar)
+void set_planar(trial *trial, bool planar)
 {
     for (role role = 0; role < ROLES; role++) {
         trial->regions[role].plane = planar ? region_span(&trial->regions[role]) : 0;

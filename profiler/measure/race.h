@@ -14,5 +14,9 @@ typedef struct peer_result {
     verdict verdict;    /* on its best call */
 } peer_result;
 
+/* Rewrites the checked set of operands for a peer whose calls are planar, or back. The values stay, and so
+ * does the expected result. */
+void set_planar(trial *trial, bool planar);
+
 /* Times the contenders in full, and the peer's best calls among them if asked. */
 peer_result race(trial *trial, contender *const contenders[], int count, bool with_peer);
