@@ -11,7 +11,7 @@ typedef struct flag {
 
 #define DEVICE_FLAG                                                                                          \
     {                                                                                                        \
-        "device", "NAME", "cuda, cuda:N, sim:ARCH or host ($GEMMSMITH_DEVICE, else the current GPU)"         \
+        "device", "NAME", "cuda[:N], hip[:N], sim:ARCH or host ($GEMMSMITH_DEVICE, else the current GPU)"    \
     }
 
 typedef struct arguments arguments;

@@ -1,7 +1,7 @@
-# Builds the library `target`: a driver for `arch` whose kernels are the remaining arguments, compiled as C.
+# Builds the library `target`: a driver for the GPU of `target_header`, whose kernels are the remaining arguments.
 # Sanitizers never reach those, so a build that takes another's code objects takes them too.
-function(gemmsmith_add_simulator target arch)
-    set(include_target -include ${GEMMSMITH_GENERATED}/${arch}/target.h)
+function(gemmsmith_add_simulator target platform target_header)
+    set(include_target -include ${target_header})
     if(GEMMSMITH_CODE_OBJECTS)
         set(kernels ${GEMMSMITH_CODE_OBJECTS}/lib${target}_kernels.a)
     else()
@@ -15,7 +15,7 @@ function(gemmsmith_add_simulator target arch)
     endif()
     add_library(${target} MODULE ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/driver/target.c)
     target_compile_options(${target} PRIVATE ${include_target})
-    target_link_libraries(${target} PRIVATE gemmsmith_sim_core gemmsmith_sim_driver_${GEMMSMITH_PLATFORM_${arch}}
+    target_link_libraries(${target} PRIVATE gemmsmith_sim_core gemmsmith_sim_driver_${platform}
         -Wl,--whole-archive ${kernels} -Wl,--no-whole-archive)
     # Like a driver, it keeps its state when its last user closes it.
     target_link_options(${target} PRIVATE LINKER:-z,nodelete LINKER:--no-undefined)
@@ -37,15 +37,16 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
     target_compile_options(gemmsmith_sim_settings INTERFACE -mavx2 -mfma)
 endif()
 
-foreach(platform IN LISTS GEMMSMITH_PLATFORMS)
+foreach(platform cuda hip)
     file(GLOB sources CONFIGURE_DEPENDS driver/*.c driver/${platform}/*.c)
     list(FILTER sources EXCLUDE REGEX "/target.c$")
-    add_library(gemmsmith_sim_driver_${platform} OBJECT ${sources})
+    add_library(gemmsmith_sim_driver_${platform} OBJECT EXCLUDE_FROM_ALL ${sources})
     string(TOUPPER SIM_${platform} flag)
     target_compile_definitions(gemmsmith_sim_driver_${platform} PRIVATE ${flag})
     target_link_libraries(gemmsmith_sim_driver_${platform} PRIVATE gemmsmith_sim_core)
 endforeach()
 
 foreach(arch IN LISTS GEMMSMITH_ARCH_NAMES)
-    gemmsmith_add_simulator(gemmsmith_sim_${arch} ${arch} ${GEMMSMITH_SOURCES_${arch}})
+    gemmsmith_add_simulator(gemmsmith_sim_${arch} ${GEMMSMITH_PLATFORM_${arch}} ${GEMMSMITH_GENERATED}/${arch}/target.h
+        ${GEMMSMITH_SOURCES_${arch}})
 endforeach()

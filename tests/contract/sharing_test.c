@@ -75,6 +75,8 @@ typedef struct holder {
 static holder new_holder(void)
 {
     gms_device *device = test_context()->device;
+    if (device->is_hip)
+        cr_skip_test("the kernel that holds SMs is for NVIDIA's GPUs");
     holder h = {.stream = new_stream()};
     void *module = NULL;
     MUST(device->driver->load(device, hold_sms_image, "hold_sms", device->shared_bytes_per_block, &module,

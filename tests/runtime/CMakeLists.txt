@@ -6,6 +6,7 @@ target_link_directories(gemmsmith_sim_mock PRIVATE ${CMAKE_LIBRARY_OUTPUT_DIRECT
 target_link_libraries(gemmsmith_sim_mock PRIVATE -lgemmsmith_sim_sm_90a)
 add_dependencies(gemmsmith_sim_mock gemmsmith_sim_sm_90a)
 add_dependencies(gemmsmith_tests gemmsmith_sim_mock)
+target_compile_definitions(gemmsmith_tests PRIVATE MOCK_DRIVER="$<TARGET_FILE:gemmsmith_sim_mock>")
 
 # cuda_api_test.c compares our declarations with the toolkit's.
 file(REAL_PATH ${GEMMSMITH_NVCC} nvcc)

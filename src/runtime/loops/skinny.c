@@ -7,7 +7,6 @@ enum {
     VECTOR_BYTES = 16,
     VECTOR_ELEMENTS = VECTOR_BYTES / ELEMENT_BYTES,
     SECTOR_ELEMENTS = 32 / ELEMENT_BYTES,
-    WARP_LANES = 32,
     RUN = 4,                     /* sums that a thread stores at once */
     LEAST_BLOCK_ELEMENTS = 4096, /* of A; a block with less to read costs more to start than it saves */
     PREFETCH_SM_BYTES = 48 << 10 /* about what memory delivers to an SM between two kernels */
@@ -153,7 +152,8 @@ static uint32_t shared_bytes(const gms_kernel *kernel, const gms_skinny_args *ar
 {
     const gms_kernel_info *info = &kernel->info;
     const int64_t m = info->tile[0], n = info->tile[1];
-    const int64_t slices = (int64_t)info->threads / WARP_LANES * info->warp[0] * info->warp[1] / (m * n);
+    const int64_t slices =
+        (int64_t)info->threads / kernel->arch->lanes * info->warp[0] * info->warp[1] / (m * n);
     const int64_t sums = slices * (m * n + RUN * (args->schedule.slots_along_n ? 2 * m : n));
     const int64_t stages = gms_skinny_is_direct(kernel) ? 0 : info->stages;
     return (uint32_t)gms_max(stages * (args->a.tile_bytes + args->b.tile_bytes),

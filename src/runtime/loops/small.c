@@ -127,7 +127,7 @@ static gms_status launch(gms_context *gms, const gms_job *job, uint64_t workspac
     /* The prefetched group is about the next to start; further ahead, L2 drops some before their turn. */
     const bool stays = gms_small_is_capped(job) || is_worth_keeping(&args.a) || is_worth_keeping(&args.b);
     args.prefetch_ahead = args.resident_blocks - (stays ? 0 : args.resident_blocks / 4);
-    const int64_t most_blocks = stays ? args.resident_blocks : INT32_MAX;
+    const int64_t most_blocks = stays ? args.resident_blocks : (int64_t)gms->device->most_blocks;
     grid.blocks = (uint32_t)gms_min(gms_ceil_div(args.gemm.batch, plan.group), most_blocks);
     return gms_launch_kernel(gms, job->kernel, grid, &args, sizeof args, stream);
 }

@@ -6,6 +6,7 @@
 
 #define LANES_M 8
 #define LANES_N 4
+#define GRID_LANES (LANES_M * LANES_N) /* a wave of 64 lanes counts as two warps */
 #define THREAD_M (WARP_M / LANES_M)
 #define THREAD_N (WARP_N / LANES_N)
 #define SUMS_ROW_BYTES ((TILE_N + 1) * NUMBER_BYTES) /* odd, so that columns read as fast as rows */
@@ -18,13 +19,13 @@ typedef struct thread_sums {
  * once, not to a quarter. */
 DEVICE uint32_t first_row_of_thread(void)
 {
-    const uint32_t warp = thread_index() / WARP_LANES, lane = thread_index() % WARP_LANES;
+    const uint32_t warp = thread_index() / GRID_LANES, lane = thread_index() % GRID_LANES;
     return warp % (TILE_M / WARP_M) * WARP_M + (lane / 8 * 2 + lane % 2) * VECTOR;
 }
 
 DEVICE uint32_t first_col_of_thread(void)
 {
-    const uint32_t warp = thread_index() / WARP_LANES, lane = thread_index() % WARP_LANES;
+    const uint32_t warp = thread_index() / GRID_LANES, lane = thread_index() % GRID_LANES;
     return warp / (TILE_M / WARP_M) * WARP_N + lane / 2 % LANES_N * VECTOR;
 }
 

@@ -27,3 +27,10 @@ GMS_API cuda_result cuDeviceGetAttribute(int *value, int attribute, int device)
         *value = mock_shared_bytes;
     return result;
 }
+
+/* It also poses as ROCm 5.7. */
+GMS_API cuda_result hipRuntimeGetVersion(int *version)
+{
+    *version = 50731921;
+    return CUDA_OK;
+}
