@@ -15,7 +15,8 @@ enum { WRITTEN_PER_PENDING = 8 };
 
 typedef struct tally {
     gms_tuning_key key;
-    int64_t written, pending;
+    int64_t written;
+    gms_usage pending;
 } tally;
 
 static pthread_once_t started = PTHREAD_ONCE_INIT;
@@ -68,18 +69,18 @@ static void start(void)
 static gms_status write_pending(tally *problem)
 {
     GMS_TRY(gms_add_to_workload_file(path, &problem->key, problem->pending));
-    problem->written += problem->pending;
-    problem->pending = 0;
+    problem->written += problem->pending.calls;
+    problem->pending.calls = 0;
     return GMS_OK;
 }
 
-static gms_status count_call(const gms_tuning_key *key)
+static gms_status count_call(const gms_tuning_key *key, int64_t workspace_limit)
 {
     tally *problem = gms_insert_key(&tallies, key, sizeof *problem);
     if (!problem)
         return gms_out_of_host_memory();
-    problem->pending++;
-    return problem->pending > problem->written / WRITTEN_PER_PENDING ? write_pending(problem) : GMS_OK;
+    gms_add_usage(&problem->pending, gms_usage_of(1, workspace_limit));
+    return problem->pending.calls > problem->written / WRITTEN_PER_PENDING ? write_pending(problem) : GMS_OK;
 }
 
 void gms_record(const gms_task *task, int sm_count)
@@ -89,7 +90,7 @@ void gms_record(const gms_task *task, int sm_count)
         return;
     const gms_tuning_key key = gms_tuning_key_of(task, sm_count);
     lock_tallies();
-    const gms_status status = count_call(&key);
+    const gms_status status = count_call(&key, task->workspace_limit);
     unlock_tallies();
     check(status);
 }
@@ -98,7 +99,7 @@ static gms_status write_all(void)
 {
     for (size_t i = 0; i < tallies.capacity; i++) {
         tally *problem = tallies.slots[i];
-        if (problem && problem->pending)
+        if (problem && problem->pending.calls)
             GMS_TRY(write_pending(problem));
     }
     return tallies.count ? gms_tidy_workload_file(path) : GMS_OK;

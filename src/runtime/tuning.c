@@ -79,6 +79,13 @@ static gms_status find_default_path(char path[PATH_MAX])
                     "there is no default tuning file: GEMMSMITH_TUNING, XDG_DATA_HOME or HOME must be set");
 }
 
+gms_status gms_prepare_default_tuning_file(char path[PATH_MAX])
+{
+    GMS_TRY(find_default_path(path));
+    GMS_TRY(gms_create_folders(path));
+    return gms_merge_into_tuning_file(path, NULL, 0);
+}
+
 static gms_status load(gms_tuning *tuning, const char *path)
 {
     GMS_TRY(gms_read_tuning_file(path, remember, tuning));

@@ -1,4 +1,5 @@
 #include "tuning_entry.h"
+#include "driver.h"
 #include "records.h"
 
 #include <errno.h>
@@ -96,9 +97,23 @@ void gms_tuning_gpu_of(const gms_device_info *info, char gpu[GMS_GPU_NAME_BYTES]
         *at = '_';
 }
 
+gms_usage gms_usage_of(int64_t calls, int64_t workspace_limit)
+{
+    const int64_t ample = (1 << 30) - GMS_WORKSPACE_ALIGNMENT;
+    return (gms_usage){calls, workspace_limit < ample ? workspace_limit + 1 : 0};
+}
+
+void gms_add_usage(gms_usage *to, gms_usage more)
+{
+    if (__builtin_add_overflow(to->calls, more.calls, &to->calls))
+        to->calls = INT64_MAX;
+    if (more.workspace_end && (!to->workspace_end || more.workspace_end < to->workspace_end))
+        to->workspace_end = more.workspace_end;
+}
+
 /* ---- The fields of a line ---- */
 
-typedef enum field_kind { WORD, COUNT, OPERAND, SCALES, CHOICE, TIME } field_kind;
+typedef enum field_kind { WORD, COUNT, END, OPERAND, SCALES, CHOICE, TIME } field_kind;
 
 typedef struct field {
     const char *name;
@@ -129,7 +144,8 @@ static const field fields[] = {
     {"max-sms", COUNT, false, AT(key.max_sms), NULL},
     {"variant", WORD, true, AT(variant), NULL},
     {"us", TIME, false, 0, 0, NULL}, /* for the reader alone */
-    {"calls", COUNT, true, AT(calls), NULL},
+    {"workspace", END, false, AT(usage.workspace_end), NULL},
+    {"calls", COUNT, true, AT(usage.calls), NULL},
 };
 
 /* Sets of fields. */
@@ -139,7 +155,7 @@ static bool is_among(const field *item, int sets)
 {
     if (item->offset - offsetof(gms_tuning_entry, key) < sizeof(gms_tuning_key))
         return sets & KEY_FIELDS;
-    return sets & (item->offset == offsetof(gms_tuning_entry, calls) ? WORKLOAD_FIELDS : TUNING_FIELDS);
+    return sets & (item->offset >= offsetof(gms_tuning_entry, usage) ? WORKLOAD_FIELDS : TUNING_FIELDS);
 }
 
 enum { FIELD_COUNT = sizeof fields / sizeof *fields };
@@ -147,6 +163,7 @@ enum { FIELD_COUNT = sizeof fields / sizeof *fields };
 static const char *const rules[] = {
     [WORD] = "a name that is neither empty nor too long",
     [COUNT] = "a whole number",
+    [END] = "a whole number",
     [OPERAND] = "TYPE:LAYOUT:alignN, then :planar if it is, then :shared or :pointers if it is either",
     [SCALES] = "TYPE:RxC, where either size may be all, then :zero-points if it has them",
     [TIME] = "a number",
@@ -205,10 +222,12 @@ void gms_print_key(FILE *out, const gms_tuning_key *key)
     print_fields(out, &(gms_tuning_entry){.key = *key}, KEY_FIELDS);
 }
 
-void gms_print_workload_entry(FILE *out, const gms_tuning_key *key, int64_t calls)
+void gms_print_workload_entry(FILE *out, const gms_tuning_key *key, gms_usage usage)
 {
     gms_print_key(out, key);
-    fprintf(out, "calls=%" PRId64, calls);
+    if (usage.workspace_end)
+        fprintf(out, "workspace=%" PRId64 " ", usage.workspace_end - 1);
+    fprintf(out, "calls=%" PRId64, usage.calls);
 }
 
 void gms_print_entry(FILE *out, const gms_tuning_entry *entry, double microseconds)
@@ -279,9 +298,11 @@ static bool parse_value(const field *item, const char *start, size_t length, voi
         memcpy(value, text, length + 1);
         return true;
     case COUNT:
+    case END:
         errno = 0;
-        *(int64_t *)value = strtoll(text, NULL, 10);
-        return errno == 0 && is_made_of(text, "0123456789");
+        return !__builtin_add_overflow(strtoll(text, NULL, 10), item->kind == END ? 1 : 0,
+                                       (int64_t *)value) &&
+               errno == 0 && is_made_of(text, "0123456789");
     case OPERAND:
         return parse_operand(text, value);
     case SCALES:

@@ -35,7 +35,7 @@ static gms_status write_merged(const void *user, const gms_text *old, FILE *out)
     GMS_TRY(gms_check_format(GMS_TUNING_FORMAT, old, change->path, &blank));
     for (gms_line current = {0}; gms_next_line(old, &current);) {
         const char *kept = current.start;
-        if (has_same_key(&current, change->entry)) {
+        if (change->entry && has_same_key(&current, change->entry)) {
             gms_print_entry(out, change->entry, change->microseconds);
             kept = current.comment;
             fputs(*kept == '#' ? " " : "", out);
@@ -47,7 +47,7 @@ static gms_status write_merged(const void *user, const gms_text *old, FILE *out)
         fputc('\n', out);
     if (blank)
         gms_print_format_line(out, GMS_TUNING_FORMAT);
-    if (!replaced) {
+    if (change->entry && !replaced) {
         gms_print_entry(out, change->entry, change->microseconds);
         fputc('\n', out);
     }

@@ -7,7 +7,7 @@
 
 typedef struct total {
     gms_tuning_key key;
-    int64_t calls;
+    gms_usage usage;
     bool written;
 } total;
 
@@ -26,8 +26,7 @@ static gms_status add_up(const gms_text *text, gms_key_table *totals)
         total *sum = gms_insert_key(totals, &entry.key, sizeof *sum);
         if (!sum)
             return gms_out_of_host_memory();
-        if (__builtin_add_overflow(sum->calls, entry.calls, &sum->calls))
-            sum->calls = INT64_MAX;
+        gms_add_usage(&sum->usage, entry.usage);
     }
     return GMS_OK;
 }
@@ -43,7 +42,7 @@ static void write_totals(const gms_text *old, const gms_key_table *totals, FILE 
             const bool has_comment = *line.comment == '#';
             kept = sum->written && !has_comment ? line.next : line.comment;
             if (!sum->written) {
-                gms_print_workload_entry(out, &sum->key, sum->calls);
+                gms_print_workload_entry(out, &sum->key, sum->usage);
                 fputs(has_comment ? " " : "", out);
             }
             sum->written = true;
@@ -78,11 +77,11 @@ static void write_line(const void *user, bool first, FILE *out)
     const total *added = user;
     if (first) /* the file was removed while the program ran */
         gms_print_format_line(out, GMS_WORKLOAD_FORMAT);
-    gms_print_workload_entry(out, &added->key, added->calls);
+    gms_print_workload_entry(out, &added->key, added->usage);
     fputc('\n', out);
 }
 
-gms_status gms_add_to_workload_file(const char *path, const gms_tuning_key *key, int64_t calls)
+gms_status gms_add_to_workload_file(const char *path, const gms_tuning_key *key, gms_usage usage)
 {
-    return gms_append_to_file(path, write_line, &(total){.key = *key, .calls = calls});
+    return gms_append_to_file(path, write_line, &(total){.key = *key, .usage = usage});
 }

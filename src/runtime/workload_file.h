@@ -8,4 +8,4 @@
 gms_status gms_tidy_workload_file(const char *path);
 
 /* Adds a line to a file that gms_tidy_workload_file has accepted. */
-gms_status gms_add_to_workload_file(const char *path, const gms_tuning_key *key, int64_t calls);
+gms_status gms_add_to_workload_file(const char *path, const gms_tuning_key *key, gms_usage usage);

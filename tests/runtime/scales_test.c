@@ -116,7 +116,7 @@ Test(scales, the_tuning_key_tells_them_apart)
     const gms_task tasks[] = {task_of(fp8()), task_of(bits)};
     const char *const fields[] = {" scales-a=f32:4x3 ", " bit-op=signs "};
     for (int i = 0; i < 2; i++) {
-        const gms_tuning_entry entry = {"gpu", gms_tuning_key_of(&tasks[i], SM_COUNT), "variant", 0};
+        const gms_tuning_entry entry = {"gpu", gms_tuning_key_of(&tasks[i], SM_COUNT), "variant", {0}};
         char line[512] = "", reason[GMS_REASON_BYTES];
         FILE *text = fmemopen(line, sizeof line - 1, "w");
         gms_print_entry(text, &entry, 1);
