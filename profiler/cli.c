@@ -87,6 +87,14 @@ void append_text(text *to, const char *format, ...)
     va_end(arguments);
 }
 
+char *with_ending(const char *path, const char *ending, bool keeps_extension)
+{
+    const char *dot = strrchr(path, '.'), *extension = dot && !strchr(dot, '/') ? dot : strchr(path, '\0');
+    char *changed = allocate((int64_t)(strlen(path) + strlen(ending) + 1), 1);
+    stpcpy(stpcpy(mempcpy(changed, path, extension - path), ending), keeps_extension ? extension : "");
+    return changed;
+}
+
 void add_word(words *list, const char *start, size_t length)
 {
     for (; length > 0 && isspace((unsigned char)*start); length--)

@@ -30,6 +30,9 @@ typedef struct text {
 text format_text(const char *format, ...) PRINTF_LIKE(1);
 void append_text(text *to, const char *format, ...) PRINTF_LIKE(2);
 
+/* `path` with `ending` before its extension, or in place of it. The caller frees it. */
+char *with_ending(const char *path, const char *ending, bool keeps_extension);
+
 /* The pieces of a string, without the spaces around them. */
 typedef struct words {
     char **at;

@@ -32,18 +32,12 @@ typedef struct suite {
 
 /* ---- Reading the suite ---- */
 
-static const char *cell_or(const csv_table *table, int row, const char *column, const char *fallback)
-{
-    const char *cell = csv_cell(table, row, column);
-    return *cell ? cell : fallback;
-}
-
 static suite_row read_row(const csv_table *table, int index, const char *invariant)
 {
     suite_row row = {.index = index,
-                     .family = cell_or(table, index, "family", "all"),
-                     .name = cell_or(table, index, "name", "-"),
-                     .peer_is_cublas = same_name(cell_or(table, index, "peer", PEER_NAME), PEER_NAME),
+                     .family = csv_cell_or(table, index, "family", "all"),
+                     .name = csv_cell_or(table, index, "name", "-"),
+                     .peer_is_cublas = same_name(csv_cell_or(table, index, "peer", PEER_NAME), PEER_NAME),
                      .spec = spec_of_row(table, index),
                      .recorded_us = csv_measure(table, index, "peer_us", false)};
     if (invariant)

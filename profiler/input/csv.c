@@ -112,28 +112,37 @@ bool is_csv_header(const char *line)
     return found;
 }
 
-static void check_columns(const line_reader *lines, const words *header)
+static void set_header(const line_reader *lines, csv_table *table, words header)
 {
     const text origin = line_origin(lines->path, lines->number);
-    if (header->count > MOST_COLUMNS)
+    if (header.count > MOST_COLUMNS)
         die(EXIT_USAGE, "%sa table may have at most %d columns", origin.chars, MOST_COLUMNS);
-    for (int i = 0; i < header->count; i++)
-        for (int j = 0; j < i && *header->at[i]; j++)
-            if (same_name(own_name(header->at[i]), own_name(header->at[j])))
-                die(EXIT_USAGE, "%sthere are two columns named %s", origin.chars, own_name(header->at[i]));
+    if (table->had_rows && !same_names(&header, &table->header))
+        die(EXIT_USAGE, "%sa second header, with other columns; give each table a file of its own",
+            origin.chars);
+    free_words(&table->header);
+    free_words(&table->names);
+    table->header = header;
+    for (int i = 0; i < header.count; i++) {
+        const char *name = own_name(header.at[i]);
+        if (*name && find_name(&table->names, name) >= 0)
+            die(EXIT_USAGE, "%sthere are two columns named %s", origin.chars, name);
+        add_word(&table->names, name, strlen(name));
+    }
 }
 
 csv_table read_csv_header(line_reader *lines)
 {
     csv_table table = {.path = lines->path};
+    words header = {0};
     while (!table.separator && next_line(lines))
-        table.separator = split_header(lines->line, &table.header);
+        table.separator = split_header(lines->line, &header);
     if (!table.separator && lines->number == 1)
         die(EXIT_USAGE, "%s is empty", table.path);
     if (!table.separator)
         die(EXIT_USAGE, "%s has no header with columns m, n and k, divided by commas, semicolons or tabs",
             table.path);
-    check_columns(lines, &table.header);
+    set_header(lines, &table, header);
     return table;
 }
 
@@ -142,12 +151,7 @@ static void read_later_header(const line_reader *lines, csv_table *table)
 {
     words header;
     table->separator = split_header(lines->line, &header);
-    check_columns(lines, &header);
-    if (table->had_rows && !same_names(&header, &table->header))
-        die(EXIT_USAGE, "%sa second header, with other columns; give each table a file of its own",
-            line_origin(lines->path, lines->number).chars);
-    free_words(&table->header);
-    table->header = header;
+    set_header(lines, table, header);
 }
 
 /* ---- Rows ---- */
@@ -243,15 +247,20 @@ void free_csv(csv_table *table)
 {
     forget_csv_rows(table);
     free(table->rows);
+    free_words(&table->names);
     free_words(&table->header);
 }
 
 const char *csv_cell(const csv_table *table, int row, const char *column)
 {
-    for (int i = 0; i < table->header.count; i++)
-        if (same_name(own_name(table->header.at[i]), column))
-            return table->rows[row].cells.at[i];
-    return "";
+    const int index = find_name(&table->names, column);
+    return index < 0 ? "" : table->rows[row].cells.at[index];
+}
+
+const char *csv_cell_or(const csv_table *table, int row, const char *column, const char *fallback)
+{
+    const char *cell = csv_cell(table, row, column);
+    return *cell ? cell : fallback;
 }
 
 text csv_origin(const csv_table *table, int row)

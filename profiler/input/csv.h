@@ -15,6 +15,7 @@ typedef struct csv_row {
 typedef struct csv_table {
     const char *path;
     words header;
+    words names; /* the same, with Gemmsmith's names for other tools' */
     char separator;
     csv_row *rows;
     int row_count;
@@ -35,6 +36,7 @@ void forget_csv_rows(csv_table *table);
 
 /* The cell under `column`; empty if there is no such column. */
 const char *csv_cell(const csv_table *table, int row, const char *column);
+const char *csv_cell_or(const csv_table *table, int row, const char *column, const char *fallback);
 /* The same, but a number loses its marks between thousands, and a decimal comma becomes a point. */
 text csv_number(const csv_table *table, int row, const char *column, bool is_whole);
 /* A time or a count, which is zero if the cell is empty. */

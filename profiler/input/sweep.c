@@ -100,10 +100,7 @@ static bool is_required(const csv_table *table, int row, const char *column)
 {
     if (strcmp(column, "type") != 0)
         return strcmp(column, "m") == 0 || strcmp(column, "n") == 0 || strcmp(column, "k") == 0;
-    bool has_column = false;
-    for (int i = 0; i < table->header.count; i++)
-        has_column |= same_name(own_name(table->header.at[i]), column);
-    return has_column && !*csv_cell(table, row, "A");
+    return find_name(&table->names, column) >= 0 && !*csv_cell(table, row, "A");
 }
 
 static spec open_spec_of_row(const csv_table *table, int row)
@@ -132,7 +129,7 @@ spec spec_of_row(const csv_table *table, int row)
 void warn_of_misspelt_columns(const csv_table *table)
 {
     for (int i = 0; i < table->header.count; i++) {
-        nearest search = {.typed = own_name(table->header.at[i])};
+        nearest search = {.typed = table->names.at[i]};
         for (int j = 0; j < field_count; j++)
             consider(&search, fields[j].name);
         if (!field_named(search.typed) && is_close(&search))

@@ -7,7 +7,7 @@ TestSuite(profiler_usage, .init = enter_shell_folder);
 
 Test(profiler_usage, every_command_has_help)
 {
-    const char *commands[] = {"list", "profile", "explain", "verify", "bench"};
+    const char *commands[] = {"list", "profile", "tune", "report", "explain", "verify", "bench"};
     for (size_t i = 0; i < sizeof commands / sizeof *commands; i++) {
         ASSERT_SAYS(shell(0, CLI "--help"), commands[i]);
         ASSERT_SAYS(shell(0, CLI "%s --help", commands[i]), "--");
