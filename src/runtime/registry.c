@@ -74,8 +74,8 @@ static gms_status load(const gms_context *gms, const gms_kernel *kernel, gms_loa
     const gms_kernel_info *info = &kernel->info;
     void *function;
     const gms_status status =
-        gms->device->driver->load(gms->device, kernel->image, info->name,
-                                  (uint32_t)gms_shared_room(gms, kernel), &loaded->module, &function);
+        gms->device->driver->load(gms->device, kernel->image, info->name, gms->device->shared_bytes_per_block,
+                                  &loaded->module, &function);
     if (status != GMS_OK)
         return gms_fail(status, "cannot load %s: %s", info->name, gms_last_error());
     loaded->function = function;

@@ -1,0 +1,112 @@
+/* Takes a tile's sums to D or to a slot, through shared memory, a slab of rows at a time. A slab lies there
+ * in lines that run as D's do. Neighbouring threads take neighbours in a line, and each takes a few lines,
+ * so accesses coalesce at any alignment and several loads of C are in flight. */
+#pragma once
+
+#include "kernel/epilogue.h"
+#include "kernel/scheduler.h"
+
+enum {
+    SLAB_M = TILE_M / SLABS,
+    SLAB_FRAGMENTS = FRAGMENTS_M / SLABS,
+    SLAB_BYTES = SLAB_M * TILE_N * NUMBER_BYTES + (SLAB_M > TILE_N ? SLAB_M : TILE_N) * CHUNK_BYTES,
+    LINES_AT_ONCE = NUMBER_BYTES < 16 && SLAB_M * TILE_N >= 8 * THREADS ? 8 : 4
+};
+
+typedef struct warp_sums {
+    sum_fragment at[FRAGMENTS_M][FRAGMENTS_N];
+} warp_sums;
+
+DEVICE uint32_t slab_pitch(bool along_n)
+{
+    return (along_n ? TILE_N : (int)SLAB_M) * NUMBER_BYTES + CHUNK_BYTES;
+}
+
+DEVICE uint32_t slab_place(bool along_n, uint32_t row, uint32_t col)
+{
+    return (along_n ? row : col) * slab_pitch(along_n) + (along_n ? col : row) * NUMBER_BYTES;
+}
+
+/* Each slice of k has a slab of its own. `slab` and `along_n` are constants. */
+DEVICE void sums_to_slab(const warp_sums *sums, int slab, bool along_n)
+{
+    const warp_position at = own_warp();
+    const uint32_t lane = USES_WMMA ? 0 : at.lane;
+    const uint32_t first = shared_base() + at.slice * SLAB_BYTES +
+                           slab_place(along_n, at.row + mma_c_row(lane, 0), at.col + mma_c_col(lane, 0));
+    UNROLL
+    for (int f = 0; f < SLAB_FRAGMENTS * FRAGMENTS_N; f++) {
+        const int down = f / FRAGMENTS_N, across = f % FRAGMENTS_N;
+        const sum_fragment *own = &sums->at[slab * SLAB_FRAGMENTS + down][across];
+        const uint32_t place = first + slab_place(along_n, down * WARPS_M * MMA_M, across * WARPS_N * MMA_N);
+#if USES_WMMA
+        mma_store(own->part[0], place, slab_pitch(along_n), along_n);
+#else
+        UNROLL
+        for (int i = 0; i < MMA_C_ELEMENTS; i++)
+            number_to_shared(place + slab_place(along_n, mma_c_row(0, i), mma_c_col(0, i)), sum_of(own, i));
+#endif
+    }
+}
+
+DEVICE number sum_of_slices(uint32_t address)
+{
+    number sum = number_from_shared(address);
+    UNROLL
+    for (int slice = 1; slice < SLICES; slice++)
+        sum = number_add(sum, number_from_shared(address + slice * SLAB_BYTES));
+    return sum;
+}
+
+DEVICE void store_slab(const gms_mma_args *args, const work_item *item, const factors *f, destination to,
+                       int slab)
+{
+    const gms_schedule_args *s = &args->schedule;
+    const bool along_n = s->slots_along_n;
+    const uint32_t pitch = slab_pitch(along_n);
+    ROLLED
+    for (uint32_t piece = own_thread(); piece < SLAB_M * TILE_N / LINES_AT_ONCE; piece += THREADS) {
+        const uint32_t slab_row = along_n ? piece / TILE_N * LINES_AT_ONCE : piece % SLAB_M;
+        const uint32_t tile_col = along_n ? piece % TILE_N : piece / SLAB_M * LINES_AT_ONCE;
+        const uint32_t tile_row = slab * SLAB_M + slab_row;
+        const int32_t row = (int32_t)(item->tile.m * TILE_M + tile_row),
+                      col = (int32_t)(item->tile.n * TILE_N + tile_col);
+        const int32_t rows_left = (int32_t)args->gemm.m - row, cols_left = (int32_t)args->gemm.n - col;
+        if (rows_left <= 0 || cols_left <= 0)
+            continue;
+        const uint32_t first = shared_base() + slab_place(along_n, slab_row, tile_col);
+        number sums[LINES_AT_ONCE];
+        UNROLL
+        for (int i = 0; i < LINES_AT_ONCE; i++)
+            sums[i] = sum_of_slices(first + i * pitch);
+        if (item->partial) {
+            const matrix_line slot = {slot_address(s, item->slot, tile_row, tile_col, NUMBER_BYTES),
+                                      (along_n ? TILE_N : TILE_M) * NUMBER_BYTES};
+            store_as(NUMBER_TYPE, slot, sums, LINES_AT_ONCE, LINES_AT_ONCE);
+        } else {
+            store_line(&args->gemm.out, f, to, row, col, !along_n, sums, LINES_AT_ONCE,
+                       along_n ? rows_left : cols_left);
+        }
+    }
+}
+
+/* The slabs take the stages' place. */
+DEVICE void store_tile(const gms_mma_args *args, const work_item *item, const warp_sums *sums)
+{
+    const factors f = load_factors(&args->gemm.out);
+    const destination to = destination_of(&args->gemm.out, &f, item->tile.batch);
+    ROLLED
+    for (int slab = 0; slab < SLABS; slab++) {
+        block_sync();
+        UNROLL
+        for (int constant = 0; constant < SLABS; constant++) {
+            if (constant == slab && args->schedule.slots_along_n)
+                sums_to_slab(sums, constant, true);
+            else if (constant == slab)
+                sums_to_slab(sums, constant, false);
+        }
+        block_sync();
+        store_slab(args, item, &f, to, slab);
+    }
+    block_sync();
+}
