@@ -10,6 +10,7 @@ typedef struct range {
 /* Types as a benchmark suite names them. One that stands twice is drawn twice as often. LAYERS are those of
  * neural networks: round sizes, and both operands contiguous along k. */
 static const char HALVES[] = "bf16,bf16,bf16,f16", WIDE[] = "f32,f32,f64,f64,cf32,cf64";
+static const char DOUBLES[] = "f64,f64,f64,cf64,cf64";
 static const char LAYERS[] = "bf16", NARROW[] = "s8,s8,e4m3,e4m3,s4,b1,w4a16";
 
 typedef struct kind {
@@ -33,6 +34,11 @@ static const kind kinds[] = {
     {2, {2, 64}, {1, 64}, {2, 64}, {1000, 1e6}, true, HALVES},            /* tiny, batched */
     {5, {2, 64}, {1, 64}, {2, 64}, {1000, 1e6}, true, WIDE},
     {3, {16, 4096}, {2, 4096}, {16, 8192}, {1, 1}, false, WIDE},
+    {4, {96, 6144}, {96, 6144}, {32, 6144}, {1, 1}, false, DOUBLES},
+    {1, {64, 4096}, {64, 4096}, {64, 4096}, {1, 1}, true, DOUBLES},
+    {1, {2048, 200000}, {8, 256}, {8, 1024}, {1, 1}, false, DOUBLES}, /* tall */
+    {1, {8, 512}, {8, 512}, {512, 131072}, {1, 1}, false, DOUBLES},
+    {1, {32, 512}, {32, 512}, {32, 512}, {4, 512}, false, DOUBLES},
     {7, {256, 16384}, {256, 16384}, {512, 16384}, {1, 1}, false, NARROW},
     {6, {512, 32768}, {1, 256}, {512, 16384}, {1, 1}, false, NARROW},
     {7, {2048, 32768}, {16, 1024}, {2048, 16384}, {1, 1}, false, LAYERS}, /* large weights */
@@ -112,9 +118,10 @@ static double bytes_moved(const spec *spec)
 spec draw_problem(uint64_t seed, int index)
 {
     const kind *kind = draw_kind(index);
-    const double most_operations = kind->types == WIDE     ? MOST_FMA_OPERATIONS
-                                   : kind->types == NARROW ? 4 * MOST_TENSOR_OPERATIONS
-                                                           : MOST_TENSOR_OPERATIONS;
+    const double most_operations = kind->types == WIDE      ? MOST_FMA_OPERATIONS
+                                   : kind->types == DOUBLES ? MOST_TENSOR_OPERATIONS / 10
+                                   : kind->types == NARROW  ? 4 * MOST_TENSOR_OPERATIONS
+                                                            : MOST_TENSOR_OPERATIONS;
     uint64_t counter = scramble(scramble(seed) + (uint64_t)index);
     spec spec;
     do

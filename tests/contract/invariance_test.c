@@ -118,6 +118,16 @@ Test(invariance, every_layout_with_odd_sizes)
     }
 }
 
+Test(invariance, f64_and_cf64)
+{
+    for (int i = 0; i < 4; i++) {
+        recipe r = recipe_of(SAME_TYPES(i < 2 ? GMS_F64 : GMS_CF64), blas_layouts[i], sized(333, 35), TOKENS,
+                             sized(1001, 70) + i / 3);
+        r.a.conjugate = i == 3;
+        check_sweep(r, axis_of_turn(i), sized(1024, 64), 2);
+    }
+}
+
 Test(invariance, long_k)
 {
     for (int i = 0; i < 2; i++)

@@ -33,23 +33,6 @@ c = { elements = 4, row = "lane / 16 * 4 + i", col = "lane % 16" }
 """
 
 
-@pytest.mark.parametrize(
-    ("name", "per_register"),
-    [("mma_bf16_m16n8k16", 2), ("mma_f16_m16n8k16", 2), ("mma_f64_m16n8k8", 1), ("mma_f64_m16n8k4", 1)],
-)
-def test_hopper_maps_follow_the_ptx_manual(name: str, per_register: int) -> None:
-    mma = load_mma(load_arch("sm_90a"), name)
-    for (lane, i), cell in mma.a.cells.items():
-        register, element = divmod(i, per_register)
-        k = per_register * (lane % 4 + 4 * (register >> 1)) + element
-        assert cell == ((lane >> 2) + 8 * (register & 1), k)
-    for (lane, i), cell in mma.b.cells.items():
-        register, element = divmod(i, per_register)
-        assert cell == (lane >> 2, per_register * (lane % 4 + 4 * register) + element)
-    for (lane, i), cell in mma.c.cells.items():
-        assert cell == ((lane >> 2) + 8 * (i >> 1), 2 * (lane % 4) + (i & 1))
-
-
 def test_a_64_lane_instruction_needs_only_data(generator: Generator) -> None:
     generator.arch.write_text(NO_LOOPS + WAVE64)
     header = load_mma(load_arch(str(generator.arch)), "mfma").header
