@@ -186,8 +186,7 @@ void require_matches(const char *flag, const char *filter, const words *names, c
         for (int j = 0; j < names->count && !matched; j++)
             matched = passes_filter(patterns.at[i], names->at[j]);
         if (!matched)
-            die(EXIT_USAGE, "--%s: '%s' matches no %s (a pattern must match a whole name; * is any text)",
-                flag, patterns.at[i], what);
+            die(EXIT_USAGE, "--%s: '%s' matches no %s (* stands for any text)", flag, patterns.at[i], what);
     }
     free_words(&patterns);
 }

@@ -178,7 +178,7 @@ static family family_from(const suite *suite, const result *results, int first)
 {
     family family = {.peer_is_cublas = true};
     for (int i = 0; i < suite->count; i++) {
-        if (strcmp(suite->rows[i].family, suite->rows[first].family) != 0)
+        if (!same_name(suite->rows[i].family, suite->rows[first].family))
             continue;
         if (i < first)
             break;

@@ -12,7 +12,7 @@
 /* The bytes of the character at `at`, if it shows as a gap: a control character, or any kind of space. */
 static size_t gap_at(const char *at)
 {
-    static const char *const spaces[] = {"\u00A0", "\u2009", "\u200B", "\u202F"};
+    static const char *const spaces[] = {"\u2009", "\u200B", "\u202F"};
     for (int i = 0; i < COUNT_OF(spaces) && *at & 0x80; i++)
         if (starts_with(at, spaces[i]))
             return strlen(spaces[i]);
@@ -208,6 +208,8 @@ bool read_csv_row(line_reader *lines, csv_table *table)
                 skip_comment(lines, table);
             continue;
         }
+        if (starts_with(lines->line, "```"))
+            continue;
         csv_row row = split_row(lines, table->separator);
         if (!has_a_size(table, &row.cells) && is_csv_header(lines->line)) {
             read_later_header(lines, table);

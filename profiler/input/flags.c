@@ -179,8 +179,7 @@ arguments parse_arguments(const command *command, int count, char **strings)
     }
     if (command->operand && !parsed.operand)
         die(EXIT_USAGE, "usage: gemmsmith %s [FLAGS] %s", command->name, command->operand);
-    if (command->speaks_cutlass)
-        translate_cutlass_values(&parsed);
+    translate_cutlass_values(&parsed);
     return parsed;
 }
 

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
+#define NO_BREAK_SPACE "\xC2\xA0"
 
 enum { USUAL_LINE = 256 };
 
@@ -35,6 +36,18 @@ static void put_byte(line_reader *reader, size_t length, int byte)
     reader->line[length] = (char)byte;
 }
 
+/* On any line, since files may have been joined, or pasted from a web page. */
+static void remove_invisibles(char *line)
+{
+    const char *from = starts_with(line, BYTE_ORDER_MARK) ? line + strlen(BYTE_ORDER_MARK) : line;
+    for (; *from; from++) {
+        const bool is_space = *from == *NO_BREAK_SPACE && starts_with(from, NO_BREAK_SPACE);
+        from += is_space;
+        *line++ = is_space ? ' ' : *from;
+    }
+    *line = '\0';
+}
+
 bool next_line(line_reader *reader)
 {
     if (reader->repeats) {
@@ -45,16 +58,15 @@ bool next_line(line_reader *reader)
     size_t length = 0;
     int byte = getc_unlocked(reader->file);
     for (; byte != EOF && byte != '\n' && byte != '\r'; byte = getc_unlocked(reader->file))
-        put_byte(reader, length++, byte);
+        if (byte != '\0' || !reader->skips_zeros)
+            put_byte(reader, length++, byte);
     reader->line[length] = '\0';
     const int after = byte == '\r' ? getc_unlocked(reader->file) : '\n';
     if (after != '\n')
         ungetc(after, reader->file);
     if (ferror(reader->file))
         die_reading(reader->path);
-    /* On any line, since files may have been joined. */
-    if (starts_with(reader->line, BYTE_ORDER_MARK))
-        memmove(reader->line, reader->line + strlen(BYTE_ORDER_MARK), length + 1 - strlen(BYTE_ORDER_MARK));
+    remove_invisibles(reader->line);
     return byte != EOF || length > 0;
 }
 

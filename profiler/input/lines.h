@@ -8,10 +8,12 @@ enum { LONGEST_LINE = 1 << 20 };
 typedef struct line_reader {
     const char *path;
     FILE *file;
-    char *line; /* without its end, which is LF, CRLF or CR, or a byte-order mark */
+    char *
+        line; /* without its end, which is LF, CRLF or CR, or a byte-order mark; no-break spaces are spaces */
     size_t capacity;
     int64_t number;
-    bool repeats; /* set it to have next_line give this line again */
+    bool skips_zeros; /* set it for a log, which has gaps where several processes wrote to it */
+    bool repeats;     /* set it to have next_line give this line again */
 } line_reader;
 
 /* Both die if the file cannot be read, is not text, or has a line that is too long. */

@@ -113,6 +113,8 @@ static spec open_spec_of_row(const csv_table *table, int row)
         const bool is_whole = field_takes_ranges(field);
         const text number = csv_number(table, row, field->name, is_whole);
         const char *rule = field->parse(field, is_whole || field_is_real(field) ? number.chars : cell, &spec);
+        if (!*cell)
+            rule = "every problem needs one; remove a row such as a total, or start it with #";
         if (rule)
             die(EXIT_USAGE, "%s%s is '%.200s': %s", csv_origin(table, row).chars, field->name, cell, rule);
     }

@@ -10,9 +10,9 @@ enum { MOST_FAMILIES = 1000 };
 
 static int index_in(words *names, const char *name, const csv_table *table)
 {
-    for (int i = 0; i < names->count; i++)
-        if (strcmp(names->at[i], name) == 0)
-            return i;
+    const int index = find_name(names, name);
+    if (index >= 0)
+        return index;
     if (names->count == MOST_FAMILIES)
         die(EXIT_USAGE, "%sa report may have at most %d families or devices", csv_origin(table, 0).chars,
             MOST_FAMILIES);

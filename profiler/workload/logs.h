@@ -31,7 +31,8 @@ bool read_lt_line(cublas_log *log, const line_reader *lines, workload *to);
 
 /* ---- PyTorch's TunableOp ---- */
 
-bool read_tunableop_line(const line_reader *lines, workload *to);
+/* Once the file `is_known` to be one, any other line is reported. */
+bool read_tunableop_line(bool *is_known, const line_reader *lines, workload *to);
 
 /* ---- What they share ---- */
 

@@ -58,11 +58,11 @@ static void read_recording(line_reader *lines, workload *to)
 static bool read_lines(line_reader *lines, workload *to)
 {
     cublas_log log = {0};
-    bool is_log = false;
+    bool is_log = false, is_tunableop = false;
     while (next_line(lines)) {
         if (read_cublas_line(&log, lines, to) || read_lt_line(&log, lines, to) ||
-            read_tunableop_line(lines, to))
-            is_log = true;
+            read_tunableop_line(&is_tunableop, lines, to))
+            is_log = lines->skips_zeros = true;
         if (is_log)
             continue;
         if (is_format_line(lines, GMS_TUNING_FORMAT))

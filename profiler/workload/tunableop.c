@@ -120,12 +120,19 @@ static gms_status read_call(const char *at, gms_problem *problem)
     return has_bias ? add_bias(problem, types[ROLE_D]) : GMS_OK;
 }
 
-bool read_tunableop_line(const line_reader *lines, workload *to)
+bool read_tunableop_line(bool *is_known, const line_reader *lines, workload *to)
 {
-    const char *at = lines->line + strspn(lines->line, BETWEEN_FIELDS), *mark = strcasestr(at, MARK);
-    if (!mark || *at == '#' || mark > at + strcspn(at, BETWEEN_FIELDS))
-        return take(&at, "Validator") && strchr(BETWEEN_FIELDS, *at);
     const origin origin = {lines->path, lines->number};
+    const char *at = lines->line + strspn(lines->line, BETWEEN_FIELDS), *mark = strcasestr(at, MARK);
+    if (!*at || *at == '#')
+        return false;
+    if (!mark || mark > at + strcspn(at, BETWEEN_FIELDS)) {
+        const bool is_validator = take(&at, "Validator") && *at && strchr(",;\t\"", *at);
+        if (*is_known && !is_validator)
+            omit_call(to, origin, "it does not start with an operator such as GemmTunableOp_Half_TN");
+        return *is_known |= is_validator;
+    }
+    *is_known = true;
     gms_problem problem;
     if (read_call(at, &problem) == GMS_OK)
         add_call(to, origin, &problem);

@@ -8,7 +8,7 @@ TestSuite(profiler_report, .init = enter_shell_folder);
 
 static const char suite_results[] = HEADER "dense,first,bf16,1000,1000,1000,k1,4,8,yes\n"
                                            "odd,third,f32,100,100,100,k3,2,3,yes\n"
-                                           "dense,second,bf16,2000,2000,2000,k2,20,160,yes\n"
+                                           "Dense,second,bf16,2000,2000,2000,k2,20,160,yes\n"
                                            "odd,fourth,f32,100,100,100,k4,1,9,no\n";
 
 Test(profiler_report, it_gives_means_rates_and_roofs)

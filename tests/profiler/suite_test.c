@@ -51,6 +51,8 @@ Test(profiler_suite, files_as_people_save_them_give_the_same_problems)
 {
     const char *files[] = {
         "\xEF\xBB\xBFm,n,k,type\r\n8,16,24,f16\r\n5,3,7,f32\r\n",
+        "```\nm,n,k,type\n8\u00A0,16,24,f16\nm,n,k,type\n5,3,7,f32\n```\n",
+        "sep=;\nm;n;k;dtype;alpha\n8;16;24;Half;1,0\n5;3;7;float32;1\n",
         "m,n,k,type\r8,16,24,f16\r5,3,7,f32",
         "My shapes, March\n\n M ; N ; K ; Type\n8; 16; 24; F16\n;;;\n# later\n5;3;7;f32;;\n\n",
         "type\tk\tn\tm\tnote\nf16\t24\t16\t8\nf32\t7\t3\t5\tsmall, odd\n",
@@ -75,6 +77,7 @@ Test(profiler_suite, a_bad_file_is_refused_with_its_cause)
         {"m,n,k,M\n1,2,3,4\n", "two columns named M"},
         {"m,n,k\n1,2,3\n\n1,2\n", "line 4: k is ''"},
         {"name,type,m,n,k\na,f16,1,2,3\nTotal,,1,2,3\n", "line 3: type is ''"},
+        {"m,n,k\n1,2,3\nk,n,m\n1,2,3\n", "line 3: a second header, with other columns"},
         {"m,n,k\n4,096,2,3\n", "line 2: has 4 cells"},
         {"m,n,k\n\"4,000\",2,3\n", "line 2: m is '4,000', where ',' may mark thousands or a fraction"},
         {"m;n;k\n4.000;2;3\n", "line 2: m is '4.000'"},

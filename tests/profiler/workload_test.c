@@ -152,6 +152,13 @@ Test(profiler_workload, a_cublaslt_log_gives_math_and_scales)
     ASSERT_WARNED("line 3: left out: the drop-in does not serve epilogue=EPILOGUE_DGELU");
 }
 
+Test(profiler_workload, a_log_may_have_gaps_and_no_break_spaces)
+{
+    save_file("one", CALL("cublasSgemm_v2") TN("32") END("DEFAULT_MATH"));
+    ASSERT_SAYS(shell(0, "(cat one; head -c 99 /dev/zero; sed 's/ /\u00A0/g' one) | " LIST "/dev/stdin"),
+                " 2  no");
+}
+
 /* ---- TunableOp ---- */
 
 Test(profiler_workload, tunableop_files_old_and_new)
@@ -164,11 +171,13 @@ Test(profiler_workload, tunableop_files_old_and_new)
         "\"GemmTunableOp_BFloat16_TN\";\"tn_32_8_16\";7;0,01\r\n"
         "GemmTunableOp_tf32_NT,nt_8_8_8_ld_8_8_8\n"
         "GemmTunableOp_c10::complex<float>_NN,nn_2_2_2_ld_2_2_2\n"
-        "GemmTunableOp_Half_TN,tn_32_8\n",
+        "GemmTunableOp_Half_TN,tn_32_8\n"
+        "Gemm,tn_32_8_16\n",
         "1 m=48 n=8 k=200 batch=12 A=f32:column B=f32:column D=f32:column\n"
         "1 m=64 n=48 k=32 A=e4m3:row B=e5m2:column D=bf16:column scales-a=f32:1xall scales-b=f32:allx1\n"
         "2 " SIZES "A=bf16:row B=bf16:column D=bf16:column\n"
         "1 m=8 n=8 k=8 A=f32:column B=f32:row D=f32:column math=tf32\n"
         "1 m=2 n=2 k=2 A=cf32:column B=cf32:column D=cf32:column\n");
+    ASSERT_WARNED("line 9: left out: it does not start with an operator");
     ASSERT_WARNED("line 8: left out: its parameters are not like");
 }
