@@ -145,12 +145,13 @@ static bool has_started(const tuner *tuner)
 static void tune_job(tuner *tuner, const job *job, const char *title)
 {
     const text progress = format_text("%s ", title);
-    tuner->options.progress = progress.chars;
+    ranking_options options = tuner->options;
+    options.progress = progress.chars;
     ranking ranking;
     const int turn = take_turn(&tuner->rig);
     if (!has_started(tuner))
         warm_rig(&tuner->rig);
-    const gms_status status = rank_variants(&tuner->rig, &job->spec, &tuner->options, &ranking);
+    const gms_status status = rank_variants(&tuner->rig, &job->spec, &options, &ranking);
     end_turn(turn);
     if (status == GMS_OK) {
         tuner->failed += print_wrong_variants(&job->spec, &ranking) > 0;

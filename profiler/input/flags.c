@@ -192,21 +192,31 @@ void free_arguments(arguments *arguments)
 
 /* ---- Values ---- */
 
+/* Where a flag's value is kept; NULL if it was not given. */
+static char **place_of_value(const arguments *arguments, const char *name)
+{
+    for (int i = 0; i < arguments->values.count; i++)
+        if (same_name(arguments->names.at[i], name))
+            return &arguments->values.at[i];
+    return NULL;
+}
+
 const char *flag_value(const arguments *arguments, const char *name)
 {
-    const int index = find_name(&arguments->names, name);
-    return index < 0 ? NULL : arguments->values.at[index];
+    char **place = place_of_value(arguments, name);
+    return place ? *place : NULL;
 }
 
 void set_flag(arguments *arguments, const char *name, const char *value)
 {
-    if (!flag_value(arguments, name)) {
-        add_word(&arguments->names, name, strlen(name));
-        add_word(&arguments->values, "", 0);
+    char **place = place_of_value(arguments, name);
+    if (place) {
+        free(*place);
+        *place = copy_string(value);
+        return;
     }
-    char **place = &arguments->values.at[find_name(&arguments->names, name)], *old = *place;
-    *place = copy_string(value);
-    free(old);
+    add_word(&arguments->names, name, strlen(name));
+    add_word(&arguments->values, value, strlen(value));
 }
 
 void extend_flag(arguments *arguments, const char *name, const char *value)

@@ -24,31 +24,18 @@ static void add_tick(axis *axis, double value)
         axis->ticks[axis->tick_count++] = value;
 }
 
-static void settle_linear(axis *axis)
+/* Up to six, at multiples of 1, 2 or 5 times a power of ten. */
+static void add_even_ticks(axis *axis)
 {
-    const double decade = pow(10, floor(log10(axis->high / 5))), least = axis->high / 5 / decade;
-    const double step = decade * (least <= 1 ? 1 : least <= 2 ? 2 : least <= 5 ? 5 : 10);
-    axis->low = 0;
-    axis->high *= 1.06;
+    const double least = (axis->high - axis->low) / 6, decade = pow(10, floor(log10(least)));
+    const double step = decade * (least <= 2 * decade ? 2 : least <= 5 * decade ? 5 : 10);
     for (int i = 0; i < MOST_TICKS; i++)
-        add_tick(axis, i * step);
+        add_tick(axis, (ceil(axis->low / step) + i) * step);
 }
 
-static void settle_logarithmic(axis *axis)
+static void add_logarithmic_ticks(axis *axis)
 {
-    const double margin = fmax(pow(axis->high / axis->low, 0.05), 1.05);
-    axis->low /= margin;
-    axis->high *= margin;
     const double decades = log10(axis->high / axis->low);
-    if (decades < 0.7) {
-        const double step = pow(10, floor(log10((axis->high - axis->low) / 2)));
-        const double wider = step * ((axis->high - axis->low) / step > 12  ? 5
-                                     : (axis->high - axis->low) / step > 6 ? 2
-                                                                           : 1);
-        for (int i = 0; i < MOST_TICKS; i++)
-            add_tick(axis, (ceil(axis->low / wider) + i) * wider);
-        return;
-    }
     for (int power = (int)floor(log10(axis->low)); power <= log10(axis->high);
          power += 1 + (int)(decades / 7)) {
         add_tick(axis, pow(10, power));
@@ -66,7 +53,10 @@ void settle(axis *axis, bool is_logarithmic, double start, double end)
     axis->is_logarithmic = is_logarithmic;
     axis->start = start;
     axis->end = end;
-    (is_logarithmic ? settle_logarithmic : settle_linear)(axis);
+    const double margin = is_logarithmic ? fmax(pow(axis->high / axis->low, 0.05), 1.05) : 1.05;
+    axis->low = is_logarithmic ? axis->low / margin : 0;
+    axis->high *= margin;
+    (is_logarithmic && axis->high > 5 * axis->low ? add_logarithmic_ticks : add_even_ticks)(axis);
 }
 
 double pixel_of(const axis *axis, double value)

@@ -135,7 +135,7 @@ static void open_panel(FILE *out, panel *panel, bool is_logarithmic, const char 
     settle(x, is_logarithmic || is_wide(x), PANEL_LEFT, panel->width - PANEL_RIGHT);
     settle(y, is_logarithmic || is_wide(y), panel->height - PANEL_BOTTOM, PANEL_TOP);
     open_svg(out, panel->width, panel->height, title);
-    draw_text(out, "strong", PANEL_LEFT, 16, shortened(title).chars);
+    draw_text(out, "strong", PANEL_LEFT + 12, 16, shortened(title).chars);
     draw_text(out, "soft end", PANEL_LEFT - 7, 16, "Top/s");
     draw_text(out, "soft middle", (x->start + x->end) / 2, y->start + 32, x_label);
     for (int i = 0; i < x->tick_count; i++) {

@@ -30,12 +30,12 @@ static text type_of(const spec *spec)
                   : format_text("%s x %s", gms_type_name(a), gms_type_name(b));
 }
 
-static finding *add_finding(findings *all, const csv_table *table, const spec *spec, char *identity)
+static finding *add_finding(findings *all, const csv_table *table, const spec *spec, const char *identity)
 {
     const text type = type_of(spec), flags = spec_as_flags(spec);
     finding *added = allocate(1, sizeof *added);
     *added = (finding){.spec = *spec,
-                       .identity = identity,
+                       .identity = copy_string(identity),
                        .name = copy_string(csv_cell_or(table, 0, "name", flags.chars)),
                        .peer = copy_string(csv_cell_or(table, 0, "peer", PEER_NAME)),
                        .family = index_in(&all->families, csv_cell_or(table, 0, "family", type.chars), table),
@@ -95,10 +95,9 @@ static void add_row(findings *all, const csv_table *table)
                  csv_cell(table, 0, "device"), table->path) < 0)
         die(EXIT_FAILED, "out of host memory");
     finding *to = problem_of_row(all, identity, run.rank);
-    if (to)
-        free(identity);
-    else
+    if (!to)
         to = add_finding(all, table, &spec, identity);
+    free(identity);
     to->runs = make_room(to->runs, to->run_count, sizeof run);
     to->runs[to->run_count++] = run;
     all->has_variants |= run.rank > 0;

@@ -151,7 +151,7 @@ static gms_status read_call(const char *line, bool is_internal, gms_problem *pro
 {
     const text compute = value_of(line, "computeDesc");
     const char *settings = compute.chars;
-    gms_matrix a, b, d;
+    gms_matrix a = {0}, b = {0}, d = {0};
     GMS_TRY(read_matrix(line, ROLE_A, constant_of(settings, "transa", operations), &a));
     GMS_TRY(read_matrix(line, ROLE_B, constant_of(settings, "transb", operations), &b));
     GMS_TRY(read_matrix(line, ROLE_D, BLAS_OP_N, &d));
