@@ -1,9 +1,9 @@
 /* The gemmsmith command. See docs/profiler.md. */
 #include "commands/commands.h"
 
-static const command *const commands[] = {&profile_command,   &explain_command, &tune_command,
-                                          &bench_command,     &report_command,  &verify_command,
-                                          &calibrate_command, &list_command,    &run_command};
+static const command *const commands[] = {
+    &profile_command, &explain_command,  &tune_command,      &bench_command, &report_command,
+    &verify_command,  &accuracy_command, &calibrate_command, &list_command,  &run_command};
 
 static void print_usage(FILE *to)
 {

@@ -4,7 +4,7 @@
 #include "input/flags.h"
 
 extern const command list_command, run_command, profile_command, explain_command, verify_command,
-    bench_command, calibrate_command, tune_command, report_command;
+    accuracy_command, bench_command, calibrate_command, tune_command, report_command;
 
 #define KERNELS_FLAG                                                                                         \
     {                                                                                                        \
