@@ -64,12 +64,18 @@ def find_bases(own: Fields, path: Path) -> list[Path]:
     return bases
 
 
+def read_toml(path: Path) -> Table:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except UnicodeDecodeError as error:
+        raise SpecError(f"{path}: must be saved as UTF-8: {error}") from error
+    except (OSError, tomllib.TOMLDecodeError) as error:
+        raise SpecError(f"{path}: {error}") from error
+
+
 def read_file(path: Path, extended_by: tuple[Path, ...] = ()) -> tuple[Table, list[Path]]:
     """The merged contents, and every file that they came from, `path` first."""
-    try:
-        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except (OSError, UnicodeDecodeError, tomllib.TOMLDecodeError) as error:
-        raise SpecError(f"{path}: {error}") from error
+    table = read_toml(path)
     own = Fields(table, str(path))
     merged: Table = {}
     files = [path]

@@ -1,14 +1,20 @@
 """Writes the sources, the registry and the manifests."""
 
+import hashlib
 import json
 from pathlib import Path
 
 import jinja2
 
 from generator.arch import Arch
+from generator.expand import loop_names
 from generator.kernel import Kernel, dimensions
+from generator.kernel_pack import Pack
 
-TEMPLATES = Path(__file__).parent.parent / "templates"
+ROOT = Path(__file__).parent.parent
+TEMPLATES = ROOT / "templates"
+# What a kernel pack and the library must agree on.
+INTERFACE = (ROOT / "src/runtime/registry.h", *sorted(TEMPLATES.glob("args/*.h")))
 
 
 def write_if_changed(path: Path, text: str) -> None:
@@ -42,6 +48,18 @@ def cost_lines(arch: Arch) -> list[str]:
     return path.read_text(encoding="utf-8-sig").splitlines() if path.exists() else []
 
 
+def pack_cost_lines(pack: Pack) -> list[str]:
+    """A pack's kernel starts from the constants of its built-in twin."""
+    rows = [line.partition(" ") for arch in pack.archs for line in cost_lines(arch)]
+    names = {kernel.name for kernel in pack.kernels}
+    own = [f"{name}_{pack.name} {rest}" for name, _, rest in rows if f"{name}_{pack.name}" in names]
+    return ["gemmsmith-costs 1", *own]
+
+
+def interface_hash() -> str:
+    return hashlib.sha256(b"".join(path.read_bytes() for path in INTERFACE)).hexdigest()[:16]
+
+
 def remove_dropped_sources(kernels: list[Kernel], out: Path) -> None:
     """Removes only what an earlier run wrote: such a source is named in the manifest."""
     manifest = out / "manifest.json"
@@ -52,13 +70,18 @@ def remove_dropped_sources(kernels: list[Kernel], out: Path) -> None:
             source.unlink()
 
 
-def emit(archs: list[Arch], kernels: list[Kernel], out: Path) -> None:
+def emit(archs: list[Arch], kernels: list[Kernel], out: Path, pack: Pack | None = None) -> None:
     remove_dropped_sources(kernels, out)
     environment = template_environment()
     by_name = {arch.name: arch for arch in archs}
+    epilogue = pack.epilogue if pack else None
+    if epilogue:
+        text = environment.get_template("custom_expression.h.j2").render(pack=pack, epilogue=epilogue)
+        write_if_changed(out / "custom_expression.h", text)
     for arch in archs:
         write_if_changed(
-            out / arch.name / "target.h", environment.get_template("target.h.j2").render(arch=arch)
+            out / arch.name / "target.h",
+            environment.get_template("target.h.j2").render(arch=arch, epilogue=epilogue),
         )
     for kernel in kernels:
         values = {"kernel": kernel, "arch": by_name[kernel.arch], **kernel.derived}
@@ -69,8 +92,18 @@ def emit(archs: list[Arch], kernels: list[Kernel], out: Path) -> None:
         write_if_changed(out / header.name, environment.get_template(header.template).render(header.values))
 
     gemm_first = sorted(kernels, key=lambda kernel: not kernel.is_gemm)
-    costs = [json.dumps(line + "\n", ensure_ascii=False) for arch in archs for line in cost_lines(arch)]
+    costs = pack_cost_lines(pack) if pack else [line for arch in archs for line in cost_lines(arch)]
+    registry = {
+        "archs": archs,
+        "kernels": gemm_first,
+        "costs": [json.dumps(line + "\n", ensure_ascii=False) for line in costs],
+        "pack": pack,
+        "epilogue": epilogue,
+        "interface": interface_hash(),
+        "interface_files": INTERFACE,
+        "loops": [loop for loop in loop_names() if (ROOT / f"src/runtime/loops/{loop}.c").exists()],
+    }
     for name in ("registry.c", "manifest.cmake"):
-        text = environment.get_template(f"{name}.j2").render(archs=archs, kernels=gemm_first, costs=costs)
+        text = environment.get_template(f"{name}.j2").render(registry)
         write_if_changed(out / name, text)
     write_if_changed(out / "manifest.json", json.dumps(list(map(manifest_row, gemm_first)), indent=1) + "\n")

@@ -39,7 +39,9 @@ def check_limits(kernel: Kernel, arch: Arch, fields: Fields) -> None:
 def expand_set(module: ModuleType, fields: Fields, arch: Arch, type_name: str) -> Kernel:
     kernel: Kernel = module.expand(fields, arch, type_name)
     check_limits(kernel, arch, fields)
-    return dataclasses.replace(kernel, portable="wgmma" not in getattr(module, "NEEDS", ()))
+    return dataclasses.replace(
+        kernel, listed_type=type_name, portable="wgmma" not in getattr(module, "NEEDS", ())
+    )
 
 
 def fit_set(module: ModuleType, fields: Fields, arch: Arch, type_name: str) -> Kernel | None:
@@ -59,9 +61,17 @@ def fit_set(module: ModuleType, fields: Fields, arch: Arch, type_name: str) -> K
     return None
 
 
+def loop_names() -> list[str]:
+    return [module.name for module in pkgutil.iter_modules(loops.__path__)]
+
+
+def loop_module(loop: str) -> ModuleType:
+    return importlib.import_module(f"{loops.__name__}.{loop}")
+
+
 def expand_loop(arch: Arch, loop: str) -> list[Kernel]:
     """A loop's own keys are the defaults of its `sets`."""
-    module = importlib.import_module(f"{loops.__name__}.{loop}")
+    module = loop_module(loop)
     section = arch.loops.table(loop)
     section.allow_only([*module.KEYS, "types", "sets", "more_sets"])
     section.require("more_sets" not in section.values, "more_sets", "must be a list of tables")
@@ -89,7 +99,7 @@ def expand_loop(arch: Arch, loop: str) -> list[Kernel]:
 
 
 def expand_arch(arch: Arch) -> list[Kernel]:
-    arch.loops.allow_only([module.name for module in pkgutil.iter_modules(loops.__path__)])
+    arch.loops.allow_only(loop_names())
     kernels = [kernel for loop in arch.loops.values for kernel in expand_loop(arch, loop)]
     if not any(kernel.is_gemm for kernel in kernels):
         raise SpecError(f"{arch.loops.where}: lists no GEMM kernel")

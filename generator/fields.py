@@ -7,7 +7,11 @@ from typing import Any, NoReturn
 
 
 class SpecError(Exception):
-    """A fault in an architecture file."""
+    """A fault in an architecture's file, or a pack's."""
+
+    def __init__(self, message: str, rule: str = "") -> None:
+        super().__init__(message)
+        self.rule = rule or message  # without the place and the value
 
 
 class LimitError(SpecError):
@@ -31,7 +35,7 @@ class Fields:
 
     def refuse(self, key: str, rule: str, kind: type[SpecError] = SpecError) -> NoReturn:
         shown = f"{key} = {self.values[key]!r}" if key in self.values else key
-        raise kind(f"{self.where}: {shown}: {rule}")
+        raise kind(f"{self.where}: {shown}: {rule}", f"{key}: {rule}")
 
     def require(self, condition: bool, key: str, rule: str) -> None:
         if not condition:

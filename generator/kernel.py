@@ -29,6 +29,8 @@ class Kernel:
     is_gemm: bool = True
     type: str | None = None  # of A and B; None if it takes every type with this accumulator
     accumulator: str | None = None
+    listed_type: str = ""  # the name in its set's `types`
+    pack: str = ""  # the kernel pack that it is part of
     math: str = "default"  # or the mode that a problem must ask for: "fast" or "tf32"
     portable: bool = True  # later GPUs have its instructions too; set from the loop's NEEDS
     tile: tuple[int, ...] = (0, 0, 0)
@@ -42,4 +44,4 @@ class Kernel:
 
     @property
     def name(self) -> str:
-        return f"{self.arch}_{self.loop}_{self.label}"
+        return f"{self.arch}_{self.loop}_{self.label}" + (f"_{self.pack}" if self.pack else "")

@@ -17,7 +17,7 @@ function(gemmsmith_cuda_compiler result target portable)
     elseif(number GREATER_EQUAL 75)
         message(FATAL_ERROR "${GEMMSMITH_NVCC} cannot compile for ${target}. Set GEMMSMITH_NVCC to a later one.")
     elseif(GEMMSMITH_PTXAS_12)
-        set(command ${Python3_EXECUTABLE} ${PROJECT_SOURCE_DIR}/generator/compile_volta.py ${GEMMSMITH_NVCC}
+        set(command ${Python3_EXECUTABLE} ${GEMMSMITH_ROOT}/generator/compile_volta.py ${GEMMSMITH_NVCC}
             ${GEMMSMITH_PTXAS_12} ${number})
     else()
         message(FATAL_ERROR "${target} needs CUDA 12. Set GEMMSMITH_NVCC to its nvcc, or GEMMSMITH_PTXAS_12 to its "

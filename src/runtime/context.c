@@ -1,5 +1,6 @@
 /* Opening and closing a context, and its memory calls. */
 #include "context.h"
+#include "kernel_packs.h"
 #include "tuning.h"
 
 #include <stdlib.h>
@@ -12,13 +13,13 @@ static gms_status fill_context(gms_context *gms, const char *device)
     if (!gms->is_host)
         GMS_TRY(gms_choose_arch(gms));
     gms_log(GMS_LOG_INFO, "opened %s: %s, %d SMs", info->name, info->arch, info->sm_count);
-    gms->loaded = calloc((size_t)gms_kernel_total + 1, sizeof *gms->loaded); /* + 1: there may be none */
+    gms->loaded = calloc((size_t)gms_kernel_room, sizeof *gms->loaded);
     if (!gms->loaded)
         return gms_out_of_host_memory();
     GMS_TRY(gms_tuning_create(gms));
     gms_status status;
     GMS_ENTERED(gms, status, gms_selector_create(gms));
-    return status;
+    return status == GMS_OK ? gms_load_listed_packs(gms) : status;
 }
 
 gms_status gms_open(gms_context **gms, const char *device)
@@ -39,7 +40,7 @@ gms_status gms_open(gms_context **gms, const char *device)
 
 static gms_status unload_kernels(gms_context *gms)
 {
-    for (int i = 0; i < gms_kernel_total; i++)
+    for (int i = 0; i < gms_kernel_room; i++)
         if (gms->loaded[i].function)
             gms->device->driver->unload(gms->device, gms->loaded[i].module);
     return GMS_OK;

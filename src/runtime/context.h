@@ -23,7 +23,8 @@ struct gms_context {
     bool is_host;
     gms_allocator allocator; /* all NULL for the driver's pool */
     pthread_mutex_t loading;
-    gms_loaded_kernel *loaded; /* one for each row of gms_kernels */
+    gms_loaded_kernel *loaded; /* by a kernel's slot */
+    _Atomic uint64_t packs;    /* a bit for each kernel pack that it has loaded */
     gms_tuning *tuning;
     gms_selector *selector;
     float *costs;         /* see costs.h */
@@ -57,6 +58,7 @@ static inline int32_t gms_shared_room(const gms_context *gms, const gms_kernel *
 static inline bool gms_runs_here(const gms_context *gms, const gms_kernel *kernel)
 {
     return kernel->arch == gms->arch && (kernel->portable || gms->is_target) &&
+           (kernel->pack_bit & ~gms->packs) == 0 &&
            (kernel->sized_at_launch || gms_shared_room(gms, kernel) == kernel->info.shared_bytes);
 }
 
@@ -67,7 +69,14 @@ static inline int64_t gms_most_blocks(const gms_context *gms, int sms)
 }
 
 /* This device's "pack" kernel for elements as wide as `type`, or its "reduce" kernel for that accumulator. */
-const gms_kernel *gms_find_support_kernel(const gms_context *gms, const char *loop, gms_type type);
+const gms_kernel *gms_find_support_kernel_in(const gms_context *gms, const gms_kernel_table *table,
+                                             const char *loop, gms_type type);
+
+static inline const gms_kernel *gms_find_support_kernel(const gms_context *gms, const char *loop,
+                                                        gms_type type)
+{
+    return gms_find_support_kernel_in(gms, &gms_built_in_table, loop, type);
+}
 
 /* Fills cluster_sms. The device must be entered. */
 gms_status gms_measure_clusters(gms_context *gms);

@@ -11,7 +11,7 @@ static const char HEADER[] = "gemmsmith-costs", VERSION[] = "1", SPACES[] = " \t
 
 static size_t costs_bytes(void)
 {
-    return ((size_t)gms_gemm_kernel_total + 1) * GMS_COST_CONSTANTS * sizeof(float);
+    return (size_t)gms_kernel_room * GMS_COST_CONSTANTS * sizeof(float);
 }
 
 /* Numbers are read and written with a decimal point, whatever the program's locale. */
@@ -37,8 +37,10 @@ static bool read_constant(const gms_loop *loop, char *pair, locale_t locale, flo
     return true;
 }
 
-/* A kernel that this build lacks is passed over, so that one file serves cut-down builds too. */
-static gms_status read_lines(char *text, const char *path, locale_t locale, float *costs)
+/* A kernel that this build lacks is passed over, so that one file serves cut-down builds too. So is one
+ * that is not in `only`, unless that is NULL. */
+static gms_status read_lines(char *text, const char *path, const gms_kernel_table *only, locale_t locale,
+                             float *costs)
 {
     bool has_header = false;
     if (strncmp(text, "\xEF\xBB\xBF", 3) == 0)
@@ -55,7 +57,8 @@ static gms_status read_lines(char *text, const char *path, locale_t locale, floa
         if (!has_header)
             break;
         const gms_kernel *kernel = gms_find_kernel(name, strlen(name));
-        for (char *pair; kernel && (pair = strtok_r(NULL, SPACES, &rest));)
+        const bool is_wanted = kernel && (!only || kernel->table == only);
+        for (char *pair; is_wanted && (pair = strtok_r(NULL, SPACES, &rest));)
             if (!read_constant(kernel->loop, pair, locale,
                                costs + (kernel - gms_kernels) * GMS_COST_CONSTANTS))
                 return gms_fail(
@@ -70,14 +73,15 @@ static gms_status read_lines(char *text, const char *path, locale_t locale, floa
 }
 
 /* Takes all of the text's constants, or none. */
-static gms_status read_costs(gms_context *gms, const char *source, const char *path)
+static gms_status read_costs(gms_context *gms, const char *source, const char *path,
+                             const gms_kernel_table *only)
 {
     char *text = strdup(source);
     float *costs = malloc(costs_bytes());
     const locale_t locale = plain_locale();
     gms_status status;
     if (text && costs && locale)
-        status = read_lines(text, path, locale, memcpy(costs, gms->costs, costs_bytes()));
+        status = read_lines(text, path, only, locale, memcpy(costs, gms->costs, costs_bytes()));
     else
         status = gms_out_of_host_memory();
     if (status == GMS_OK)
@@ -89,12 +93,12 @@ static gms_status read_costs(gms_context *gms, const char *source, const char *p
     return status;
 }
 
-static gms_status read_costs_file(gms_context *gms, const char *path)
+static gms_status read_costs_file(gms_context *gms, const char *path, const gms_kernel_table *only)
 {
     gms_text text;
     gms_status status = gms_read_file(path, &text);
     if (status == GMS_OK)
-        status = read_costs(gms, text.bytes, path);
+        status = read_costs(gms, text.bytes, path, only);
     free(text.bytes);
     return status;
 }
@@ -102,21 +106,25 @@ static gms_status read_costs_file(gms_context *gms, const char *path)
 gms_status gms_create_costs(gms_context *gms)
 {
     gms->costs = calloc(1, costs_bytes());
-    if (!gms->costs)
-        return gms_out_of_host_memory();
+    return gms->costs ? gms_set_costs(gms, &gms_built_in_table) : gms_out_of_host_memory();
+}
+
+gms_status gms_set_costs(gms_context *gms, const gms_kernel_table *table)
+{
     for (int i = 0; i < gms_gemm_kernel_total; i++)
-        gms_kernels[i].loop->guess_costs(&gms_kernels[i], gms_costs_of(gms, &gms_kernels[i]));
-    if (gms_built_in_costs[0] != '\0')
-        GMS_TRY(read_costs(gms, gms_built_in_costs, "the built-in cost file"));
+        if (gms_kernels[i].table == table)
+            gms_kernels[i].loop->guess_costs(&gms_kernels[i], gms_costs_of(gms, &gms_kernels[i]));
+    if (table->costs[0] != '\0')
+        GMS_TRY(read_costs(gms, table->costs, "the built-in cost file", table));
     const char *path = getenv("GEMMSMITH_COSTS");
-    return path && *path ? read_costs_file(gms, path) : GMS_OK;
+    return path && *path ? read_costs_file(gms, path, table) : GMS_OK;
 }
 
 gms_status gms_load_costs(gms_context *gms, const char *path)
 {
     GMS_TRY(gms_check_given(gms, "gms"));
     GMS_TRY(gms_check_given(path, "path"));
-    GMS_TRY(read_costs_file(gms, path));
+    GMS_TRY(read_costs_file(gms, path, NULL));
     gms_selector_forget(gms->selector);
     return GMS_OK;
 }

@@ -5,8 +5,12 @@
 
 #include <stdio.h>
 
-/* Sets gms->costs to the guesses, replaced by the built-in measurements and then by $GEMMSMITH_COSTS. */
+/* Makes gms->costs, and sets those of the built-in kernels. */
 gms_status gms_create_costs(gms_context *gms);
+
+/* Sets those of a table's kernels to the guesses, replaced by its measurements and then by $GEMMSMITH_COSTS.
+ */
+gms_status gms_set_costs(gms_context *gms, const gms_kernel_table *table);
 
 static inline float *gms_costs_of(const gms_context *gms, const gms_kernel *kernel)
 {

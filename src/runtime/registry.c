@@ -1,9 +1,43 @@
-/* The built-in kernels: describing them, loading each on first use, and launching them. */
-#include "context.h"
+/* The kernels: registering and describing them, loading each on first use, and launching them. */
+#include "loop.h"
 
 #include <fnmatch.h>
 #include <inttypes.h>
 #include <string.h>
+
+_Atomic int gms_gemm_kernel_total, gms_support_kernel_total;
+
+static const gms_loop *find_loop(const char *name)
+{
+    const gms_loop *const *loop = gms_loops;
+    while (*loop && strcmp((*loop)->name, name) != 0)
+        loop++;
+    return *loop;
+}
+
+/* A row is complete before its count lets other threads see it. */
+void gms_register_table(const gms_kernel_table *table, uint64_t pack_bit)
+{
+    for (int i = 0; i < table->count; i++) {
+        gms_kernel kernel = table->kernels[i];
+        kernel.table = table;
+        kernel.arch = gms_find_arch(kernel.info.arch);
+        kernel.loop = find_loop(kernel.info.loop);
+        kernel.pack_bit = pack_bit;
+        kernel.slot = gms_gemm_kernel_total + gms_support_kernel_total;
+        if (!kernel.arch)
+            continue;
+        _Atomic int *total = kernel.loop ? &gms_gemm_kernel_total : &gms_support_kernel_total;
+        (kernel.loop ? gms_kernels : gms_support_kernels)[*total] = kernel;
+        ++*total;
+    }
+}
+
+/* Ahead of a program's own constructors, which may call the library. */
+__attribute__((constructor(101))) static void register_built_in_table(void)
+{
+    gms_register_table(&gms_built_in_table, 0);
+}
 
 int64_t gms_kernel_count(void)
 {
@@ -32,14 +66,15 @@ const gms_kernel *gms_find_kernel(const char *name, size_t length)
     return NULL;
 }
 
-const gms_kernel *gms_find_support_kernel(const gms_context *gms, const char *loop, gms_type type)
+const gms_kernel *gms_find_support_kernel_in(const gms_context *gms, const gms_kernel_table *table,
+                                             const char *loop, gms_type type)
 {
-    for (const gms_kernel *kernel = gms_kernels + gms_gemm_kernel_total;
-         kernel < gms_kernels + gms_kernel_total; kernel++) {
+    for (const gms_kernel *kernel = gms_support_kernels;
+         kernel < gms_support_kernels + gms_support_kernel_total; kernel++) {
         const gms_kernel_info *info = &kernel->info;
         const bool fits = info->type ? gms_type_bits((gms_type)info->type) == gms_type_bits(type)
                                      : info->accumulator == (int32_t)type;
-        if (fits && gms_runs_here(gms, kernel) && strcmp(info->loop, loop) == 0)
+        if (fits && kernel->table == table && gms_runs_here(gms, kernel) && strcmp(info->loop, loop) == 0)
             return kernel;
     }
     return NULL;
@@ -58,8 +93,8 @@ gms_status gms_measure_clusters(gms_context *gms)
     void *module;
     GMS_TRY(device->driver->load(device, kernel->image, kernel->info.name, launch.shared_bytes, &module,
                                  &launch.function));
-    gms->loaded[kernel - gms_kernels].module = module;
-    gms->loaded[kernel - gms_kernels].function = launch.function;
+    gms->loaded[kernel->slot].module = module;
+    gms->loaded[kernel->slot].function = launch.function;
     for (int size = 2; size <= GMS_MAX_CLUSTER; size++) {
         int clusters;
         launch.blocks = launch.cluster = (uint32_t)size;
@@ -84,7 +119,7 @@ static gms_status load(const gms_context *gms, const gms_kernel *kernel, gms_loa
 
 gms_status gms_load_kernel(gms_context *gms, const gms_kernel *kernel, void **function)
 {
-    gms_loaded_kernel *loaded = &gms->loaded[kernel - gms_kernels];
+    gms_loaded_kernel *loaded = &gms->loaded[kernel->slot];
     *function = loaded->function;
     if (*function)
         return GMS_OK;
@@ -119,15 +154,16 @@ gms_status gms_launch_kernel(gms_context *gms, const gms_kernel *kernel, gms_gri
 static gms_status load_matching(gms_context *gms, const char *pattern)
 {
     const char *arch = gms->device->info.arch;
+    const int gemm_count = gms_gemm_kernel_total;
     bool matched = false;
-    for (int i = 0; i < gms_kernel_total; i++) {
-        const gms_kernel *kernel = &gms_kernels[i];
+    for (int i = 0; i < gemm_count + gms_support_kernel_total; i++) {
+        const gms_kernel *kernel = i < gemm_count ? &gms_kernels[i] : &gms_support_kernels[i - gemm_count];
         if (!gms_runs_here(gms, kernel))
             continue;
         const bool matches = fnmatch(pattern, kernel->info.name, 0) == 0;
         matched |= matches;
         void *function;
-        if (matches || (matched && i >= gms_gemm_kernel_total))
+        if (matches || (matched && !kernel->loop))
             GMS_TRY(gms_load_kernel(gms, kernel, &function));
     }
     if (!matched)

@@ -19,23 +19,19 @@ function(gemmsmith_add_simulator target platform target_header)
         -Wl,--whole-archive ${kernels} -Wl,--no-whole-archive)
     # Like a driver, it keeps its state when its last user closes it.
     target_link_options(${target} PRIVATE LINKER:-z,nodelete LINKER:--no-undefined)
+    # The kernels of packs find it by this name, and call its primitives.
+    target_link_options(${target} PRIVATE LINKER:-soname,lib${target}.so LINKER:-Bsymbolic)
 endfunction()
 
 file(GLOB sources CONFIGURE_DEPENDS gpu/*.c)
 add_library(gemmsmith_sim_core OBJECT ${sources})
-target_compile_options(gemmsmith_sim_core PRIVATE -O3)
+target_compile_options(gemmsmith_sim_core PRIVATE -O3 -fno-semantic-interposition)
 target_link_libraries(gemmsmith_sim_core PUBLIC gemmsmith_sim_settings)
 
 add_library(gemmsmith_sim_settings INTERFACE)
 target_include_directories(gemmsmith_sim_settings INTERFACE primitives . ../runtime ${GEMMSMITH_KERNEL_INCLUDES})
-target_compile_definitions(gemmsmith_sim_settings INTERFACE GMS_SIMULATOR)
 target_link_libraries(gemmsmith_sim_settings INTERFACE Threads::Threads m)
-# Sanitizers and shadow stacks cannot follow fibers, and the simulator checks kernels' accesses itself.
-target_compile_options(gemmsmith_sim_settings
-    INTERFACE -fno-sanitize=all -fcf-protection=none -fno-strict-aliasing -ffp-contract=off)
-if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
-    target_compile_options(gemmsmith_sim_settings INTERFACE -mavx2 -mfma)
-endif()
+target_compile_options(gemmsmith_sim_settings INTERFACE ${GEMMSMITH_SIMULATOR_FLAGS})
 
 foreach(platform cuda hip)
     file(GLOB sources CONFIGURE_DEPENDS driver/*.c driver/${platform}/*.c)

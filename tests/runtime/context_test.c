@@ -247,8 +247,8 @@ Test(context, each_kernel_loads_once_from_any_thread)
         cr_expect(pthread_join(threads[i], &result) == 0 && result);
     }
     int64_t built = 0;
-    for (int i = 0; i < gms_kernel_total; i++)
-        built += strcmp(gms_kernels[i].info.arch, "sm_90a") == 0;
+    for (int i = 0; i < gms_built_in_table.count; i++)
+        built += strcmp(gms_built_in_table.kernels[i].info.arch, "sm_90a") == 0;
     cr_expect_eq(simulator->counts().modules, built);
     gms_close(gms);
     cr_expect(holds_nothing(simulator->counts()));

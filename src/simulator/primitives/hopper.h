@@ -3,6 +3,8 @@
 
 #include "primitives.h"
 
+#pragma GCC visibility push(default)
+
 bool elect_one(void);
 void registers_shrink(uint32_t count);
 void registers_grow(uint32_t count);
@@ -73,3 +75,5 @@ void simulate_wgmma_from_registers(float *d, gms_type type, uint32_t n, const ui
 /* What the wrappers of wgmma.h.j2 call: a 64 x n product over 32 bytes of k, into f32 or s32. */
 void simulate_wgmma(void *d, gms_type a_type, gms_type b_type, uint32_t n, uint64_t a, uint64_t b,
                     bool accumulate, bool a_by_m, bool b_by_n);
+
+#pragma GCC visibility pop

@@ -4,6 +4,9 @@
 #include "args/common.h"
 #include "primitives/vectors.h"
 
+/* Exported, for the kernels of packs. */
+#pragma GCC visibility push(default)
+
 #define DEVICE static inline
 #define UNROLL
 #define ROLLED
@@ -109,3 +112,5 @@ DEVICE uint32_t opaque(uint32_t value)
 #ifdef TARGET_ARCH /* a kernel, and not the simulator itself */
 #include "primitives/fallbacks.h"
 #endif
+
+#pragma GCC visibility pop
