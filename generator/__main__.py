@@ -30,10 +30,13 @@ def keep_matching(kernels: list[Kernel], patterns: list[str]) -> list[Kernel]:
 
 def keep_sample(kernels: list[Kernel]) -> list[Kernel]:
     """A kernel for each loop and matrix instruction of each architecture. Architectures that share their
-    sets get different ones, because the order comes from a hash of the name."""
+    sets get different ones, because the order comes from a hash of the name. The mma loop has first call
+    on the instructions."""
     covered: set[tuple[str, str]] = set()
     kept = set()
-    for kernel in sorted(kernels, key=lambda kernel: zlib.crc32(kernel.name.encode())):
+    for kernel in sorted(
+        kernels, key=lambda kernel: (kernel.loop != "mma", zlib.crc32(kernel.name.encode()))
+    ):
         uses = {(kernel.arch, part) for part in (kernel.loop, *(header.name for header in kernel.headers))}
         if not kernel.is_gemm or not uses <= covered:
             kept.add(kernel.name)

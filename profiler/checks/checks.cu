@@ -2,7 +2,8 @@
 #include "checks.h"
 
 #define CHECK_KERNEL(name, args_type)                                                                        \
-    extern "C" __global__ void __launch_bounds__(CHECK_THREADS) name(const __grid_constant__ args_type args)
+    extern "C" __global__ void __launch_bounds__(CHECK_THREADS, 1)                                           \
+        name(const __grid_constant__ args_type args)
 
 #define FOR_MY_SHARE(index, count)                                                                           \
     for (int64_t index = (int64_t)blockIdx.x * CHECK_THREADS + threadIdx.x; index < (count);                 \
