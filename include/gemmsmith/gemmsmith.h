@@ -160,6 +160,41 @@ typedef enum gms_bit_op {
     GMS_BIT_SIGNS = 2 /* products of +1 and -1: k less twice the XOR sum */
 } gms_bit_op;
 
+/* The fused epilogue, which docs/epilogues.md defines:
+ *
+ *     x = alpha A B + bias
+ *     D = d_scale activation(x + beta C)
+ *     D = d_scale (activation(gate's x) * other x + beta C)    with a gate */
+
+typedef enum gms_bias_axis { GMS_PER_ROW = 1, GMS_PER_COLUMN = 2 } gms_bias_axis;
+
+/* An element in device memory for each row, or each column, of the product A B. All zero is no bias. */
+typedef struct gms_bias {
+    const void *data;
+    int32_t type;                 /* gms_type: f16, bf16 or f32; f64 for an f64 product */
+    int32_t axis;                 /* gms_bias_axis */
+    int64_t stride, batch_stride; /* in elements */
+} gms_bias;
+
+/* A contiguous bias that the whole batch shares. */
+GMS_API gms_bias gms_bias_per_row(const void *data, gms_type type);
+GMS_API gms_bias gms_bias_per_column(const void *data, gms_type type);
+
+typedef enum gms_activation {
+    GMS_NO_ACTIVATION = 0,
+    GMS_RELU = 1,
+    GMS_GELU = 2,      /* with erf */
+    GMS_GELU_TANH = 3, /* its approximation by tanh */
+    GMS_SILU = 4
+} gms_activation;
+
+/* A gate pairs the product's columns if D has half as many, or else its rows. */
+typedef enum gms_gate {
+    GMS_NO_GATE = 0,
+    GMS_GATE_HALVES = 1,     /* all the gates, then all that they multiply */
+    GMS_GATE_INTERLEAVED = 2 /* each gate, then what it multiplies */
+} gms_gate;
+
 #define GMS_DEFAULT_WORKSPACE (-1) /* up to 1 GiB from the library's pool */
 
 /* Start from gms_product or gms_blas, then set fields. */
@@ -175,7 +210,11 @@ typedef struct gms_problem {
     int64_t max_sms;         /* the most SMs to use; 0 for all */
     const char *kernel;      /* pins a kernel or a variant by name; NULL lets the library pick */
     int64_t bit_op;          /* gms_bit_op */
-    int64_t reserved[63];
+    gms_bias bias;
+    int32_t activation; /* gms_activation */
+    int32_t gate;       /* gms_gate */
+    gms_scalar d_scale; /* the last factor before rounding to D's type; starts as 1 */
+    int64_t reserved[55];
 } gms_problem;
 
 /* D = A B: alpha 1, beta 0, batch 1. */
@@ -238,7 +277,8 @@ typedef struct gms_pointers {
     const void *a_scales, *b_scales;
     const void *a_imaginary, *b_imaginary, *c_imaginary;
     void *d_imaginary;
-    int64_t reserved[9];
+    const void *bias;
+    int64_t reserved[4];
 } gms_pointers;
 
 GMS_API gms_status gms_plan_create(gms_context *gms, const gms_problem *problem, gms_plan **plan);

@@ -24,6 +24,7 @@ typedef struct product {
     gms_problem problem;
     gms_tolerance tolerance;
     bool is_complex, is_integer, uses_sum, uses_c, wants_bounds;
+    bool gates_rows; /* rather than columns, if there is a gate */
 } product;
 
 static gms_scalar resolve_scalar(gms_scalar scalar, gms_type accumulator)
@@ -43,6 +44,8 @@ static product product_of(const gms_problem *problem, bool wants_bounds)
         p.problem.c = problem->d;
     p.problem.alpha = resolve_scalar(problem->alpha, gms_factor_type(output));
     p.problem.beta = resolve_scalar(problem->beta, gms_factor_type(output));
+    p.problem.d_scale = resolve_scalar(problem->d_scale, gms_factor_type(output));
+    p.gates_rows = problem->gate && problem->d.rows != problem->a.rows;
     p.tolerance = gms_reference_tolerance(&p.problem);
     p.is_complex = output->parts == 2;
     p.is_integer = problem->d.type == GMS_S32;
@@ -51,9 +54,9 @@ static product product_of(const gms_problem *problem, bool wants_bounds)
     return p;
 }
 
-static int block_extent(int64_t start, int64_t end)
+static int block_extent(int64_t start, int64_t end, int most)
 {
-    return end - start < BLOCK ? (int)(end - start) : BLOCK;
+    return end - start < most ? (int)(end - start) : most;
 }
 
 static const void *data_of(const gms_matrix *matrix, int64_t batch)
@@ -156,7 +159,7 @@ static void multiply(const product *p, region at, block *sum)
     block b;
     const int64_t k = p->uses_sum ? p->problem.a.cols : 0;
     for (int64_t l = 0; l < k; l += BLOCK) {
-        const int depth = block_extent(l, k);
+        const int depth = block_extent(l, k, BLOCK);
         read_block(p, &p->problem.a, (region){at.batch, at.row, l, at.rows, depth}, &a);
         read_block(p, &p->problem.b, (region){at.batch, l, at.col, depth, at.cols}, &b);
         if (p->problem.bit_op == GMS_BIT_AND)
@@ -201,24 +204,105 @@ static double saturated(const gms_format *format, double x)
     return x < lowest ? lowest : x > format->largest ? format->largest : x;
 }
 
-static gms_expected finish(const product *p, const block *sum, region at, int i, int j)
+/* The sums behind a region of D. With a gate there are two sets, in which `step` rows or columns lead from
+ * one element's sum to the next one's. */
+typedef struct sums {
+    block part[2];
+    region at[2];
+    int row_step, col_step;
+} sums;
+
+static void find_sums(const product *p, region at, sums *found)
 {
-    gms_expected result = {0, 0, 0};
+    const gms_problem *problem = &p->problem;
+    const int step = problem->gate == GMS_GATE_INTERLEAVED ? 2 : 1;
+    found->row_step = p->gates_rows ? step : 1;
+    found->col_step = p->gates_rows ? 1 : step;
+    for (int part = 0; part < (problem->gate ? 2 : 1); part++) {
+        const int64_t shift = part * (step == 2 ? 1 : p->gates_rows ? problem->d.rows : problem->d.cols);
+        found->at[part] = (region){at.batch, at.row * found->row_step + (p->gates_rows ? shift : 0),
+                                   at.col * found->col_step + (p->gates_rows ? 0 : shift),
+                                   (at.rows - 1) * found->row_step + 1, (at.cols - 1) * found->col_step + 1};
+        multiply(p, found->at[part], &found->part[part]);
+    }
+}
+
+/* alpha A B + bias, with its magnitude as the bound. */
+static gms_expected biased_sum(const product *p, const sums *found, int part, int i, int j)
+{
+    const block *sum = &found->part[part];
+    const region at = found->at[part];
+    const gms_bias *bias = &p->problem.bias;
+    gms_expected x = {0, 0, 0};
+    i *= found->row_step;
+    j *= found->col_step;
     if (p->uses_sum)
-        add_term(p, p->problem.alpha, (double[]){sum->real[i][j], sum->imag[i][j]}, sum->magnitude[i][j],
-                 &result);
-    if (p->uses_c) {
-        const gms_matrix *matrix = &p->problem.c;
-        double c[2] = {0, 0};
-        read_elements(matrix, at.batch, at.row + i, at.col + j, 1, &c[0], &c[1]);
-        c[1] = matrix->conjugate ? -c[1] : c[1];
-        add_term(p, p->problem.beta, c, fabs(c[0]) + fabs(c[1]), &result);
+        add_term(p, p->problem.alpha, (double[]){sum->real[i][j], sum->imag[i][j]}, sum->magnitude[i][j], &x);
+    if (bias->type) {
+        const int64_t line = bias->axis == GMS_PER_ROW ? at.row + i : at.col + j;
+        double value[2];
+        gms_read_element(bias->data, bias->type, at.batch * bias->batch_stride + line * bias->stride, value);
+        add_term(p, (gms_scalar){.real = 1}, value, fabs(value[0]), &x);
     }
+    return x;
+}
+
+static void add_c(const product *p, region at, int i, int j, gms_expected *total)
+{
+    if (!p->uses_c)
+        return;
+    const gms_matrix *matrix = &p->problem.c;
+    double c[2] = {0, 0};
+    read_elements(matrix, at.batch, at.row + i, at.col + j, 1, &c[0], &c[1]);
+    c[1] = matrix->conjugate ? -c[1] : c[1];
+    add_term(p, p->problem.beta, c, fabs(c[0]) + fabs(c[1]), total);
+}
+
+static double activated(gms_activation activation, double x)
+{
+    switch (activation) {
+    case GMS_RELU:
+        return x < 0 ? 0 : x;
+    case GMS_GELU:
+        return x * (0.5 * erfc(-x * M_SQRT1_2));
+    case GMS_GELU_TANH:
+        return x * (0.5 * (1 + tanh(sqrt(M_2_PI) * (x + 0.044715 * x * x * x))));
+    case GMS_SILU:
+        return x / (1 + exp(-x));
+    default:
+        return x;
+    }
+}
+
+/* Before saturation and rounding. The bound is still a magnitude. */
+static gms_expected evaluate(const product *p, const sums *found, region at, int i, int j)
+{
+    const gms_problem *problem = &p->problem;
+    gms_expected result = biased_sum(p, found, 0, i, j);
+    if (!problem->gate)
+        add_c(p, at, i, j, &result);
+    result.real = activated((gms_activation)problem->activation, result.real);
+    if (problem->gate) {
+        /* Each factor's error meets the other factor, and that one's error. */
+        const gms_expected other = biased_sum(p, found, 1, i, j);
+        result.bound = result.bound * (fabs(other.real) + p->tolerance.per_magnitude * other.bound) +
+                       other.bound * fabs(result.real);
+        result.real *= other.real;
+        add_c(p, at, i, j, &result);
+    }
+    result.real *= problem->d_scale.real;
+    result.bound *= fabs(problem->d_scale.real);
+    return result;
+}
+
+static gms_expected finish(const product *p, const sums *found, region at, int i, int j)
+{
+    gms_expected result = evaluate(p, found, at, i, j);
     const gms_format *output = gms_format_of(p->problem.d.type);
-    if (gms_saturates(output)) {
-        result.bound = isfinite(result.real) ? result.bound : 0;
+    if (gms_saturates(output) || p->problem.activation == GMS_RELU) /* these make a number of an infinity */
+        result.bound = isfinite(result.real) && isfinite(result.bound) ? result.bound : 0;
+    if (gms_saturates(output))
         result.real = saturated(output, result.real);
-    }
     result.bound = p->tolerance.per_magnitude * result.bound +
                    p->tolerance.per_value * (fabs(result.real) + fabs(result.imag)) + p->tolerance.absolute;
     return result;
@@ -226,22 +310,24 @@ static gms_expected finish(const product *p, const block *sum, region at, int i,
 
 static void visit_region(const product *p, region at, gms_visitor *visitor, void *user)
 {
-    block sum;
-    multiply(p, at, &sum);
+    sums found;
+    find_sums(p, at, &found);
     for (int i = 0; i < at.rows; i++)
         for (int j = 0; j < at.cols; j++)
-            visitor(user, at.batch, at.row + i, at.col + j, finish(p, &sum, at, i, j));
+            visitor(user, at.batch, at.row + i, at.col + j, finish(p, &found, at, i, j));
 }
 
 static void visit_all(const product *p, gms_visitor *visitor, void *user)
 {
     const int64_t m = p->problem.d.rows;
     const int64_t n = p->problem.d.cols;
+    const int side = p->problem.gate == GMS_GATE_INTERLEAVED ? BLOCK / 2 : BLOCK;
     for (int64_t batch = 0; m > 0 && n > 0 && batch < p->problem.batch; batch++)
-        for (int64_t row = 0; row < m; row += BLOCK)
-            for (int64_t col = 0; col < n; col += BLOCK)
-                visit_region(p, (region){batch, row, col, block_extent(row, m), block_extent(col, n)},
-                             visitor, user);
+        for (int64_t row = 0; row < m; row += side)
+            for (int64_t col = 0; col < n; col += side)
+                visit_region(
+                    p, (region){batch, row, col, block_extent(row, m, side), block_extent(col, n, side)},
+                    visitor, user);
 }
 
 static void store_result(void *matrix, int64_t batch, int64_t row, int64_t col, gms_expected result)
@@ -273,7 +359,7 @@ gms_expected gms_reference_element(const gms_problem *problem, int64_t batch, in
 {
     const product p = product_of(problem, true);
     const region at = {batch, row, col, 1, 1};
-    block sum;
-    multiply(&p, at, &sum);
-    return finish(&p, &sum, at, 0, 0);
+    sums found;
+    find_sums(&p, at, &found);
+    return finish(&p, &found, at, 0, 0);
 }

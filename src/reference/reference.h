@@ -24,7 +24,7 @@ void gms_reference_visit(const gms_problem *problem, gms_visitor *visitor, void 
 /* Whether `value`, read from a D of `type`, is correct: within the bound, or the Inf or NaN that is due. */
 bool gms_reference_accepts(gms_expected expected, gms_type type, const double value[2]);
 
-/* That bound, given the element's value and |alpha| |A||B| + |beta| |C|, is
+/* That bound, given the element's value and |alpha| |A||B| + |bias| + |beta| |C|, is
  * per_magnitude * magnitude + per_value * |value| + absolute. A complex |x| is |real| + |imag|.
  * Finding the three follows none of the problem's pointers. */
 typedef struct gms_tolerance {

@@ -7,8 +7,11 @@
 enum {
     EPILOGUE_ROUNDINGS = 8, /* alpha and beta, their products and sum, and a short last instruction */
     SCALE_ROUNDINGS = 4,    /* two scales, a zero point, and an integer sum made a float */
+    FUSED_ROUNDINGS = 16,   /* a bias, a gate and d_scale, and an activation's own error */
     FP8_PROMOTION_K = 128
 };
+
+static const double STEEPEST_ACTIVATION = 1.13; /* GELU, at the square root of 2 */
 
 static double unit_roundoff(const gms_format *format)
 {
@@ -53,10 +56,14 @@ gms_tolerance gms_reference_tolerance(const gms_problem *problem)
     double roundings = accumulator->parts * ((exact_sum ? 0 : (double)problem->a.cols) + EPILOGUE_ROUNDINGS);
     if (problem->a.scales.type || problem->b.scales.type)
         roundings += SCALE_ROUNDINGS;
+    if (problem->bias.type || problem->activation || problem->gate || problem->d_scale.real != 1)
+        roundings += FUSED_ROUNDINGS;
     if (accumulator->bits == 64)
         roundings *= 2; /* the reference makes as many */
-    const double relative = roundings * unit_roundoff(accumulator) + allowed_loss(problem);
-    const double underflow = roundings * (1 + fabs(problem->alpha.real) + fabs(problem->alpha.imag));
+    const double relative = (roundings * unit_roundoff(accumulator) + allowed_loss(problem)) *
+                            (problem->activation > GMS_RELU ? STEEPEST_ACTIVATION : 1);
+    const double underflow = roundings * (1 + fabs(problem->alpha.real) + fabs(problem->alpha.imag)) *
+                             fmax(1, fabs(problem->d_scale.real));
 
     if (gms_is_integer(output))
         return (gms_tolerance){.per_magnitude = relative, .absolute = 0.5};

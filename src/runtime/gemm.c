@@ -173,6 +173,7 @@ static gms_status move_problem(const gms_plan *plan, const gms_pointers *to, gms
     GMS_TRY(move_data(&problem->b.imaginary, to->b_imaginary, "b_imaginary"));
     GMS_TRY(move_data(&problem->c.imaginary, to->c_imaginary, "c_imaginary"));
     GMS_TRY(move_data(&problem->d.imaginary, to->d_imaginary, "d_imaginary"));
+    GMS_TRY(move_data(&problem->bias.data, to->bias, "bias"));
     GMS_TRY(move_scales(&problem->a.scales, to->a_scales, "a_scales"));
     GMS_TRY(move_scales(&problem->b.scales, to->b_scales, "b_scales"));
     if (to->workspace) {

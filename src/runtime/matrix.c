@@ -290,6 +290,7 @@ gms_problem gms_product(gms_matrix a, gms_matrix b, gms_matrix d)
                          .b = b,
                          .d = d,
                          .alpha = {.real = 1},
+                         .d_scale = {.real = 1},
                          .batch = 1,
                          .workspace_bytes = GMS_DEFAULT_WORKSPACE};
 }

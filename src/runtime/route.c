@@ -1,4 +1,5 @@
 #include "route.h"
+#include "fused.h"
 #include "scales.h"
 #include "tma.h"
 
@@ -29,6 +30,13 @@ static void narrow(gms_view *view, gms_panel at, gms_panel size)
     view->batch_stride = size.batch > 1 ? view->batch_stride : 0;
 }
 
+/* The part of C and D that a part of the product gives. */
+static gms_panel halved(const gms_fused_args *fused, gms_panel part)
+{
+    return (gms_panel){gms_halved(fused, GMS_SIDE_M, part.m), gms_halved(fused, GMS_SIDE_N, part.n),
+                       part.batch};
+}
+
 /* Narrows the task to the panel that starts `at`, and puts its packed operands at the workspace's start. */
 static void stage(const gms_task *task, gms_panel at, gms_panel size, uint64_t workspace, gms_staged *staged)
 {
@@ -37,10 +45,14 @@ static void stage(const gms_task *task, gms_panel at, gms_panel size, uint64_t w
     gemm->m = gms_min(size.m, gemm->m - at.m);
     gemm->n = gms_min(size.n, gemm->n - at.n);
     gemm->batch = gms_min(size.batch, gemm->batch - at.batch);
-    narrow(&gemm->a, (gms_panel){at.m, 0, at.batch}, (gms_panel){gemm->m, gemm->k, gemm->batch});
-    narrow(&gemm->b, (gms_panel){at.n, 0, at.batch}, (gms_panel){gemm->n, gemm->k, gemm->batch});
-    narrow(&gemm->out.c, at, whole_panel(&staged->task));
-    narrow(&gemm->out.d, at, whole_panel(&staged->task));
+    gms_fused_args *fused = &gemm->out.fused;
+    narrow(&gemm->a, (gms_panel){gms_source_line(fused, GMS_SIDE_M, at.m), 0, at.batch},
+           (gms_panel){gemm->m, gemm->k, gemm->batch});
+    narrow(&gemm->b, (gms_panel){gms_source_line(fused, GMS_SIDE_N, at.n), 0, at.batch},
+           (gms_panel){gemm->n, gemm->k, gemm->batch});
+    narrow(&gemm->out.c, halved(fused, at), halved(fused, whole_panel(&staged->task)));
+    narrow(&gemm->out.d, halved(fused, at), halved(fused, whole_panel(&staged->task)));
+    gms_advance_bias(fused, at.m, at.n, at.batch);
     gms_advance_scales(&staged->task, at.m, at.n, at.batch);
 
     staged->pack_bytes = 0;

@@ -150,7 +150,7 @@ gms_status gms_place_scales(const gms_problem *problem, gms_task *task)
 {
     if (gms_has_scales(&problem->c) || gms_has_scales(&problem->d))
         return gms_fail(GMS_ERROR_UNSUPPORTED,
-                        "%s has scales; only a and b can have them: scale the result with alpha and beta",
+                        "%s has scales; only a and b can have them: scale the result with d_scale",
                         gms_has_scales(&problem->d) ? "d" : "c");
     const gms_matrix *a = &problem->a, b = gms_transposed(problem->b);
     GMS_TRY(check_description(a, "a"));
@@ -197,6 +197,8 @@ static void advance_blocks(gms_block_scales *scales, int64_t row, int64_t batch)
 
 void gms_advance_scales(gms_task *task, int64_t row, int64_t col, int64_t batch)
 {
+    row = gms_source_line(&task->gemm.out.fused, GMS_SIDE_M, row);
+    col = gms_source_line(&task->gemm.out.fused, GMS_SIDE_N, col);
     advance_lines(&task->gemm.out.row_scales, row, batch);
     advance_lines(&task->gemm.out.col_scales, col, batch);
     advance_blocks(&task->a_scales, row, batch);

@@ -1,4 +1,5 @@
 #include "schedule.h"
+#include "fused.h"
 
 #include <math.h>
 
@@ -89,7 +90,13 @@ int64_t gms_default_band(gms_tiling tiling, const gms_deal *deal)
 
 bool gms_runs_along_n(const gms_gemm_args *gemm)
 {
-    return gemm->n > 1 && (gemm->m == 1 || gemm->out.d.col_stride < gemm->out.d.row_stride);
+    return gms_d_cols(gemm) > 1 && (gms_d_rows(gemm) == 1 || gemm->out.d.col_stride < gemm->out.d.row_stride);
+}
+
+/* A run of sums must hold both parts of each gated pair. */
+static bool slots_along_n(const gms_gemm_args *gemm)
+{
+    return gemm->out.fused.gate ? gemm->out.fused.gate == GMS_SIDE_N : gms_runs_along_n(gemm);
 }
 
 gms_schedule_args gms_schedule_of(const gms_job *job, gms_tiling tiling, const gms_deal *deal,
@@ -115,7 +122,7 @@ gms_schedule_args gms_schedule_of(const gms_job *job, gms_tiling tiling, const g
                                .slots = workspace,
                                .tile_m = (uint32_t)tiling.tile_m,
                                .tile_n = (uint32_t)tiling.tile_n,
-                               .slots_along_n = gms_runs_along_n(&job->task->gemm)};
+                               .slots_along_n = slots_along_n(&job->task->gemm)};
 }
 
 gms_status gms_launch_reduce(gms_context *gms, const gms_job *job, const gms_schedule_args *schedule,

@@ -24,7 +24,8 @@ static const char *refuse_kernel(const gms_search *search, const gms_kernel *ker
     if (!gms_runs_here(search->context, kernel))
         return "it is for another architecture";
     if (search->task->features & ~kernel->loop->features)
-        return "its loop lacks the problem's scales, output type, bit operation or quantised weights";
+        return "its loop lacks the problem's scales, output type, bit operation, quantised weights or "
+               "epilogue";
     if (kernel->math != GMS_MATH_DEFAULT && kernel->math != search->task->math)
         return kernel->math == GMS_MATH_FAST ? "it needs FAST math" : "it needs TF32 math";
     if (search->invariant_loop &&

@@ -102,11 +102,13 @@ static void make_key(const gms_task *task, gms_task *key)
         views[i]->imaginary &= ALIGNMENT_MASK;
     }
     if (key->features) {
-        uint64_t *const scales[] = {&out->row_scales.address,   &out->col_scales.address,
+        uint64_t *const arrays[] = {&out->row_scales.address,   &out->col_scales.address,
                                     &key->a_scales.address,     &key->b_scales.address,
-                                    &key->a_scales.zero_points, &key->b_scales.zero_points};
-        for (size_t i = 0; i < sizeof scales / sizeof *scales; i++) /* an absent one stays zero */
-            *scales[i] = *scales[i] ? *scales[i] | ~(uint64_t)ALIGNMENT_MASK : 0;
+                                    &key->a_scales.zero_points, &key->b_scales.zero_points,
+                                    &out->fused.bias.address};
+        for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++) /* an absent one stays zero */
+            *arrays[i] = *arrays[i] ? *arrays[i] | ~(uint64_t)ALIGNMENT_MASK : 0;
+        memset(&out->fused.d_scale, 0, sizeof out->fused.d_scale);
     }
     memset(&out->alpha, 0, sizeof out->alpha);
     memset(&out->beta, 0, sizeof out->beta);

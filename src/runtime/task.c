@@ -2,6 +2,7 @@
  * on failure. */
 #include "task.h"
 #include "driver.h"
+#include "fused.h"
 #include "matrix.h"
 #include "mixes.h"
 #include "overlap.h"
@@ -44,16 +45,6 @@ static gms_status check_settings(const gms_problem *problem)
                               "problem");
 }
 
-static gms_status check_equal(const char *field, int64_t value, const char *other, int64_t other_value)
-{
-    if (value == other_value)
-        return GMS_OK;
-    return gms_fail(GMS_ERROR_INVALID,
-                    "%s is %" PRId64 " but %s is %" PRId64
-                    "; they must be equal: a is m x k, b is k x n, and c and d are m x n",
-                    field, value, other, other_value);
-}
-
 static bool has_c(const gms_problem *problem)
 {
     const gms_matrix *c = &problem->c;
@@ -66,8 +57,8 @@ static gms_status check_c(const gms_problem *problem, gms_view *view)
     if (!has_c(problem))
         return gms_check_reserved(c->reserved, sizeof c->reserved / sizeof *c->reserved, "c");
     GMS_TRY(gms_check_matrix(c, "c", problem->batch, view));
-    GMS_TRY(check_equal("c.rows", c->rows, "d.rows", problem->d.rows));
-    GMS_TRY(check_equal("c.cols", c->cols, "d.cols", problem->d.cols));
+    GMS_TRY(gms_check_equal("c.rows", c->rows, "d.rows", problem->d.rows));
+    GMS_TRY(gms_check_equal("c.cols", c->cols, "d.cols", problem->d.cols));
     gms_type accumulator;
     GMS_TRY(gms_check_mix(problem->a.type, problem->b.type, c->type, "c", &accumulator));
     if ((c->type == GMS_S32) == (problem->d.type == GMS_S32))
@@ -83,9 +74,8 @@ static gms_status check_operands(const gms_problem *problem, gms_task *task)
     GMS_TRY(gms_check_matrix(a, "a", problem->batch, &task->gemm.a));
     GMS_TRY(gms_check_matrix(b, "b", problem->batch, &task->gemm.b));
     GMS_TRY(gms_check_matrix(d, "d", problem->batch, &task->gemm.out.d));
-    GMS_TRY(check_equal("a.cols", a->cols, "b.rows", b->rows));
-    GMS_TRY(check_equal("d.rows", d->rows, "a.rows", a->rows));
-    GMS_TRY(check_equal("d.cols", d->cols, "b.cols", b->cols));
+    GMS_TRY(gms_check_equal("a.cols", a->cols, "b.rows", b->rows));
+    GMS_TRY(gms_check_result_shape(problem, task));
     if (gms_is_packed_weights(a) || gms_is_packed_weights(b) || gms_is_packed_weights(&problem->c) ||
         gms_is_packed_weights(d))
         GMS_TRY(gms_check_packed_weights(problem));
@@ -265,16 +255,27 @@ static gms_status check_scales_apart(const gms_problem *problem, const gms_regio
     return GMS_OK;
 }
 
+static gms_status check_fused_apart(const gms_problem *problem, const gms_task *task, const gms_region *d)
+{
+    GMS_TRY(check_factor_apart(problem, d, "d_scale", &task->gemm.out.fused.d_scale, task->factor_type));
+    if (!gms_has_bias(problem))
+        return GMS_OK;
+    const gms_matrix bias = gms_matrix_of_bias(problem);
+    gms_view view;
+    GMS_TRY(gms_make_view(&bias, "bias", d->batch, &view));
+    return check_apart(problem, d, "bias", (gms_region){&view, bias.rows, 1, d->batch});
+}
+
 static gms_status check_overlaps(const gms_problem *problem, const gms_task *task)
 {
     const gms_gemm_args *gemm = &task->gemm;
-    const gms_region d = {&gemm->out.d, gemm->m, gemm->n, gemm->batch};
+    const gms_region d = {&gemm->out.d, problem->d.rows, problem->d.cols, gemm->batch};
     if (gms_overlaps_itself(&d))
         return gms_fail(GMS_ERROR_INVALID,
                         "d overlaps itself, with rows %" PRId64 ", cols %" PRId64 ", batch %" PRId64
                         ", row_stride %" PRId64 ", col_stride %" PRId64 " and batch_stride %" PRId64
                         "; each element of the output needs its own address",
-                        gemm->m, gemm->n, gemm->batch, problem->d.row_stride, problem->d.col_stride,
+                        d.rows, d.cols, gemm->batch, problem->d.row_stride, problem->d.col_stride,
                         problem->d.batch_stride);
     if (gemm->k > 0) {
         GMS_TRY(check_apart(problem, &d, "a", (gms_region){&gemm->a, gemm->m, gemm->k, gemm->batch}));
@@ -283,9 +284,11 @@ static gms_status check_overlaps(const gms_problem *problem, const gms_task *tas
         GMS_TRY(check_scales_apart(problem, &d, "b.scales", &problem->b));
     }
     if (!same_elements(&gemm->out.c, &gemm->out.d))
-        GMS_TRY(check_apart(problem, &d, "c", (gms_region){&gemm->out.c, gemm->m, gemm->n, gemm->batch}));
+        GMS_TRY(check_apart(problem, &d, "c", (gms_region){&gemm->out.c, d.rows, d.cols, gemm->batch}));
     GMS_TRY(check_factor_apart(problem, &d, "alpha", &gemm->out.alpha, task->factor_type));
     GMS_TRY(check_factor_apart(problem, &d, "beta", &gemm->out.beta, task->factor_type));
+    if (task->features & GMS_FEATURE_FUSED)
+        GMS_TRY(check_fused_apart(problem, task, &d));
     return check_workspace_apart(problem, "d", &d);
 }
 
@@ -301,8 +304,8 @@ gms_status gms_make_task(const gms_problem *problem, int sm_count, gms_task *tas
     GMS_TRY(make_factor(&problem->beta, "beta", task->factor_type, &gemm->out.beta));
     GMS_TRY(find_workspace_limit(problem, &task->workspace_limit));
 
-    gemm->m = problem->d.rows;
-    gemm->n = problem->d.cols;
+    gemm->m = problem->a.rows;
+    gemm->n = problem->b.cols;
     gemm->k = is_host_zero(&problem->alpha) ? 0 : problem->a.cols;
     gemm->batch = problem->batch;
     if (gemm->k == 0) /* an infinite alpha must not turn the empty sum into NaN */
@@ -315,6 +318,10 @@ gms_status gms_make_task(const gms_problem *problem, int sm_count, gms_task *tas
     if (gms_has_scales(&problem->a) || gms_has_scales(&problem->b) || gms_has_scales(&problem->c) ||
         gms_has_scales(&problem->d))
         GMS_TRY(gms_place_scales(problem, task));
+    if (gms_first_fused_field(problem)) {
+        GMS_TRY(gms_place_fused(problem, task));
+        GMS_TRY(make_factor(&problem->d_scale, "d_scale", task->factor_type, &gemm->out.fused.d_scale));
+    }
     if (task->empty)
         return GMS_OK;
     GMS_TRY(place_operands(problem, task));
@@ -335,6 +342,7 @@ gms_task gms_swapped_task(const gms_task *task)
     swapped.b_scales = task->a_scales;
     gms_transpose_view(&swapped.gemm.out.c);
     gms_transpose_view(&swapped.gemm.out.d);
+    gms_transpose_fused(&swapped.gemm.out.fused);
     if (task->invariant != GMS_INVARIANT_NONE)
         swapped.invariant =
             task->invariant == GMS_INVARIANT_ROWS ? GMS_INVARIANT_COLUMNS : GMS_INVARIANT_ROWS;

@@ -13,6 +13,9 @@ typedef enum gms_feature {
     GMS_FEATURE_WEIGHTS = 16,        /* integers times f16 or bf16, with any scales in a_scales or b_scales */
     GMS_FEATURE_PACKED_WEIGHTS = 32, /* the same, but their view has a `packing`, and holds their scales */
     GMS_FEATURE_PLANAR = 64,         /* some view is planar; the pack step interleaves A and B */
+    GMS_FEATURE_FUSED = 128,         /* gemm.out.fused is not all zero */
+    GMS_FEATURE_GATE = 256,          /* it has a gate, so C and D are half the size of the product */
+    GMS_FEATURE_HALVES = 512, /* whose operand lies in two halves, and must be interleaved on the way */
 } gms_feature;
 
 /* Normal form, beyond gms_gemm_args's own rules:

@@ -13,6 +13,16 @@ gms_status gms_check_not_negative(int64_t value, const char *field, const char *
     return gms_fail(GMS_ERROR_INVALID, "%s%s is %" PRId64 "; it must not be negative", field, member, value);
 }
 
+gms_status gms_check_equal(const char *field, int64_t value, const char *other, int64_t other_value)
+{
+    if (value == other_value)
+        return GMS_OK;
+    return gms_fail(GMS_ERROR_INVALID,
+                    "%s is %" PRId64 " but %s is %" PRId64
+                    "; they must be equal: a is m x k, b is k x n, and c and d are m x n",
+                    field, value, other, other_value);
+}
+
 /* A stride that is never taken may hold anything. */
 static int64_t stride_taken(int64_t stride, int64_t size)
 {

@@ -12,6 +12,9 @@ gms_status gms_place_view(const gms_matrix *matrix, const char *field, int64_t b
 
 gms_status gms_check_not_negative(int64_t value, const char *field, const char *member);
 
+/* For two sizes of a problem. */
+gms_status gms_check_equal(const char *field, int64_t value, const char *other, int64_t other_value);
+
 static inline void gms_transpose_view(gms_view *view)
 {
     const int64_t row_stride = view->row_stride;

@@ -49,10 +49,59 @@ typedef struct gms_line_scales {
     int64_t batch_stride;
 } gms_line_scales;
 
+/* The product's rows, or its columns. */
+typedef enum gms_side { GMS_NO_SIDE, GMS_SIDE_M, GMS_SIDE_N } gms_side;
+
+typedef struct gms_line_bias {
+    uint64_t address;              /* 0: there is none */
+    int64_t odd_bytes, pair_bytes; /* from an even line to the next line, and to the next even one */
+    int64_t batch_bytes;
+    int32_t type; /* gms_type */
+    int32_t side; /* gms_side */
+} gms_line_bias;
+
+/* In bytes. */
+GMS_SHARED_CODE int64_t gms_bias_offset(const gms_line_bias *bias, int64_t batch, int64_t line)
+{
+    return batch * bias->batch_bytes + (line >> 1) * bias->pair_bytes + (line & 1 ? bias->odd_bytes : 0);
+}
+
+/* All zero if nothing is fused. To a kernel, the lines of a gated side are always interleaved: line 2i is
+ * the gate of line 2i + 1, and together they give line i of C and D. m and n are the product's. */
+typedef struct gms_fused_args {
+    gms_line_bias bias;
+    gms_factor d_scale;
+    int64_t second_half; /* if not zero, the odd lines' scales start this many lines on */
+    bool operand_apart;  /* and so do those lines of A or B; a packed copy has them interleaved */
+    bool any, scales_d;
+    uint8_t activation; /* gms_activation */
+    uint8_t gate;       /* gms_side */
+    uint8_t unused[3];  /* in place of padding */
+} gms_fused_args;
+
+/* From a count or an index of the product's lines, to C's and D's. */
+GMS_SHARED_CODE int64_t gms_halved(const gms_fused_args *fused, gms_side side, int64_t lines)
+{
+    return fused->gate == side ? lines >> 1 : lines;
+}
+
+/* Where the caller keeps the scales of one of the product's lines. */
+GMS_SHARED_CODE int64_t gms_source_line(const gms_fused_args *fused, gms_side side, int64_t line)
+{
+    return fused->second_half && fused->gate == side ? (line >> 1) + (line & 1) * fused->second_half : line;
+}
+
+/* Whether that is also where the operand keeps it. */
+GMS_SHARED_CODE bool gms_lies_in_halves(const gms_fused_args *fused, gms_side side)
+{
+    return fused->operand_apart && fused->gate == side;
+}
+
 typedef struct gms_epilogue_args {
     gms_view c, d;
     gms_factor alpha, beta;
     gms_line_scales row_scales, col_scales; /* a sum is multiplied by their product, then by alpha */
+    gms_fused_args fused;
 } gms_epilogue_args;
 
 /* D(m, n) = alpha * sum over k of a(m, k) b(n, k) + beta * C(m, n), `batch` times. */

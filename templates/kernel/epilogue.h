@@ -36,7 +36,7 @@ DEVICE factors load_factors(const gms_epilogue_args *out)
     return f;
 }
 
-/* The formula, in its two steps. Every path uses them, so all round alike. */
+/* The plain formula, in its two steps. Every path uses them, so all round alike. */
 DEVICE number scale_sum(const factors *f, number sum)
 {
     return f->uses_sum ? number_multiply(f->alpha, sum) : number_zero();
@@ -62,9 +62,8 @@ DEVICE destination destination_of(const gms_epilogue_args *out, const factors *f
     return to;
 }
 
-#if SCALED_EPILOGUE
-#include "kernel/scaled_epilogue.h"
-#endif
+/* 16 bytes of sums that are neighbours in a row or a column of D. */
+enum { RUN = 16 / sizeof(number) };
 
 /* Where a matrix's elements lie, from one of them along a row or a column. */
 typedef struct matrix_line {
@@ -81,6 +80,8 @@ DEVICE matrix_line line_from(const gms_view *view, uint64_t matrix, int64_t row,
 
 #ifdef COMPLEX_NUMBERS
 #include "kernel/planar_epilogue.h"
+#else
+#include "kernel/fused_epilogue.h"
 #endif
 
 /* Turns sums into results in place: `count` (a constant) of them, or `left` if that is fewer. */
@@ -109,22 +110,9 @@ DEVICE void store_as(int type, matrix_line d, const number *results, int count, 
             number_store(d.first + i * d.step, type, results[i]);
 }
 
-/* Finishes and stores neighbours in a row or a column of D, of any type and stride. */
-DEVICE void store_line(const gms_epilogue_args *out, const factors *f, destination to, int64_t row,
-                       int64_t col, bool along_n, number *sums, int count, int left)
+DEVICE void store_plain_line(const gms_epilogue_args *out, const factors *f, destination to, int64_t row,
+                             int64_t col, bool along_n, number *sums, int count, int left)
 {
-#if SCALED_EPILOGUE
-    if (is_scaled(out)) {
-        store_scaled_line(out, f, to, row, col, along_n, sums, count, left);
-        return;
-    }
-#endif
-#ifdef COMPLEX_NUMBERS
-    if (has_planes(out)) {
-        store_planar_line(out, f, to, row, col, along_n, sums, count, left);
-        return;
-    }
-#endif
     finish_sums(out, f, to, row, col, along_n, sums, count, left);
     const matrix_line d = line_from(&out->d, to.d, row, col, along_n);
     if (NUMBER_TYPE == GMS_F32 && count > 1 && out->d.type == GMS_BF16)
@@ -133,14 +121,22 @@ DEVICE void store_line(const gms_epilogue_args *out, const factors *f, destinati
         store_as(out->d.type, d, sums, count, left);
 }
 
+/* Finishes and stores neighbours in a row or a column of D, of any type and stride. With a gate, they must
+ * run along the gated side from an even place, as the runs of a schedule's slots do. */
+DEVICE void store_line(const gms_epilogue_args *out, const factors *f, destination to, int64_t row,
+                       int64_t col, bool along_n, number *sums, int count, int left)
+{
+    if (needs_whole_formula(out))
+        store_line_by_whole_formula(out, f, to, row, col, along_n, sums, count, left);
+    else
+        store_plain_line(out, f, to, row, col, along_n, sums, count, left);
+}
+
 DEVICE void store_result(const gms_epilogue_args *out, const factors *f, destination to, int64_t row,
                          int64_t col, number sum)
 {
     store_line(out, f, to, row, col, false, &sum, 1, 1);
 }
-
-/* 16 bytes of sums that are neighbours in a row or a column of D. */
-enum { RUN = 16 / sizeof(number) };
 
 typedef union run {
     number at[RUN];
@@ -197,27 +193,25 @@ DEVICE void store_whole_run(uint64_t address, int type, run results)
     global_store_b64(address, (uint64_t)pairs[1] << 32 | pairs[0]);
 }
 
-/* Finishes a run that starts at (row, col), or its first `left` elements if it has more. */
-DEVICE void store_run(const gms_epilogue_args *out, const factors *f, destination to, int64_t row,
-                      int64_t col, bool along_n, int64_t left, run sums)
+DEVICE void store_plain_run(const gms_epilogue_args *out, const factors *f, destination to, int64_t row,
+                            int64_t col, bool along_n, int left, run sums)
 {
-    const int count = left < RUN ? (int)left : (int)RUN;
-#if SCALED_EPILOGUE
-    if (is_scaled(out)) {
-        store_scaled_line(out, f, to, row, col, along_n, sums.at, RUN, count);
-        return;
-    }
-#endif
-#ifdef COMPLEX_NUMBERS
-    if (has_planes(out)) {
-        store_planar_line(out, f, to, row, col, along_n, sums.at, RUN, count);
-        return;
-    }
-#endif
+    const int count = left < RUN ? left : (int)RUN;
     finish_sums(out, f, to, row, col, along_n, sums.at, RUN, count);
     const matrix_line d = line_from(&out->d, to.d, row, col, along_n);
     if (is_whole_run(&out->d, d, count))
         store_whole_run(d.first, out->d.type, sums);
     else
         store_as(out->d.type, d, sums.at, RUN, count);
+}
+
+/* Finishes a run that starts at (row, col), or its first `left` elements if it has more. */
+DEVICE void store_run(const gms_epilogue_args *out, const factors *f, destination to, int64_t row,
+                      int64_t col, bool along_n, int64_t left, run sums)
+{
+    const int count = left < RUN ? (int)left : (int)RUN;
+    if (needs_whole_formula(out))
+        store_line_by_whole_formula(out, f, to, row, col, along_n, sums.at, RUN, count);
+    else
+        store_plain_run(out, f, to, row, col, along_n, count, sums);
 }

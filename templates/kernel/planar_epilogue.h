@@ -1,14 +1,16 @@
 /* The part of epilogue.h for a complex C or D whose parts lie in two planes. */
 #pragma once
 
-DEVICE bool has_planes(const gms_epilogue_args *out)
+/* Complex products have nothing fused. */
+DEVICE bool needs_whole_formula(const gms_epilogue_args *out)
 {
     return out->c.planar || out->d.planar;
 }
 
 /* As store_line. */
-DEVICE void store_planar_line(const gms_epilogue_args *out, const factors *f, destination to, int64_t row,
-                              int64_t col, bool along_n, const number *sums, int count, int left)
+DEVICE void store_line_by_whole_formula(const gms_epilogue_args *out, const factors *f, destination to,
+                                        int64_t row, int64_t col, bool along_n, const number *sums, int count,
+                                        int left)
 {
     const matrix_line c = line_from(&out->c, to.c, row, col, along_n);
     const matrix_line d = line_from(&out->d, to.d, row, col, along_n);

@@ -48,6 +48,15 @@ DEVICE double f64_multiply(double a, double b)
     return a * b;
 }
 
+DEVICE float f32_exp2(float x)
+{
+    return __builtin_exp2f(x);
+}
+DEVICE float f32_reciprocal(float x)
+{
+    return 1 / x;
+}
+
 DEVICE float f32_from_bf16(uint16_t bits)
 {
     return f32_from_bits((uint32_t)bits << 16);

@@ -53,7 +53,7 @@ Test(checks, settings)
     REFUSED(p.invariant = 3, "invariant is 3; it must be GMS_INVARIANT_NONE");
     REFUSED(p.batch = -2, "batch is -2; it must not be negative");
     REFUSED(p.max_sms = -1, "max_sms is -1; it must not be negative");
-    REFUSED(p.reserved[62] = 7, "problem.reserved[62] is 7; it must be 0");
+    REFUSED(p.reserved[3] = 7, "problem.reserved[3] is 7; it must be 0");
     REFUSED(p.b.reserved[11] = 1, "b.reserved[11] is 1; it must be 0");
     REFUSED(p.c.reserved[0] = 1, "c.reserved[0] is 1; it must be 0");
 }

@@ -116,7 +116,8 @@ static void add_scales(trial *t, int side, scaling how, operand *x, uint64_t *ra
 
 #define INPUTS_OF(t)                                                                                         \
     {                                                                                                        \
-        &(t)->a, &(t)->b, &(t)->c, (t)->scales, (t)->scales + 1, (t)->zero_points, (t)->zero_points + 1      \
+        &(t)->a, &(t)->b, &(t)->c, &(t)->bias, (t)->scales, (t)->scales + 1, (t)->zero_points,               \
+            (t)->zero_points + 1                                                                             \
     }
 
 static gms_problem problem_of(const recipe *r, gms_matrix a, gms_matrix b, gms_matrix c, gms_matrix d)
@@ -128,24 +129,45 @@ static gms_problem problem_of(const recipe *r, gms_matrix a, gms_matrix b, gms_m
     p.batch = r->batch;
     p.math = r->math;
     p.bit_op = r->bit_op;
+    p.activation = r->fused.activation;
+    p.gate = r->fused.gate;
+    p.d_scale = r->fused.d_scale != 0 ? gms_real(r->fused.d_scale) : p.d_scale;
     p.invariant = r->invariant;
     p.workspace_bytes = r->workspace_bytes;
     p.max_sms = r->max_sms;
     return p;
 }
 
+static gms_bias bias_of(gms_matrix column, gms_bias_axis axis)
+{
+    return (gms_bias){column.data, column.type, axis, column.row_stride, column.batch_stride};
+}
+
+static void add_bias(trial *t, uint64_t *random)
+{
+    const recipe *r = &t->recipe;
+    const gms_bias_axis axis = r->fused.bias_axis;
+    t->bias =
+        make_operand(r, r->fused.bias, axis == GMS_PER_ROW ? r->m : r->n, 1, INPUT_FILLER, true, random);
+    t->on_host.bias = bias_of(t->bias.on_host, axis);
+    t->problem.bias = bias_of(t->bias.on_device, axis);
+}
+
 static void place_scalars(trial *t)
 {
     const recipe *r = &t->recipe;
     const gms_type type = gms_factor_type(gms_format_of(r->d.type));
-    unsigned char both[2 * SCALAR_BYTES] = {0};
-    gms_write_element(both, type, 0, (double[]){r->alpha.real, r->alpha.imag});
-    gms_write_element(both + SCALAR_BYTES, type, 0, (double[]){r->beta.real, r->beta.imag});
-    t->scalars = device_copy_of(both, sizeof both);
+    unsigned char all[3 * SCALAR_BYTES] = {0};
+    gms_write_element(all, type, 0, (double[]){r->alpha.real, r->alpha.imag});
+    gms_write_element(all + SCALAR_BYTES, type, 0, (double[]){r->beta.real, r->beta.imag});
+    gms_write_element(all + 2 * SCALAR_BYTES, type, 0, (double[]){r->fused.d_scale, 0});
+    t->scalars = device_copy_of(all, sizeof all);
     if (r->alpha_on_device)
         t->problem.alpha = gms_on_device(t->scalars);
     if (r->beta_on_device)
         t->problem.beta = gms_on_device(t->scalars + SCALAR_BYTES);
+    if (r->fused.d_scale_on_device)
+        t->problem.d_scale = gms_on_device(t->scalars + 2 * SCALAR_BYTES);
 }
 
 trial *trial_create(recipe r)
@@ -153,12 +175,14 @@ trial *trial_create(recipe r)
     trial *t = host_memory(sizeof *t);
     uint64_t random = r.seed;
     t->recipe = r;
-    t->exact = r.content == SMALL_INTEGERS;
+    t->exact = r.content == SMALL_INTEGERS && r.fused.activation <= GMS_RELU;
+    const int64_t rows = r.fused.gate && r.fused.gates_rows ? r.m / 2 : r.m;
+    const int64_t cols = r.fused.gate && !r.fused.gates_rows ? r.n / 2 : r.n;
     t->a = make_operand(&r, r.a, r.m, r.k, INPUT_FILLER, !is_zero(r.alpha), &random);
     t->b = make_operand(&r, r.b, r.k, r.n, INPUT_FILLER, !is_zero(r.alpha), &random);
     if (r.c.type)
-        t->c = make_operand(&r, r.c, r.m, r.n, INPUT_FILLER, !is_zero(r.beta), &random);
-    t->d = make_operand(&r, r.d, r.m, r.n, OUTPUT_FILLER, !is_zero(r.beta) && !r.c.type, &random);
+        t->c = make_operand(&r, r.c, rows, cols, INPUT_FILLER, !is_zero(r.beta), &random);
+    t->d = make_operand(&r, r.d, rows, cols, OUTPUT_FILLER, !is_zero(r.beta) && !r.c.type, &random);
     t->result = host_memory(t->d.bytes);
     if (r.a_scales.values.type)
         add_scales(t, 0, r.a_scales, &t->a, &random);
@@ -167,7 +191,9 @@ trial *trial_create(recipe r)
 
     t->on_host = problem_of(&r, t->a.on_host, t->b.on_host, t->c.on_host, t->d.on_host);
     t->problem = problem_of(&r, t->a.on_device, t->b.on_device, t->c.on_device, t->d.on_device);
-    if (r.alpha_on_device || r.beta_on_device)
+    if (r.fused.bias.type)
+        add_bias(t, &random);
+    if (r.alpha_on_device || r.beta_on_device || r.fused.d_scale_on_device)
         place_scalars(t);
     if (r.own_workspace)
         t->problem.workspace = device_memory(r.workspace_bytes + GUARD_BYTES);
@@ -240,6 +266,8 @@ static void fail_trial(const trial *t, const char *label, const char *fault)
                   r->beta_on_device ? " on the device" : "");
     (void)fprintf(text, ", math %d, invariant %d, workspace_bytes %" PRId64 ", max_sms %" PRId64, r->math,
                   r->invariant, t->problem.workspace_bytes, t->problem.max_sms);
+    (void)fprintf(text, ", bias %d by %d, activation %d, gate %d, d_scale %g", r->fused.bias.type,
+                  r->fused.bias_axis, r->fused.activation, r->fused.gate, r->fused.d_scale);
     describe_matrix(text, "a", &t->problem.a);
     describe_matrix(text, "b", &t->problem.b);
     describe_matrix(text, "c", &t->problem.c);

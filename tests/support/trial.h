@@ -35,11 +35,22 @@ typedef struct scaling {
     bool has_zero_points;
 } scaling;
 
+typedef struct fusing {
+    layout bias; /* of a column; with no type, there is no bias */
+    gms_bias_axis bias_axis;
+    gms_activation activation;
+    gms_gate gate;
+    bool gates_rows;
+    double d_scale; /* 0 leaves it as it starts */
+    bool d_scale_on_device;
+} fusing;
+
 typedef struct recipe {
-    int64_t m, n, k, batch;
-    layout a, b, c, d; /* a c with no type is D itself */
+    int64_t m, n, k, batch; /* of the product, which a gate halves */
+    layout a, b, c, d;      /* a c with no type is D itself */
     scaling a_scales, b_scales;
     gms_bit_op bit_op;
+    fusing fused;
     gms_scalar alpha, beta;
     uint64_t seed;
     content content;
@@ -59,7 +70,7 @@ recipe aligned_recipe(recipe r);
 
 typedef struct trial {
     recipe recipe;
-    operand a, b, c, d;                /* a test may edit their host copies until the first reset */
+    operand a, b, c, d, bias;          /* a test may edit their host copies until the first reset */
     operand scales[2], zero_points[2]; /* likewise; of A and of B */
     gms_problem problem;               /* on the device */
     gms_problem on_host;

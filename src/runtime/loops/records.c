@@ -124,7 +124,7 @@ static gms_status launch(gms_context *gms, const gms_job *job, uint64_t workspac
 const gms_loop gms_records_loop = {
     .name = "records",
     .invariance = GMS_INVARIANT_UNSPLIT,
-    .features = GMS_FEATURE_WEIGHTS | GMS_FEATURE_PACKED_WEIGHTS,
+    .features = GMS_FEATURE_WEIGHTS | GMS_FEATURE_PACKED_WEIGHTS | GMS_FEATURE_FUSED | GMS_FEATURE_GATE,
     .refuse = refuse,
     .list_options = list_options,
     .predict = predict,

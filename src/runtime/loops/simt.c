@@ -44,9 +44,14 @@ static gms_simt_order element_order(const gms_view *view)
     return across ? GMS_SIMT_ACROSS : GMS_SIMT_DOWN;
 }
 
-static gms_simt_order operand_order(const gms_kernel *kernel, const gms_view *view)
+static gms_simt_order operand_order(const gms_job *job, gms_side side)
 {
-    if (kernel->info.type == GMS_NO_TYPE || view->indirect || view->row_stride != 1)
+    const gms_gemm_args *gemm = &job->task->gemm;
+    const gms_view *view = side == GMS_SIDE_M ? &gemm->a : &gemm->b;
+    const gms_kernel_info *info = &job->kernel->info;
+    if (gms_lies_in_halves(&gemm->out.fused, side)) /* a thread must keep to one half */
+        return info->threads > info->tile[2] ? element_order(view) : GMS_SIMT_DOWN;
+    if (info->type == GMS_NO_TYPE || view->indirect || view->row_stride != 1)
         return element_order(view);
     const uint64_t steps = (uint64_t)(view->col_stride | view->batch_stride) * (view->bits / 8);
     return (view->address | steps) % VECTOR_BYTES == 0 ? GMS_SIMT_DOWN_VECTORS : element_order(view);
@@ -119,9 +124,8 @@ static float memory_us(const gms_job *job, const gms_deal *deal, const float cos
 static float wave_us(const gms_job *job, int64_t workers, float k_blocks,
                      const float costs[GMS_COST_CONSTANTS])
 {
-    const gms_gemm_args *gemm = &job->task->gemm;
-    const int by_element = (operand_order(job->kernel, &gemm->a) != GMS_SIMT_DOWN_VECTORS) +
-                           (operand_order(job->kernel, &gemm->b) != GMS_SIMT_DOWN_VECTORS);
+    const int by_element = (operand_order(job, GMS_SIDE_M) != GMS_SIMT_DOWN_VECTORS) +
+                           (operand_order(job, GMS_SIDE_N) != GMS_SIMT_DOWN_VECTORS);
     const float extra = (float)by_element * costs[TRANSPOSE_NS];
     const float sharing = (float)gms_ceil_div(workers, job->task->sms);
     const float busy = sharing * (k_blocks * (costs[FMA_NS] + extra) + costs[TILE_NS]);
@@ -198,8 +202,8 @@ static gms_status launch(gms_context *gms, const gms_job *job, uint64_t workspac
         .gemm = *gemm,
         .schedule = gms_schedule_of(job, tiling, &deal, workspace),
         .last_depth = (int32_t)((gemm->k - 1) % tiling.tile_k + 1),
-        .a_order = operand_order(job->kernel, &gemm->a),
-        .b_order = operand_order(job->kernel, &gemm->b),
+        .a_order = operand_order(job, GMS_SIDE_M),
+        .b_order = operand_order(job, GMS_SIDE_N),
         .bit_op = (int32_t)job->task->bit_op,
         .a_scales = job->task->a_scales,
         .b_scales = job->task->b_scales,
@@ -212,7 +216,8 @@ static gms_status launch(gms_context *gms, const gms_job *job, uint64_t workspac
 const gms_loop gms_simt_loop = {
     .name = "simt",
     .features = GMS_FEATURE_LINE_SCALES | GMS_FEATURE_CONVERSION | GMS_FEATURE_BLOCK_SCALES |
-                GMS_FEATURE_BIT_OP | GMS_FEATURE_WEIGHTS | GMS_FEATURE_PLANAR,
+                GMS_FEATURE_BIT_OP | GMS_FEATURE_WEIGHTS | GMS_FEATURE_PLANAR | GMS_FEATURE_FUSED |
+                GMS_FEATURE_GATE | GMS_FEATURE_HALVES,
     .refuse = refuse,
     .list_options = list_options,
     .estimate = estimate,

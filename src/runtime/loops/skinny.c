@@ -170,6 +170,7 @@ static gms_status launch(gms_context *gms, const gms_job *job, uint64_t workspac
 
 const gms_loop gms_skinny_loop = {
     .name = "skinny",
+    .features = GMS_FEATURE_FUSED | GMS_FEATURE_GATE,
     .refuse = refuse,
     .list_options = gms_skinny_list_options,
     .predict = gms_skinny_predict,

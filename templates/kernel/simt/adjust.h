@@ -29,8 +29,10 @@ DEVICE void adjust_block(const gms_simt_args *args, const gms_block_scales *scal
     const int inside = pieces_inside(x->block, order, x->walk, shape_of(x->rows, depth));
     ROLLED
     for (int i = 0; i < inside; i++) {
-        const uint32_t row =
+        const uint32_t line =
             tile * x->block.rows + x->walk.row + i * (uint32_t)piece_stride(x->block, order, 1, 0);
+        const uint32_t row =
+            x->in_halves ? line / 2 + line % 2 * (uint32_t)args->gemm.out.fused.second_half : line;
         const uint32_t k = k_block * TILE_K + x->walk.col + i * (uint32_t)piece_stride(x->block, order, 0, 1);
         const uint32_t place = first_place(x, shared) + i * place_stride(x, order);
         number_to_shared(place, adjusted(scales, number_from_shared(place), batch, row, k));

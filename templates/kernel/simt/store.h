@@ -71,30 +71,26 @@ DEVICE void store_runs(const gms_epilogue_args *out, const factors *f, results r
     }
 }
 
-/* For scales and planes, which store_runs does not know. */
+/* For all that store_runs does not know. A gate's thread takes the next sum too. */
 DEVICE void store_one_by_one(const gms_epilogue_args *out, const factors *f, destination to,
                              tile_position tile, const results *r)
 {
+    enum { MOST = RUN > 1 ? 2 : 1 };
     const tile_shape shape = shape_of(TILE_M, TILE_N);
+    const bool along_n = r->order == GMS_SIMT_ACROSS;
+    const int gated = out->fused.gate != GMS_NO_SIDE;
+    if ((along_n ? r->walk.col : r->walk.row) & gated)
+        return;
     ROLLED
     for (int i = 0; i < r->count; i++) {
         const int row = r->walk.row + i * (int)piece_stride(shape, r->order, 1, 0);
         const int col = r->walk.col + i * (int)piece_stride(shape, r->order, 0, 1);
-        const number sum = number_from_shared(r->place + i * r->stride);
-        store_result(out, f, to, (int64_t)tile.m * TILE_M + row, (int64_t)tile.n * TILE_N + col, sum);
+        const uint32_t place = r->place + i * r->stride;
+        number sums[2] = {number_from_shared(place),
+                          number_from_shared(place + gated * (along_n ? NUMBER_BYTES : SUMS_ROW_BYTES))};
+        store_line_by_whole_formula(out, f, to, (int64_t)tile.m * TILE_M + row,
+                                    (int64_t)tile.n * TILE_N + col, along_n, sums, MOST, 1 + gated);
     }
-}
-
-DEVICE bool is_plain(const gms_epilogue_args *out)
-{
-#if SCALED_EPILOGUE
-    return !is_scaled(out);
-#elif defined(COMPLEX_NUMBERS)
-    return !has_planes(out);
-#else
-    (void)out;
-    return true;
-#endif
 }
 
 DEVICE void store_tile(const gms_simt_args *args, tile_position tile, uint32_t shared)
@@ -106,7 +102,7 @@ DEVICE void store_tile(const gms_simt_args *args, tile_position tile, uint32_t s
     factors f = load_factors(out);
     f.uses_sum = f.uses_sum && args->gemm.k > 0; /* an infinite alpha must not meet an empty sum */
     const destination to = destination_of(out, &f, tile.batch);
-    if (!is_plain(out)) {
+    if (needs_whole_formula(out)) {
         store_one_by_one(out, &f, to, tile, &r);
         return;
     }

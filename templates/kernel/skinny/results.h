@@ -38,11 +38,12 @@ typedef struct own_runs {
 DEVICE own_runs runs_of_thread(region r, bool along_n)
 {
     const uint32_t line_runs = (along_n ? TILE_N : TILE_M) / RUN, length = along_n ? r.cols : r.rows;
+    const uint32_t thread = opaque(thread_index()); /* or all this waits in registers during the products */
     own_runs own;
     own.along_n = along_n;
-    own.along = thread_index() % line_runs * RUN;
+    own.along = thread % line_runs * RUN;
     own.left = length - own.along;
-    own.first = thread_index() / line_runs;
+    own.first = thread / line_runs;
     own.step = THREADS / line_runs;
     own.end = own.along >= length ? 0 : along_n ? r.rows : r.cols;
     return own;
@@ -84,7 +85,7 @@ DEVICE void store_to_d(const gms_epilogue_args *out, const factors *f, destinati
 {
     matrix_line d =
         line_from(&out->d, to.d, r.row + row_of(own, own.first), r.col + col_of(own, own.first), own.along_n);
-    if (!f->uses_c && is_whole_run(&out->d, d, (int)own.left)) {
+    if (!f->uses_c && !is_fused(out) && is_whole_run(&out->d, d, (int)own.left)) {
         const int64_t step =
             (own.along_n ? out->d.row_stride : out->d.col_stride) * (own.step * (out->d.bits / 8));
         ROLLED

@@ -54,10 +54,10 @@ DEVICE line_words load_line_words(const stager *s, const work_item *item)
     const gms_epilogue_args *out = &s->args->out;
     const tile_position tile = item->tile;
     line_words words;
-    words.row = f32_bits(load_line_scale(&out->row_scales, tile.batch, row_of_lane(s, tile)));
+    words.row = f32_bits(load_line_scale(out, GMS_SIDE_M, tile.batch, row_of_lane(s, tile)));
     UNROLL
     for (int i = 0; i < LANE_COLUMNS; i++)
-        words.cols[i] = f32_bits(load_line_scale(&out->col_scales, tile.batch, col_of_lane(s, tile, i)));
+        words.cols[i] = f32_bits(load_line_scale(out, GMS_SIDE_N, tile.batch, col_of_lane(s, tile, i)));
     return words;
 }
 #else

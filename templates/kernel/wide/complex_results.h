@@ -127,8 +127,8 @@ DEVICE void store_planes(const writer *w, destination to, corner at, const chunk
             picked[i % 2] = opaque(pair) == i / 2 ? results->at[i / 2][i % 2] : picked[i % 2];
         const int64_t row = at.row + pair % 2 * 8, col = at.col + pair / 2 * 8;
         if (row < w->args->m && col < w->args->n)
-            store_planar_line(&w->args->out, &w->f, to, row, col, true, picked, 2,
-                              col + 1 < w->args->n ? 2 : 1);
+            store_line_by_whole_formula(&w->args->out, &w->f, to, row, col, true, picked, 2,
+                                        col + 1 < w->args->n ? 2 : 1);
     }
 }
 
@@ -168,7 +168,7 @@ DEVICE void write_tile(writer *w, float sums[PARTS][SLAB_SUMS], const work_item 
     ROLLED
     for (uint32_t index = 0; index < CHUNKS; index++, at.col += 8 * CHUNK_GROUPS) {
         chunk results = pick_chunk(sums, index);
-        if (has_planes(out) && !item->partial) {
+        if (needs_whole_formula(out) && !item->partial) {
             store_planes(w, to, at, &results);
             continue;
         }

@@ -221,6 +221,18 @@ DEVICE double f64_multiply(double a, double b)
     return __dmul_rn(a, b);
 }
 
+/* Each is within 2 ulp, and may take subnormals as zero, or give zero for them. */
+DEVICE float f32_exp2(float x)
+{
+    asm("ex2.approx.ftz.f32 %0, %0;" : "+f"(x));
+    return x;
+}
+DEVICE float f32_reciprocal(float x)
+{
+    asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(x));
+    return x;
+}
+
 DEVICE float f32_from_bf16(uint16_t bits)
 {
     return __uint_as_float((uint32_t)bits << 16);
