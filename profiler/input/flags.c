@@ -222,8 +222,9 @@ void set_flag(arguments *arguments, const char *name, const char *value)
 void extend_flag(arguments *arguments, const char *name, const char *value)
 {
     const char *old = flag_value(arguments, name);
-    char *list = allocate((int64_t)((old ? strlen(old) : 0) + strlen(value) + sizeof ","), 1);
-    stpcpy(old ? stpcpy(stpcpy(list, old), ",") : list, value);
+    char *list;
+    if (asprintf(&list, "%s%s%s", old ? old : "", old ? "," : "", value) < 0)
+        die(EXIT_FAILED, "out of host memory");
     set_flag(arguments, name, list);
     free(list);
 }

@@ -41,6 +41,11 @@ void scale_operand(gms_problem *problem, role role, int64_t lines, int64_t k)
     *(role == ROLE_A ? &problem->a : &problem->b) = role == ROLE_A ? scaled : gms_transposed(scaled);
 }
 
+void add_bias(gms_problem *problem, gms_type type)
+{
+    problem->bias = gms_bias_per_row(address_like(ALL_ROLES, 0), type);
+}
+
 int64_t logged_number(const char *at)
 {
     if (!at || !isdigit((unsigned char)*at))

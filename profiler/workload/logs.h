@@ -45,5 +45,7 @@ gms_matrix with_operation(gms_matrix matrix, int64_t operation);
 gms_matrix blas_operand(role role, gms_type type, int64_t rows, int64_t cols, const logged_operand *logged);
 /* Gives A or B f32 scales, for blocks of so many rows of A, or columns of B, and so much of k. */
 void scale_operand(gms_problem *problem, role role, int64_t lines, int64_t k);
+/* One for each row of D. */
+void add_bias(gms_problem *problem, gms_type type);
 /* The whole number that starts `at`, in decimal or after "0x"; -1 if there is none. */
 int64_t logged_number(const char *at);

@@ -4,6 +4,7 @@
 
 #include "../../src/dropin/precision.h"
 #include "error.h"
+#include "mixes.h"
 
 #include <stdlib.h>
 #include <strings.h>
@@ -135,9 +136,18 @@ static gms_status read_scales(const char *settings, role role, gms_problem *prob
 
 static gms_status read_epilogue(const char *settings, gms_problem *problem)
 {
-    (void)problem;
-    return constant_of(settings, "epilogue", epilogues) == LT_EPILOGUE_NONE ? GMS_OK
-                                                                            : refuse(settings, "epilogue");
+    const int epilogue = constant_of(settings, "epilogue", epilogues);
+    if (epilogue < 0)
+        return refuse(settings, "epilogue");
+    problem->activation = epilogue & LT_EPILOGUE_RELU   ? GMS_RELU
+                          : epilogue & LT_EPILOGUE_GELU ? GMS_GELU_TANH
+                                                        : GMS_NO_ACTIVATION;
+    if (!(epilogue & LT_EPILOGUE_BIAS))
+        return GMS_OK;
+    const gms_type stated = type_of_blas(constant_of(settings, "biasDataType", types)),
+                   output = (gms_type)problem->d.type;
+    add_bias(problem, stated ? stated : gms_is_fp8(problem->a.type) && output == GMS_F32 ? GMS_BF16 : output);
+    return GMS_OK;
 }
 
 /* A beta on the device shows as "?". */
@@ -163,7 +173,7 @@ static gms_status read_call(const char *line, bool is_internal, gms_problem *pro
     problem->max_sms = is_internal ? 0 : number_of(settings, "smCountTarget", 0);
     problem->math =
         math_of_blas(constant_of(settings, "computeType", compute_types), BLAS_MATH_DEFAULT, a.type);
-    if (number_of(settings, "fastAccumulationFlag", 0) > 0 && (a.type == GMS_E4M3 || a.type == GMS_E5M2))
+    if (number_of(settings, "fastAccumulationFlag", 0) > 0 && gms_is_fp8(a.type))
         problem->math = GMS_MATH_FAST;
     GMS_TRY(read_scales(settings, ROLE_A, problem));
     GMS_TRY(read_scales(settings, ROLE_B, problem));

@@ -55,13 +55,6 @@ static int64_t take_number(const char **at)
     return number;
 }
 
-static gms_status add_bias(gms_problem *problem, gms_type type)
-{
-    (void)problem;
-    (void)type;
-    return gms_fail(GMS_ERROR_UNSUPPORTED, "the library has no bias");
-}
-
 static gms_status damaged(void)
 {
     return gms_fail(GMS_ERROR_INVALID, "its parameters are not like tn_M_N_K[_B_BATCH][_ld_LDA_LDB_LDC]");
@@ -89,12 +82,13 @@ static gms_status take_product(const char **at, const gms_type types[ROLES], gms
     return GMS_OK;
 }
 
-static gms_status take_scaling(const char **at, gms_problem *problem)
+static void take_scaling(const char **at, gms_problem *problem)
 {
     const bool is_by_rows = take(at, "_rw") && take_number(at) == 1;
     for (role role = ROLE_A; role <= ROLE_B; role++)
         scale_operand(problem, role, is_by_rows ? 1 : GMS_ALL, GMS_ALL);
-    return take(at, "_bias_") && !take(at, "None") ? add_bias(problem, take_type(at)) : GMS_OK;
+    if (take(at, "_bias_") && !take(at, "None"))
+        add_bias(problem, take_type(at));
 }
 
 static gms_status read_call(const char *at, gms_problem *problem)
@@ -114,10 +108,10 @@ static gms_status read_call(const char *at, gms_problem *problem)
     GMS_TRY(take_product(&at, types, problem));
     problem->math = is_tf32 ? GMS_MATH_TF32 : GMS_MATH_DEFAULT;
     if (is_scaled)
-        return take_scaling(&at, problem);
-    if (!strchr(BETWEEN_FIELDS, *at))
-        return damaged();
-    return has_bias ? add_bias(problem, types[ROLE_D]) : GMS_OK;
+        take_scaling(&at, problem);
+    if (has_bias)
+        add_bias(problem, types[ROLE_D]);
+    return is_scaled || strchr(BETWEEN_FIELDS, *at) ? GMS_OK : damaged();
 }
 
 bool read_tunableop_line(bool *is_known, const line_reader *lines, workload *to)
