@@ -120,11 +120,32 @@ static outcome set_scales(const lt_values *operation, gms_problem *problem)
 
 /* ---- The epilogue ---- */
 
+static outcome set_bias(const lt_values *operation, gms_problem *problem)
+{
+    const int stated_type = (int)operation->of[LT_BIAS_DATA_TYPE];
+    const gms_type usual_type =
+        is_fp8(problem->a.type) && problem->d.type == GMS_F32 ? GMS_BF16 : (gms_type)problem->d.type;
+    const gms_type type = stated_type == BLAS_ANY ? usual_type : type_of_blas(stated_type);
+    const void *data = pointer_in(operation, LT_BIAS_POINTER);
+    if (!data || type == GMS_NO_TYPE || problem->d.storage != GMS_STRIDED)
+        return BECAUSE(PASS_EPILOGUE, "a bias that is NULL, of another type, or for a pointer array");
+    problem->bias = gms_bias_per_row(data, type);
+    problem->bias.batch_stride = (int64_t)operation->of[LT_BIAS_BATCH_STRIDE];
+    return SERVED;
+}
+
 static outcome set_epilogue(const lt_values *operation, gms_problem *problem)
 {
-    (void)problem;
-    const int epilogue = (int)operation->of[LT_EPILOGUE];
-    return epilogue == LT_EPILOGUE_NONE ? SERVED : BECAUSE(PASS_EPILOGUE, "number %d", epilogue);
+    const int epilogue = (int)operation->of[LT_EPILOGUE], activation = epilogue & ~LT_EPILOGUE_BIAS;
+    if (epilogue == LT_EPILOGUE_NONE)
+        return SERVED;
+    if (activation == LT_EPILOGUE_RELU)
+        problem->activation = GMS_RELU;
+    else if (activation == LT_EPILOGUE_GELU)
+        problem->activation = GMS_GELU_TANH;
+    else if (epilogue != LT_EPILOGUE_BIAS)
+        return BECAUSE(PASS_EPILOGUE, "number %d", epilogue);
+    return epilogue & LT_EPILOGUE_BIAS ? set_bias(operation, problem) : SERVED;
 }
 
 /* ---- The call ---- */

@@ -49,7 +49,7 @@ Test(dropin, serves_every_mix_of_types)
 
 Test(dropin, serves_matmul_and_its_epilogues)
 {
-    assert_all_served("every_matmul", 9);
+    assert_all_served("every_matmul", 23);
 }
 
 Test(dropin, serves_threads_on_their_own_gpus)

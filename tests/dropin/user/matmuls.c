@@ -99,6 +99,18 @@ void every_matmul(void)
     CHECK(INT8, .transa = CUBLAS_OP_T);
     CHECK(FP8(R_16BF), .scaled = true);
     CHECK(FP8(R_16BF), .scaled = true, .scaled_by_line = true, .beta_zero = true);
+
+    const cublasLtEpilogue_t epilogues[] = {CUBLASLT_EPILOGUE_BIAS, CUBLASLT_EPILOGUE_RELU,
+                                            CUBLASLT_EPILOGUE_GELU, CUBLASLT_EPILOGUE_RELU_BIAS,
+                                            CUBLASLT_EPILOGUE_GELU_BIAS};
+    for (size_t i = 0; i < COUNT_OF(epilogues); i++) {
+        CHECK(F32, .epilogue = epilogues[i]);
+        CHECK(BF16, .epilogue = epilogues[i], .transa = CUBLAS_OP_T, .beta_zero = true);
+    }
+    CHECK(TYPES(R_64F, R_64F, R_64F, 64F), .epilogue = CUBLASLT_EPILOGUE_BIAS);
+    CHECK(TYPES(R_16F, R_32F, R_32F, 32F), .epilogue = CUBLASLT_EPILOGUE_BIAS, .batch = 3);
+    CHECK(BF16, .epilogue = CUBLASLT_EPILOGUE_BIAS, .batch = 3, .bias_per_matrix = true);
+    CHECK(FP8(R_32F), .scaled = true, .epilogue = CUBLASLT_EPILOGUE_BIAS);
 }
 
 /* `change` is a statement on `call`. */
