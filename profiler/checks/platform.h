@@ -26,7 +26,7 @@
 #define __device__ __attribute__((device))
 #define __shared__ __attribute__((shared))
 #define __grid_constant__
-#define __launch_bounds__(threads) __attribute__((amdgpu_flat_work_group_size(threads, threads)))
+#define __launch_bounds__(threads, blocks) __attribute__((amdgpu_flat_work_group_size(threads, threads)))
 
 typedef struct grid_index {
     uint32_t x;

@@ -7,6 +7,8 @@
 
 #ifdef __CUDACC__
 #define GMS_SHARED_CODE static __device__ __forceinline__
+#elif defined(__HIP__)
+#define GMS_SHARED_CODE static inline __attribute__((device, always_inline))
 #else
 #define GMS_SHARED_CODE static inline
 #endif
