@@ -53,7 +53,7 @@ def expand(fields: Fields, arch: Arch, type_name: str) -> Kernel:
     fields.require(n == 16 or n % 32 == 0, "tile", "n must be 16, or a multiple of 32")
     fields.require(n <= widest, "tile", f"registers hold the sums of n up to {widest}")
     fields.require(k == block_k, "tile", f"k must be {block_k}")
-    fields.require(stages >= 2, "stages", "one stage must load while another multiplies")
+    fields.require(stages >= 2 * lines, "stages", "one k block must load while another multiplies")
     check_cluster(fields, tile, cluster)
     fields.require(cluster in ((1, 1), (2, 1)), "cluster", "must be [1, 1] or [2, 1]")
     fields.require(cluster == (1, 1) or not in_pieces, "cluster", "blocks do not share pieces")
@@ -76,8 +76,7 @@ def expand(fields: Fields, arch: Arch, type_name: str) -> Kernel:
         stages=stages,
         schedule="cooperative",
         threads=(CONSUMERS + 1) * WARPGROUP,
-        shared_bytes=stages * (lines * (m * LINE_BYTES + n * b_row_bytes) + 16)
-        + CONSUMERS * (STAGING_BYTES + 48),
+        shared_bytes=stages * (m * LINE_BYTES + n * b_row_bytes + 16) + CONSUMERS * (STAGING_BYTES + 48),
         derived={
             "wgmma": wgmma,
             "method": method,

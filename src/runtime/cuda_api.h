@@ -35,7 +35,13 @@ typedef struct cuda_launch_config {
 } cuda_launch_config;
 
 /* For cuTensorMapEncodeTiled. */
-enum { CUDA_TENSOR_U8 = 0, CUDA_TENSOR_U16 = 1, CUDA_TENSOR_U32 = 2, CUDA_TENSOR_U64 = 4 };
+enum {
+    CUDA_TENSOR_U8 = 0,
+    CUDA_TENSOR_U16 = 1,
+    CUDA_TENSOR_U32 = 2,
+    CUDA_TENSOR_U64 = 4,
+    CUDA_TENSOR_TF32 = 11
+};
 enum { CUDA_SWIZZLE_NONE = 0, CUDA_SWIZZLE_32 = 1, CUDA_SWIZZLE_64 = 2, CUDA_SWIZZLE_128 = 3 };
 enum { CUDA_INTERLEAVE_NONE = 0, CUDA_L2_PROMOTION_128 = 2, CUDA_FILL_ZEROS = 0 };
 

@@ -23,6 +23,7 @@ typedef struct gms_tensor {
     uint64_t byte_stride[2]; /* of dimensions 1 and 2 */
     uint32_t box[2];         /* in elements; one deep in dimension 2 */
     uint32_t swizzle_bytes;  /* 0, 32, 64 or 128 */
+    bool as_tf32;            /* loads round f32 elements to the nearest tf32 */
 } gms_tensor;
 
 typedef struct gms_driver {

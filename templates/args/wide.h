@@ -10,4 +10,5 @@ typedef struct gms_wide_args {
     int64_t k;
     gms_pieces b_pieces;
     gms_ranges a_ranges;
+    bool takes_turns; /* one consumer multiplies a whole tile while the other stores; the ring must hold it */
 } gms_wide_args;

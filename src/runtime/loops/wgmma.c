@@ -146,10 +146,11 @@ gms_needs gms_wgmma_needs(const gms_job *job)
 }
 
 /* `sharers` blocks each load a slice of the operand's tile. */
-static gms_status describe_operand(gms_device *device, const gms_gemm_args *gemm, const gms_view *view,
-                                   int64_t rows, int32_t tile_rows, int32_t sharers, gms_tensor_map maps[2],
+static gms_status describe_operand(gms_device *device, const gms_job *job, const gms_view *view, int64_t rows,
+                                   int32_t tile_rows, int32_t sharers, gms_tensor_map maps[2],
                                    gms_wgmma_operand *operand)
 {
+    const gms_gemm_args *gemm = &job->task->gemm;
     operand->batched = view->batch_stride != 0;
     if (view->packing) /* packed weights need no map */
         return GMS_OK;
@@ -160,6 +161,7 @@ static gms_status describe_operand(gms_device *device, const gms_gemm_args *gemm
     operand->second_form = by_rows || view->type == GMS_U8 || view->type == GMS_U4 || view->type == GMS_E5M2;
     tensor.box[0] = by_rows ? (uint32_t)GMS_WGMMA_BOX_WIDTH(tile_rows, view->bits) : tile_k;
     tensor.box[1] = (by_rows ? tile_k : (uint32_t)tile_rows) / (uint32_t)sharers;
+    tensor.as_tf32 = job->kernel->math == GMS_MATH_TF32;
     tensor.swizzle_bytes = tensor.box[0] * tensor.element_bytes;
     GMS_TRY(device->driver->encode_tensor(device, &tensor, &maps[0]));
     maps[1] = maps[0];
@@ -264,10 +266,10 @@ gms_status gms_wgmma_fill_args(gms_context *gms, const gms_job *job, uint64_t wo
         .b_scales = job->task->b_scales};
     plan_prefetch(job, &deal, args);
     plan_release(job, &deal, args);
-    GMS_TRY(describe_operand(gms->device, gemm, &gemm->a, gemm->m, info->tile[0], info->cluster[1],
+    GMS_TRY(describe_operand(gms->device, job, &gemm->a, gemm->m, info->tile[0], info->cluster[1],
                              args->a_maps, &args->a));
     if (!job->task->b_pieces.count)
-        GMS_TRY(describe_operand(gms->device, gemm, &gemm->b, gemm->n, info->tile[1], info->cluster[0],
+        GMS_TRY(describe_operand(gms->device, job, &gemm->b, gemm->n, info->tile[1], info->cluster[0],
                                  args->b_maps, &args->b));
     const bool by_tma = args->way_out == GMS_WGMMA_BY_TMA;
     const bool in_use[] = {true,

@@ -52,6 +52,7 @@ static gms_status launch(gms_context *gms, const gms_job *job, uint64_t workspac
         GMS_TRY(gms_launch_ranges(gms, &ranges, job->task->sms, stream));
     }
     GMS_TRY(gms_wgmma_fill_args(gms, job, workspace + (uint64_t)range_bytes, &args.tiles));
+    args.takes_turns = args.tiles.schedule.k_blocks.value <= (uint32_t)job->kernel->info.stages;
     return gms_wgmma_launch(gms, job, &args.tiles, sizeof args, stream);
 }
 

@@ -33,6 +33,7 @@ typedef struct sim_tensor {
     uint64_t extent[3], stride[3];
     uint32_t box[3];
     uint32_t element_bytes, swizzle;
+    bool as_tf32;
 } sim_tensor;
 
 #define SIM_TENSOR_SIGNATURE 0x726F736E65546D53ULL

@@ -66,6 +66,18 @@ static size_t bytes_inside(const row_part *part, uint32_t byte)
     return part->end - byte < SIM_CHUNK ? (size_t)(part->end - byte) : SIM_CHUNK;
 }
 
+static void round_to_tf32(void *chunk)
+{
+    enum { DROPPED = 0x1FFF, INFINITE = 0x7F800000, QUIET = 0x400000 };
+    uint32_t words[SIM_CHUNK / 4];
+    memcpy(words, chunk, sizeof words);
+    for (uint32_t *word = words; word < words + SIM_CHUNK / 4; word++) {
+        const bool is_nan = (*word & INT32_MAX) > INFINITE;
+        *word = (is_nan ? *word | QUIET : *word + DROPPED / 2 + (*word >> 13 & 1)) & ~(uint32_t)DROPPED;
+    }
+    memcpy(chunk, words, sizeof words);
+}
+
 static void load_into(sim_block *block, const box *at, uint32_t shared, uint32_t barrier)
 {
     const sim_region region = region_of(at, shared);
@@ -78,6 +90,8 @@ static void load_into(sim_block *block, const box *at, uint32_t shared, uint32_t
             memset(chunk, 0, SIM_CHUNK);
             if (inside)
                 memcpy(chunk, part.memory + (byte - part.begin), inside);
+            if (at->tensor->as_tf32)
+                round_to_tf32(chunk);
         }
     }
     sim_count_on_barrier(at->primitive, block, barrier, region);

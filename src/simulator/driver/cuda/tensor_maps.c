@@ -41,7 +41,7 @@ cuda_result cuTensorMapEncodeTiled(void *map, int type, uint32_t rank, void *add
                                    const uint32_t *element_strides, int interleave, int swizzle,
                                    int l2_promotion, int fill)
 {
-    static const uint32_t type_bytes[] = {1, 2, 4, 4, 8, 8, 2, 4, 8, 2};
+    static const uint32_t type_bytes[] = {1, 2, 4, 4, 8, 8, 2, 4, 8, 2, 4, 4};
     ENTER(NEEDS_CONTEXT);
     if ((uintptr_t)map % _Alignof(gms_tensor_map))
         return REFUSE("the map itself is not aligned to 64 bytes");
@@ -55,6 +55,7 @@ cuda_result cuTensorMapEncodeTiled(void *map, int type, uint32_t rank, void *add
     sim_tensor tensor = {.signature = SIM_TENSOR_SIGNATURE,
                          .address = (uintptr_t)address,
                          .element_bytes = type_bytes[type],
+                         .as_tf32 = type == CUDA_TENSOR_TF32,
                          .swizzle = swizzle ? 16U << swizzle : 0};
     for (int i = 0; i < RANK; i++) {
         const uint32_t scale = i ? 1 : tensor.element_bytes;
