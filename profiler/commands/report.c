@@ -47,7 +47,7 @@ static int run_report(const arguments *arguments)
         die(EXIT_USAGE, "--chart: no problem has both its own time and a peer's");
     if (chart) {
         FILE *file = create_file(chart, options.sources);
-        draw_speedups(file, &all, true);
+        draw_speedups(file, &all, title ? title : "Speed-up per family");
         finish_file(file, chart);
     }
     char *beside = with_ending(arguments->operand, ".html", false);
@@ -73,7 +73,7 @@ const command report_command = {
         (const flag[]){
             {"output", "FILE.html", "the page (beside the first file, unless only --chart is asked for)"},
             {"chart", "FILE.svg", "the speed-up per family, as an image"},
-            {"title", "TEXT", "the page's title"},
+            {"title", "TEXT", "of the page, and of the chart"},
             {"show", "N", "variants to list for each problem, beside the pick and any wrong ones (15)"},
             {"bandwidth", "TB/s", "the roofline's slope (the most that any result reached)"},
             {"peak", "Top/s", "its flat roof (the best rate reached with each type)"},

@@ -42,7 +42,8 @@ static void draw_dot(FILE *out, const char *style, double x, double y, const fin
 
 enum { BARS_WIDTH = 860, BARS_LEFT = 190, BARS_RIGHT = 690, MEAN_RIGHT = 752, ROW = 26 };
 
-static void draw_family(FILE *out, const findings *all, int index, const axis *x, double y)
+/* Returns whether the peer's times include recorded ones. */
+static bool draw_family(FILE *out, const findings *all, int index, const axis *x, double y)
 {
     const family_speedup family = speedup_of_family(all, index);
     const bool has_mean = family.speedups.count == family.problems;
@@ -61,12 +62,14 @@ static void draw_family(FILE *out, const findings *all, int index, const axis *x
     }
     draw_text(out, has_mean ? "strong end" : "soft end", MEAN_RIGHT, y + 4,
               has_mean ? format_text("%s\u00D7", figure(mean).chars).chars : "no mean");
-    draw_text(out, "soft", MEAN_RIGHT + 14, y + 4, shortened(family.peer).chars);
+    draw_text(out, "soft", MEAN_RIGHT + 14, y + 4,
+              format_text("%s%s", shortened(family.peer).chars, family.has_recorded_times ? "*" : "").chars);
+    return family.has_recorded_times;
 }
 
-void draw_speedups(FILE *out, const findings *all, bool stands_alone)
+void draw_speedups(FILE *out, const findings *all, const char *title)
 {
-    const int top = stands_alone ? 72 : 24, bottom = top + ROW * all->families.count;
+    const int top = title ? 72 : 24, bottom = top + ROW * all->families.count;
     axis x = {0};
     include(&x, 0.9);
     include(&x, 1.1);
@@ -75,10 +78,9 @@ void draw_speedups(FILE *out, const findings *all, bool stands_alone)
     settle(&x, true, BARS_LEFT, BARS_RIGHT);
 
     open_svg(out, BARS_WIDTH, bottom + 30, "Speed-up per family");
-    if (stands_alone) {
+    if (title) {
         fprintf(out, "<style>%s</style>\n<rect class='paper' width='100%%' height='100%%'/>\n", chart_style);
-        markup(out, "<text class='strong' x='16' y='24' font-size='15'>Speed-up per family%s%s</text>\n",
-               all->devices.count == 1 ? " on " : "", all->devices.count == 1 ? all->devices.at[0] : "");
+        markup(out, "<text class='strong' x='16' y='24' font-size='15'>%s</text>\n", title);
         draw_text(out, "soft", 16, 43,
                   "The peer's time over Gemmsmith's. A dot is one problem, and a bar their geometric mean.");
     }
@@ -90,8 +92,11 @@ void draw_speedups(FILE *out, const findings *all, bool stands_alone)
                   format_text("%g\u00D7", x.ticks[i]).chars);
     }
     draw_line(out, "even", pixel_of(&x, 1), top, pixel_of(&x, 1), bottom);
+    bool any_recorded = false;
     for (int i = 0; i < all->families.count; i++)
-        draw_family(out, all, i, &x, top + ROW * (i + 0.5));
+        any_recorded |= draw_family(out, all, i, &x, top + ROW * (i + 0.5));
+    if (any_recorded)
+        draw_text(out, "soft end", BARS_WIDTH - 16, bottom + 16, "* recorded earlier");
     fputs("</svg>\n", out);
 }
 

@@ -3,8 +3,8 @@
 
 #include "findings.h"
 
-/* One that `stands_alone` is a whole file, with its own style and title. */
-void draw_speedups(FILE *out, const findings *all, bool stands_alone);
+/* With a title it is a whole file, which has its own style. With NULL it is part of a page. */
+void draw_speedups(FILE *out, const findings *all, const char *title);
 
 void draw_speed_against_size(FILE *out, const findings *all, int family);
 

@@ -30,13 +30,24 @@ static text type_of(const spec *spec)
                   : format_text("%s x %s", gms_type_name(a), gms_type_name(b));
 }
 
+/* Its flags, without the dashes at which a browser would break the line. */
+static text name_of(const spec *spec)
+{
+    words flags = split_words(spec_as_flags(spec).chars, ' ');
+    text name = {""};
+    for (int i = 0; i < flags.count; i++)
+        append_text(&name, "%s%s", i ? " " : "", flags.at[i] + strspn(flags.at[i], "-"));
+    free_words(&flags);
+    return name;
+}
+
 static finding *add_finding(findings *all, const csv_table *table, const spec *spec, const char *identity)
 {
-    const text type = type_of(spec), flags = spec_as_flags(spec);
+    const text type = type_of(spec), name = name_of(spec);
     finding *added = allocate(1, sizeof *added);
     *added = (finding){.spec = *spec,
                        .identity = copy_string(identity),
-                       .name = copy_string(csv_cell_or(table, 0, "name", flags.chars)),
+                       .name = copy_string(csv_cell_or(table, 0, "name", name.chars)),
                        .peer = copy_string(csv_cell_or(table, 0, "peer", PEER_NAME)),
                        .family = index_in(&all->families, csv_cell_or(table, 0, "family", type.chars), table),
                        .type = index_in(&all->types, type.chars, table),
@@ -214,6 +225,7 @@ family_speedup speedup_of_family(const findings *all, int family)
         if (finding->family != family)
             continue;
         result.problems++;
+        result.has_recorded_times |= finding->peer_is_recorded;
         result.peer =
             !result.peer || strcmp(result.peer, finding->peer) == 0 ? finding->peer : "several peers";
         if (speedup_of_finding(finding) > 0)

@@ -45,6 +45,7 @@ typedef struct family_speedup {
     summary speedups;
     int problems;
     const char *peer;
+    bool has_recorded_times;
 } family_speedup;
 
 bool has_speedups(const findings *all);

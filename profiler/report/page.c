@@ -7,7 +7,7 @@ static const char page_style[] =
     "body{max-width:1100px;margin:0 auto;padding:24px 16px;background:var(--paper);color:var(--ink);"
     "font:15px/1.5 system-ui,sans-serif;overflow-wrap:anywhere}\n"
     "h1{margin:0}h2{margin:40px 0 4px}p{margin:4px 0 12px;color:var(--soft)}a{color:var(--ours)}nav "
-    "a{margin-right:16px}\n"
+    "a{margin-right:16px;display:inline-block}\n"
     "svg{max-width:100%;height:auto;vertical-align:top}.wide{overflow-x:auto}.wide svg{min-width:640px}\n"
     "dl{display:flex;flex-wrap:wrap;gap:12px 40px;margin:20px "
     "0}dt{color:var(--soft)}dd{margin:0;font-size:26px;font-weight:600}\n"
@@ -82,10 +82,12 @@ static void write_charts(FILE *out, const findings *all, roofs roofs)
               "geometric mean, which a family has only if all its problems have both times.</p>\n<div "
               "class='wide'>",
               out);
-        draw_speedups(out, all, false);
+        draw_speedups(out, all, NULL);
         fputs("</div>\n", out);
     } else {
-        fputs("<p>No problem has both its own time and a peer's.</p>\n", out);
+        fputs("<p>No problem has both its own time and a peer's. <code>tune</code> times the peer only with "
+              "<code>--peer</code>.</p>\n",
+              out);
     }
 
     fprintf(out,

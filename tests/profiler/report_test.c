@@ -30,10 +30,11 @@ Test(profiler_report, it_gives_means_rates_and_roofs)
 Test(profiler_report, the_chart_is_a_file_of_its_own)
 {
     save_file("results.csv", suite_results);
-    shell(0, REPORT "results.csv --chart=chart.svg && test ! -e results.html");
+    shell(0, REPORT "results.csv --chart=chart.svg --title='On a GPU' && test ! -e results.html");
     const char *chart = shell(0, "cat chart.svg");
     cr_assert(strncmp(chart, "<svg xmlns=", strlen("<svg xmlns=")) == 0);
     ASSERT_SAYS(chart, "<style>");
+    ASSERT_SAYS(chart, ">On a GPU<");
     ASSERT_SAYS(chart, ">4.00\u00D7<");
 }
 
