@@ -10,7 +10,7 @@ typedef struct range {
 /* Types as a benchmark suite names them. One that stands twice is drawn twice as often. LAYERS are those of
  * neural networks: round sizes, and both operands contiguous along k. */
 static const char HALVES[] = "bf16,bf16,bf16,f16", WIDE[] = "f32,f32,f64,f64,cf32,cf64";
-static const char DOUBLES[] = "f64,f64,f64,cf64,cf64";
+static const char DOUBLES[] = "f64,f64,f64,cf64,cf64", SINGLES[] = "f32,f32,f32,tf32,tf32,cf16,cf32";
 static const char LAYERS[] = "bf16", NARROW[] = "s8,s8,e4m3,e4m3,s4,b1,w4a16";
 
 typedef struct kind {
@@ -39,6 +39,11 @@ static const kind kinds[] = {
     {1, {2048, 200000}, {8, 256}, {8, 1024}, {1, 1}, false, DOUBLES}, /* tall */
     {1, {8, 512}, {8, 512}, {512, 131072}, {1, 1}, false, DOUBLES},
     {1, {32, 512}, {32, 512}, {32, 512}, {4, 512}, false, DOUBLES},
+    {6, {192, 8192}, {192, 8192}, {64, 8192}, {1, 1}, false, SINGLES},
+    {2, {64, 4096}, {64, 4096}, {64, 4096}, {1, 1}, true, SINGLES},
+    {2, {2048, 200000}, {1, 256}, {16, 8192}, {1, 1}, false, SINGLES},
+    {1, {8, 512}, {8, 512}, {512, 131072}, {1, 1}, false, SINGLES},
+    {2, {32, 1024}, {32, 1024}, {32, 1024}, {4, 256}, false, SINGLES},
     {7, {256, 16384}, {256, 16384}, {512, 16384}, {1, 1}, false, NARROW},
     {6, {512, 32768}, {1, 256}, {512, 16384}, {1, 1}, false, NARROW},
     {7, {2048, 32768}, {16, 1024}, {2048, 16384}, {1, 1}, false, LAYERS}, /* large weights */
@@ -102,6 +107,9 @@ static spec draw_spec(uint64_t *counter, const kind *kind)
     spec.operands[ROLE_A].row_major = below(counter, 5) < 3;
     spec.operands[ROLE_B].row_major = below(counter, 4) == 0;
     spec.beta[0] = below(counter, 8) == 0;
+    if (kind->types == SINGLES && spec.math == GMS_MATH_DEFAULT && spec.operands[ROLE_A].type == GMS_F32 &&
+        below(counter, 3) == 0)
+        spec.math = GMS_MATH_FAST;
     if (kind->types == HALVES && below(counter, 10) == 0)
         spec.operands[ROLE_D].type = GMS_F32;
     return spec;
@@ -120,6 +128,7 @@ spec draw_problem(uint64_t seed, int index)
     const kind *kind = draw_kind(index);
     const double most_operations = kind->types == WIDE      ? MOST_FMA_OPERATIONS
                                    : kind->types == DOUBLES ? MOST_TENSOR_OPERATIONS / 10
+                                   : kind->types == SINGLES ? MOST_TENSOR_OPERATIONS / 4
                                    : kind->types == NARROW  ? 4 * MOST_TENSOR_OPERATIONS
                                                             : MOST_TENSOR_OPERATIONS;
     uint64_t counter = scramble(scramble(seed) + (uint64_t)index);

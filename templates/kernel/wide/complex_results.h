@@ -89,26 +89,46 @@ DEVICE void add_c_as(int type, const writer *w, const grid *g, chunk *results)
     }
 }
 
-DEVICE void store_pair_as(int type, uint64_t address, const number pair[2])
+/* Neighbouring lanes trade pairs of cf16, so that each has 16 bytes of one group, and a row leaves 64 bytes
+ * at a time. */
+DEVICE void store_rows_of_halves(const grid *g, const chunk *results)
 {
-    if (type == GMS_CF16) {
-        global_store_b64(address, (uint64_t)f16_pair(pair[1].real, pair[1].imag) << 32 |
-                                      f16_pair(pair[0].real, pair[0].imag));
-    } else {
-        const run both = {{pair[0], pair[1]}};
-        global_store_b128(address, both.bits);
+    const uint32_t lane = thread_index() % WARP_LANES;
+    const bool odd = lane % 2;
+    UNROLL
+    for (int turn = 0; turn < CHUNK_PAIRS / 2; turn++) {
+        const int pair = turn / 2 * 4 + turn % 2;
+        b128 v;
+        UNROLL
+        for (int i = 0; i < 2; i++) {
+            const number x = results->at[pair][i], y = results->at[pair + 2][i];
+            const uint32_t own = f16_pair(x.real, x.imag), next = f16_pair(y.real, y.imag);
+            const uint32_t traded = warp_shuffle(odd ? own : next, lane ^ 1);
+            v.word[i] = odd ? traded : own;
+            v.word[2 + i] = odd ? next : traded;
+        }
+        global_store_b128(g->first + pair % 2 * 8 * g->row_step + 4 * (pair / 2 * 8 + (odd ? 6 : 0)), v);
+    }
+}
+
+DEVICE void store_rows_of_words(const grid *g, const chunk *results)
+{
+    UNROLL
+    for (int pair = 0; pair < CHUNK_PAIRS; pair++) {
+        const run both = {{results->at[pair][0], results->at[pair][1]}};
+        global_store_b128(g->first + pair % 2 * 8 * g->row_step + 8 * (pair / 2 * 8), both.bits);
     }
 }
 
 DEVICE void store_chunk_as(int type, const grid *g, const chunk *results)
 {
     const int bytes = type == GMS_CF16 ? 4 : 8;
-    const bool is_whole = holds(g, CHUNK_PAIRS - 1, 1);
-    if (is_whole && g->col_step == bytes && g->first % (2 * bytes) == 0) {
-        UNROLL
-        for (int pair = 0; pair < CHUNK_PAIRS; pair++)
-            store_pair_as(type, g->first + pair % 2 * 8 * g->row_step + pair / 2 * 8 * bytes,
-                          results->at[pair]);
+    const uint64_t row_start = g->first - thread_index() % 4 * 2 * bytes;
+    if (!warp_any(!holds(g, CHUNK_PAIRS - 1, 1) || g->col_step != bytes || row_start % 16 != 0)) {
+        if (type == GMS_CF16)
+            store_rows_of_halves(g, results);
+        else
+            store_rows_of_words(g, results);
         return;
     }
     UNROLL

@@ -114,6 +114,7 @@ DEVICE void load_fragments(const reader *w, uint32_t line, fragments *f, int beg
 #endif
         UNROLL
         for (int form = 0; form < PARTS * PIECES; form++)
-            f->words[form / PIECES][form % PIECES][i] = opaque(form_of(w, pieces[form % PIECES], form / PIECES));
+            f->words[form / PIECES][form % PIECES][i] =
+                opaque(form_of(w, pieces[form % PIECES], form / PIECES));
     }
 }

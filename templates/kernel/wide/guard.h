@@ -34,8 +34,22 @@ DEVICE bool is_finite(float x)
     return magnitude_of(x) <= 0x1.FFFFFEp127F;
 }
 
+/* A bit for each sum whose products may all be small. Random products cancel now and then, but hardly ever
+ * both in the whole sum and in its last block. */
+DEVICE uint64_t find_small_sums(const float sums[SLAB_SUMS], const float last_block[SLAB_SUMS])
+{
+    uint64_t small = 0;
+    UNROLL
+    for (int i = 0; i < SLAB_SUMS && (int)PIECES == GMS_F16_PIECES; i++)
+        if (magnitude_of(sums[i]) < SMALLEST_TRUSTED_SUM &&
+            magnitude_of(last_block[i]) < SMALLEST_TRUSTED_SUM)
+            small |= 1ULL << i;
+    return small;
+}
+
 /* Returns a bit for each sum that cannot be trusted. */
-DEVICE uint64_t unscale_sums(const gms_wide_args *args, corner at, float sums[PARTS][SLAB_SUMS])
+DEVICE uint64_t unscale_sums(const gms_wide_args *args, corner at, uint64_t small,
+                             float sums[PARTS][SLAB_SUMS])
 {
     const int32_t rows[2] = {row_range(args, at, 0), row_range(args, at, 1)};
     int32_t cols[2 * GROUPS];
@@ -49,7 +63,7 @@ DEVICE uint64_t unscale_sums(const gms_wide_args *args, corner at, float sums[PA
         const int index = i % SLAB_SUMS;
         const int32_t row = rows[index / 2 % 2], col = cols[index / 4 * 2 + index % 2];
         float *sum = &sums[i / SLAB_SUMS][index];
-        if (!is_finite(*sum) || ((row | col) & GMS_RANGE_WIDE && magnitude_of(*sum) < SMALLEST_TRUSTED_SUM))
+        if (!is_finite(*sum) || ((row | col) & GMS_RANGE_WIDE && small >> index & 1))
             doubts |= 1ULL << index;
         /* Two scales together can lie beyond f32's range. */
         const int32_t exponent = -(row >> 1) - (col >> 1),
@@ -137,10 +151,10 @@ DEVICE uint32_t doubts_inside(const gms_wgmma_args *tiles, corner at, uint32_t d
     return doubts % (1U << GROUP_SUMS);
 }
 
-DEVICE void settle_sums(const gms_wide_args *args, corner at, const work_item *item,
+DEVICE void settle_sums(const gms_wide_args *args, corner at, const work_item *item, uint64_t small,
                         float sums[PARTS][SLAB_SUMS])
 {
-    uint64_t all_doubts = unscale_sums(args, at, sums);
+    uint64_t all_doubts = unscale_sums(args, at, small, sums);
     ROLLED
     for (uint32_t group = 0; warp_any(all_doubts != 0); group++, at.col += 8, all_doubts >>= GROUP_SUMS) {
         const uint32_t doubts = doubts_inside(&args->tiles, at, (uint32_t)all_doubts);
