@@ -64,6 +64,7 @@ static blas_status set(descriptor *to, int id, const void *value, size_t bytes)
     return BLAS_OK;
 }
 
+/* NOLINTNEXTLINE(bugprone-macro-parentheses) */
 #define ALIAS(name, function) GMS_API __typeof__(function) name __attribute__((alias(#function)));
 ALIAS(cublasLtMatmulDescDestroy, destroy)
 ALIAS(cublasLtMatmulDescGetAttribute, get)

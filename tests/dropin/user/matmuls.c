@@ -8,10 +8,12 @@
 #define SET_OPERATION(operation, name, ...)                                                                  \
     SET(MatmulDesc, operation, CUBLASLT_MATMUL_DESC_##name, __VA_ARGS__)
 
+enum { MATRICES = 4 };
+
 typedef struct matmul {
     product p;
     cublasLtMatmulDesc_t operation;
-    cublasLtMatrixLayout_t layouts[4];
+    cublasLtMatrixLayout_t layouts[MATRICES];
 } matmul;
 
 static cublasLtMatrixLayout_t layout_of(const array *x, bool pointer_array)
@@ -75,7 +77,7 @@ static cublasStatus_t run(matmul *call, const array *workspace)
                        address_of(p, &p->c), call->layouts[2], address_of(p, &p->d), call->layouts[3], NULL,
                        workspace ? workspace->device : NULL, workspace ? (size_t)workspace->rows : 0, stream);
     MUST(cublasLtMatmulDescDestroy(call->operation));
-    for (size_t i = 0; i < COUNT_OF(call->layouts); i++)
+    for (size_t i = 0; i < MATRICES; i++)
         MUST(cublasLtMatrixLayoutDestroy(call->layouts[i]));
     return status;
 }
