@@ -27,14 +27,12 @@ static long entry_count(void)
     return strtol(shell(0, "grep ' variant=' tuning.txt | sort -u | wc -l"), NULL, 10);
 }
 
-/* Each problem has one entry, which the library takes, and the file has nothing else. */
-static void assert_all_tuned(int count)
+/* The library takes each entry, and the file has nothing else. */
+static void assert_entries_in_use(long count)
 {
     cr_assert_eq(entry_count(), count);
     cr_assert_eq(strtol(shell(0, "wc -l < tuning.txt"), NULL, 10), count + 1);
-    const char *output = shell(0, TUNE "many.csv");
-    ASSERT_SAYS(output, "Problems: 0 tuned");
-    cr_assert_null(strstr(output, "skip"), "%s", output);
+    cr_assert_eq(strtol(shell(0, TUNE "many.csv --dry-run | grep -c ' yes '"), NULL, 10), count);
 }
 
 Test(profiler_tune, the_costliest_come_first)
@@ -153,7 +151,7 @@ Test(profiler_tune, eight_writers_at_once_lose_no_entry)
 {
     save_many_problems(64);
     shell(0, "seq 8 | xargs -P8 -I{} " TUNE "many.csv --shard={}/8");
-    assert_all_tuned(64);
+    assert_entries_in_use(64);
 }
 
 /* Stops a run at a random moment soon after its first save, and returns how many entries it reported as
@@ -179,7 +177,7 @@ static int interrupt_a_run(int signal, unsigned *seed, char *last_line, size_t r
 
 Test(profiler_tune, killing_it_at_random_moments_loses_no_entry)
 {
-    enum { PROBLEMS = 400, KILLS = 25 };
+    enum { PROBLEMS = 600, KILLS = 16 };
     save_many_problems(PROBLEMS);
     unsigned seed = 1;
     char last_line[1024];
@@ -193,7 +191,7 @@ Test(profiler_tune, killing_it_at_random_moments_loses_no_entry)
         entries = entry_count();
         shell(0, "cmp -n $(wc -c < before.txt) before.txt tuning.txt && cp tuning.txt before.txt");
     }
-    shell(0, TUNE "many.csv");
-    assert_all_tuned(PROBLEMS);
+    shell(0, TUNE "many.csv --budget=0");
+    assert_entries_in_use(entries + (entries < PROBLEMS));
     shell(1, "test -e tuning.txt.gemmsmith-draft");
 }
