@@ -24,6 +24,7 @@ static const char *const descriptions[OUTCOMES] = {
     [PASS_SCALES] = "passed on: other scales",
     [PASS_NO_CONTEXT] = "passed on: no current context",
     [PASS_NO_DEVICE] = "passed on: the GPU cannot be opened",
+    [PASS_SLOWER] = "passed on: no tensor-core kernel for a large product",
     [PASS_REFUSED] = "passed on: the library refuses the problem",
     [PASS_RUN] = "passed on: the library could not run it",
 };

@@ -21,6 +21,7 @@ typedef enum outcome {
     PASS_SCALES,
     PASS_NO_CONTEXT,
     PASS_NO_DEVICE,
+    PASS_SLOWER,
     PASS_REFUSED,
     PASS_RUN,
     OUTCOMES

@@ -1,8 +1,10 @@
 #include "serve.h"
 #include "context.h"
+#include "select.h"
 #include "settings.h"
 
 #include <dlfcn.h>
+#include <inttypes.h>
 
 /* ---- Workspace: the program's if it is enough, else the pool's. So its size never changes the choice. ----
  */
@@ -113,6 +115,23 @@ static bool reads_own_output(const gms_problem *problem)
     return may_be_d && (beta->device || beta->real != 0 || beta->imag != 0);
 }
 
+/* Plain multiply-adds are the library's last resort, and cuBLAS beats them once a launch no longer dominates.
+ */
+static outcome check_worthwhile(gms_context *gms, const gms_problem *problem)
+{
+    const double fewest_multiplies = 0x1p26;
+    const int64_t m = problem->d.rows, n = problem->d.cols, k = problem->a.cols;
+    gms_task task;
+    gms_route route;
+    if ((double)m * (double)n * (double)k * (double)problem->batch < fewest_multiplies ||
+        gms_make_task(problem, gms->device->info.sm_count, &task) != GMS_OK ||
+        gms_select(gms, &task, NULL, &route) != GMS_OK ||
+        strcmp(route.variant.kernel->info.loop, "simt") != 0)
+        return SERVED;
+    return BECAUSE(PASS_SLOWER, "%s %" PRId64 "x%" PRId64 "x%" PRId64 ", batch %" PRId64,
+                   gms_type_name((gms_type)problem->a.type), m, n, k, problem->batch);
+}
+
 outcome serve(gms_problem *problem, workspace lent, void *stream)
 {
     const dropin_settings *chosen = settings();
@@ -128,6 +147,7 @@ outcome serve(gms_problem *problem, workspace lent, void *stream)
     if (chosen->pool_bytes != GMS_DEFAULT_WORKSPACE)
         problem->workspace_bytes =
             chosen->pool_bytes > (int64_t)offered.bytes ? chosen->pool_bytes : (int64_t)offered.bytes;
+    UNLESS_PASSED(check_worthwhile(gms, problem));
     const gms_status status = gms_gemm(gms, problem, stream);
     if (status == GMS_OK)
         return SERVED;

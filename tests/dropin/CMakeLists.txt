@@ -1,6 +1,11 @@
+add_executable(gemmsmith_user user/linked.c)
+target_link_libraries(gemmsmith_user PRIVATE gemmsmith)
+add_dependencies(gemmsmith_tests gemmsmith_cublas gemmsmith_user)
+target_compile_definitions(gemmsmith_tests PRIVATE
+    DROPIN_LIBRARY="$<TARGET_FILE:gemmsmith_cublas>"
+    GEMMSMITH_USER="$<TARGET_FILE:gemmsmith_user>")
+
 # blas_user is compiled with cuBLAS's own headers. It finds the mocks, or the real libraries, by LD_LIBRARY_PATH.
-add_dependencies(gemmsmith_tests gemmsmith_cublas)
-target_compile_definitions(gemmsmith_tests PRIVATE DROPIN_LIBRARY="$<TARGET_FILE:gemmsmith_cublas>")
 if(NOT GEMMSMITH_CUBLAS_HEADERS OR NOT TARGET gemmsmith_sim_sm_90a)
     return()
 endif()

@@ -96,12 +96,12 @@ Test(dropin, uses_the_programs_workspace_if_it_is_enough)
                      "enough: used\ntoo little: untouched\ntaken away: untouched\ngiven to matmul: used\n");
 }
 
-Test(dropin, takes_the_tuned_choice)
+Test(dropin, follows_the_tuning_of_its_recording)
 {
-    shell(0, CLI "run --record=work " USER "in_place");
-    shell(0, CLI "profile --m=48 --n=32 --k=16 --A=f32:column --B=f32:column --D=f32:column --beta=1 "
-                 "--no-peer --save");
-    ASSERT_SAYS(shell(0, "GEMMSMITH_LOG=info " CLI "run " USER "in_place"), "chosen by the tuning file");
+    shell(0, CLI "run --record=work " USER "in_place && " CLI "tune work");
+    cr_assert_str_eq(
+        shell(0, "GEMMSMITH_LOG=info " CLI "run " USER "in_place 2>&1 | grep -c 'by the tuning file'"),
+        "1\n");
 }
 
 Test(dropin_mock, launches_on_the_programs_stream)
@@ -122,7 +122,7 @@ Test(dropin_mock, the_pool_can_be_forbidden)
 Test(dropin_mock, passes_on_odd_gemms_and_says_why)
 {
     const char *output = shell(0, CLI "run --stats " USER "gemm_oddities without_context");
-    ASSERT_SAYS(output, "served 0 of 11 GEMM calls (0.0%)");
+    ASSERT_SAYS(output, "served 0 of 12 GEMM calls (0.0%)");
     ASSERT_SAYS(output, "3  cublasGemmEx passed on: bad arguments (first: -1x32x16, batch 1)");
     ASSERT_SAYS(output,
                 "3  cublasGemmEx passed on: other types (first: s8 times s8 into f32, with compute type 68)");
@@ -132,7 +132,9 @@ Test(dropin_mock, passes_on_odd_gemms_and_says_why)
     ASSERT_SAYS(output, "1  cublasGemmEx passed on: an unknown mode (first: operation 7)");
     ASSERT_SAYS(output, "1  cublasGemmEx passed on: the library refuses the problem (first: d (at");
     ASSERT_SAYS(output, "1  cublasGemmEx passed on: no current context");
-    cr_assert_str_eq(shell(0, CLI "run " USER "gemm_oddities without_context | grep -c 'status 77'"), "11\n");
+    ASSERT_SAYS(output,
+                "1  cublasGemmEx passed on: no tensor-core kernel for a large product (first: f32 512x");
+    cr_assert_str_eq(shell(0, CLI "run " USER "gemm_oddities without_context | grep -c 'status 77'"), "12\n");
 }
 
 Test(dropin_mock, passes_on_odd_matmuls_and_says_why)

@@ -20,7 +20,7 @@ Test(run, hands_over_arguments_input_and_exit_status)
 
 Test(run, keeps_what_was_preloaded)
 {
-    ASSERT_SAYS(shell(0, "LD_PRELOAD=libm.so.6 " CLI "run printenv LD_PRELOAD"), "libm.so.6:/");
+    ASSERT_SAYS(shell(0, "LD_PRELOAD=libdl.so.2 " CLI "run printenv LD_PRELOAD"), "libdl.so.2:/");
 }
 
 Test(run, names_what_is_wrong)

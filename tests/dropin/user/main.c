@@ -36,6 +36,13 @@ static void overwriting(void)
     check_gemm_ex("overwriting", (product){F32, .beta_zero = true});
 }
 
+static void linear(void)
+{
+    const product layer = {BF16, .transa = CUBLAS_OP_T, .beta_zero = true,
+                           .epilogue = CUBLASLT_EPILOGUE_GELU_BIAS};
+    check_matmul("linear", layer, NULL);
+}
+
 /* Each call has its own m, which finds it in a recording. */
 static void math_modes(void)
 {
@@ -199,7 +206,8 @@ int main(int count, char **names)
                   SCENE(threads),
                   SCENE(without_context),
                   SCENE(plugins),
-                  SCENE(syrk)};
+                  SCENE(syrk),
+                  SCENE(linear)};
     setvbuf(stdout, NULL, _IOLBF, 0);
     MUST(DRIVER(cuInit)(0));
     start_on(0);

@@ -121,7 +121,7 @@ void every_matmul(void)
         matmul call = describe((product){__VA_ARGS__});                                                      \
         change;                                                                                              \
         printf("%s: status %d\n", #change, run(&call, NULL));                                                \
-        (void)finish(&call.p);                                                                               \
+        free_product(&call.p);                                                                               \
     } while (0)
 
 /* Only for the mock: some of these would write past their memory. */

@@ -176,6 +176,14 @@ bool is_untouched(const array *x)
     return holds_values(x, 0);
 }
 
+void free_product(product *p)
+{
+    array *const arrays[] = {&p->a,        &p->b,          &p->c,          &p->bias, &p->a_scales,
+                             &p->b_scales, &p->scalars[0], &p->scalars[1], &p->d};
+    for (size_t i = 0; i < sizeof arrays / sizeof(array *) - !p->separate_d; i++)
+        free_array(arrays[i]);
+}
+
 /* The sums are small enough for every type to hold them exactly. */
 bool finish(product *p)
 {
@@ -188,9 +196,6 @@ bool finish(product *p)
     }
     const double gelu_error = p->output == CUDA_R_32F ? 1e-3 : 1e-2;
     const bool right = holds_values(&p->d, p->epilogue & CUBLASLT_EPILOGUE_GELU ? gelu_error : 0);
-    array *const arrays[] = {&p->a,        &p->b,          &p->c,          &p->bias, &p->a_scales,
-                             &p->b_scales, &p->scalars[0], &p->scalars[1], &p->d};
-    for (size_t i = 0; i < sizeof arrays / sizeof(array *) - !p->separate_d; i++)
-        free_array(arrays[i]);
+    free_product(p);
     return right;
 }

@@ -42,6 +42,7 @@ typedef struct product {
 void prepare(product *p);
 /* Whether all of D's memory holds what it should. Frees the product. */
 bool finish(product *p);
+void free_product(product *p);
 
 /* Its memory holds whole numbers from -2 to 2. */
 array make_array(cudaDataType type, int rows, int cols, int batch, bool row_major);
