@@ -96,15 +96,20 @@ DEVICE void adjust_column(const stager *s, number sums[SLABS][SLAB_SUMS], int co
     }
 }
 
+DEVICE line_words line_words_if(const stager *s, const work_item *item, bool wanted)
+{
+    line_words words = {0};
+    if (warp_any(wanted)) /* tells the compiler that the lanes agree */
+        words = load_line_words(s, item);
+    return words;
+}
+
 /* Under one branch, the compiler would keep all the sums twice. So each group of columns has its own. */
-DEVICE void adjust_sums(const stager *s, number sums[SLABS][SLAB_SUMS], const work_item *item, bool wanted)
+DEVICE void adjust_sums(const stager *s, number sums[SLABS][SLAB_SUMS], line_words words, bool wanted)
 {
     enum { GROUP = 8 / SLABS };
-    line_words words = {0};
     uint32_t rows[2 * SLABS];
-    wanted = warp_any(wanted); /* tells the compiler that the lanes agree */
-    if (wanted)
-        words = load_line_words(s, item);
+    wanted = warp_any(wanted);
     UNROLL
     for (int row = 0; row < 2 * SLABS; row++)
         rows[row] = row_word(s, &words, row / 2, row % 2);
