@@ -52,6 +52,8 @@ static gms_mma_operand operand_of(const gms_job *job, const gms_view *view, int6
         const uint64_t places =
             view->address | (uint64_t)operand.line_bytes | (uint64_t)view->batch_stride * 8;
         operand.in_halves = view->planar || view->indirect || step != 1 || places % CHUNK_BYTES != 0;
+    } else {
+        operand.in_halves = view->bits == 128 && step != 1;
     }
     return operand;
 }
