@@ -27,6 +27,8 @@ class Kernel:
     blocks_per_sm: int = 1
     sized_at_launch: bool = False  # a launch may take more than its share, and so lower `blocks_per_sm`
     is_gemm: bool = True
+    grouped: bool = False  # it runs only grouped products, which its loop's other kernels cannot
+    listed: bool = False  # it runs a list of products in one launch
     type: str | None = None  # of A and B; None if it takes every type with this accumulator
     accumulator: str | None = None
     listed_type: str = ""  # the name in its set's `types`

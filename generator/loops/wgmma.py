@@ -7,7 +7,18 @@ from generator.fields import Fields
 from generator.kernel import Header, Kernel, dimensions
 
 NEEDS = ("wgmma",)
-KEYS = ("tile", "warp", "instruction", "stages", "cluster", "schedule", "blocks_per_sm", "math")
+KEYS = (
+    "tile",
+    "warp",
+    "instruction",
+    "stages",
+    "cluster",
+    "schedule",
+    "blocks_per_sm",
+    "math",
+    "grouped",
+    "listed",
+)
 
 
 @dataclass(frozen=True)
@@ -43,6 +54,9 @@ SCALING_REGISTERS = 12  # more for types that can have scales
 SLAB_REGISTERS = 12  # and more for each further slab
 LOW_PLANES = 3  # as templates/kernel/wgmma/nibbles.h explains
 CHUNK_REGISTERS = 16  # 64 columns of rounded results
+GROUP_GRAIN = 32  # as in templates/args/wgmma.h
+GROUP_REGISTERS = 4  # more for a consumer of groups
+MAILBOX_BYTES = 8 * 48  # as templates/kernel/wgmma/mailbox.h lays it out
 
 
 @dataclass(frozen=True)
@@ -91,9 +105,18 @@ def check_widening(fields: Fields, tile: tuple[int, ...], stages: int, ping_pong
     fields.require(stages % LOW_PLANES == 0, "stages", f"int4 needs a multiple of {LOW_PLANES}")
 
 
-def split_registers(arch: Arch, consumers: int, crowded: bool) -> Registers:
+def check_grouped_tile(fields: Fields, n: int, sharers: int) -> None:
+    fields.require(
+        n % (GROUP_GRAIN * sharers) == 0 or (n < GROUP_GRAIN and sharers == 1),
+        "tile",
+        f"with groups, each block's share of n must be a multiple of {GROUP_GRAIN}, or all of a smaller n",
+    )
+
+
+def split_registers(arch: Arch, consumers: int, crowded: bool, listed: bool = False) -> Registers:
     at_entry = arch.limits.registers_per_sm // ((consumers + 1) * WARPGROUP) // 8 * 8
-    producer = 24 if crowded else 40 if consumers == 2 else 56
+    # In a list the producer also keeps what other kernels have as constants.
+    producer = 72 if listed else 24 if crowded else 40 if consumers == 2 else 56
     return Registers(producer, (at_entry * (consumers + 1) - producer) // consumers // 8 * 8)
 
 
@@ -128,15 +151,35 @@ def expand(fields: Fields, arch: Arch, type_name: str) -> Kernel:
     fields.require(inputs.bits == 16 or slabs <= 2, "warp", "for this type a warpgroup's m is at most 128")
     # Only a whole warpgroup can hand over registers. Where none are needed, a warp for each job is enough.
     crowded = promotes and slabs > 1
-    registers = split_registers(arch, consumers, crowded) if consumers > 1 and blocks_per_sm == 1 else None
-    threads = consumers * WARPGROUP + (WARPGROUP if registers else 32 * (1 + consumers))
+    listed = fields.flag("listed")
+    registers = (
+        split_registers(arch, consumers, crowded, listed) if consumers > 1 and blocks_per_sm == 1 else None
+    )
+    grouped = fields.flag("grouped")
+    if grouped:
+        check_grouped_tile(fields, tile[1], cluster[0])
+        fields.require(inputs.bits >= 8, "grouped", "the int8 kernels serve int4, and the simt loop bits")
+        fields.require(
+            consumers <= 2 and slabs == 1 and not ping_pong and cluster[1] == 1,
+            "grouped",
+            "needs the cooperative schedule, 1 or 2 warpgroups of 64 rows, and no cluster along n",
+        )
+    fields.require(
+        not listed
+        or (
+            registers is not None and not ping_pong and cluster == (1, 1) and not grouped and inputs.bits >= 8
+        ),
+        "listed",
+        "needs 8 or 16 bits, cooperating warpgroups with an SM to themselves, and no cluster or groups",
+    )
+    threads = consumers * WARPGROUP + (WARPGROUP if registers else 32 * (1 + consumers + grouped))
     available = (
         registers.consumer
         if registers
         else min(255, arch.limits.registers_per_sm // (threads * blocks_per_sm))
     )
     sums = slabs * tile[1] // 2
-    working = WORKING_REGISTERS + (SCALING_REGISTERS if inputs.bits < 16 else 0)
+    working = WORKING_REGISTERS + (SCALING_REGISTERS if inputs.bits < 16 else 0) + GROUP_REGISTERS * grouped
     spare = available - sums - max(working, tile[1] // 2 + PROMOTING_REGISTERS if promotes else 0)
     fields.require(
         spare >= 0, "warp", f"{sums} accumulators leave too few of a thread's {available} registers"
@@ -144,17 +187,23 @@ def expand(fields: Fields, arch: Arch, type_name: str) -> Kernel:
     chunks = slabs * -(-tile[1] // 64)
     held_chunks = (
         0
-        if ping_pong or tile[1] < 64 or inputs.bits < 8
+        if ping_pong or listed or tile[1] < 64 or inputs.bits < 8
         else min(chunks, max(0, spare - SLAB_REGISTERS * (slabs - 1)) // CHUNK_REGISTERS)
     )
 
-    wgmma = f"wgmma_{multiplied}_n{tile[1]}"
-    barrier_bytes = 16 * stages + 48 * consumers
+    widths = [*(range(GROUP_GRAIN, tile[1], GROUP_GRAIN) if grouped else ()), tile[1]]
+    instructions = {n: f"wgmma_{multiplied}_n{n}" for n in widths}
+    barrier_bytes = 16 * stages + 48 * consumers + MAILBOX_BYTES * grouped
     label = f"{type_name}_{dimensions(tile)}_w{dimensions(warp)}_s{stages}_c{dimensions(cluster)}_{schedule}"
     return Kernel(
         arch=arch.name,
         loop="wgmma",
-        label=label + (f"_b{blocks_per_sm}" if blocks_per_sm > 1 else "") + ("_fast" if fast else ""),
+        label=label
+        + (f"_b{blocks_per_sm}" if blocks_per_sm > 1 else "")
+        + ("_fast" if fast else "")
+        + ("_grouped" if grouped else "_listed" if listed else ""),
+        listed=listed,
+        grouped=grouped,
         type=inputs.first,
         accumulator=inputs.accumulator,
         math="fast" if fast else "default",
@@ -170,24 +219,21 @@ def expand(fields: Fields, arch: Arch, type_name: str) -> Kernel:
         + consumers * STAGING_BYTES
         + barrier_bytes,
         derived={
-            "wgmma": wgmma,
+            "instructions": instructions,
             "inputs": inputs,
             "low_planes": low_planes,
             "promotes": promotes,
             "consumers": consumers,
             "slabs": slabs,
             "ping_pong": ping_pong,
-            "may_split_k": not ping_pong and cluster == (1, 1),
+            "may_split_k": not ping_pong and not grouped and not listed and cluster == (1, 1),
             "held_chunks": held_chunks,
             "lead_blocks": min(3, stages - 1) if consumers == 2 and not ping_pong and sums > 96 else 0,
             "registers": registers,
             "crowded": crowded,
         },
-        headers=(
-            Header(
-                f"{wgmma}.h",
-                "primitives/wgmma.h.j2",
-                {"name": wgmma, "inputs": INPUTS[multiplied], "n": tile[1]},
-            ),
+        headers=tuple(
+            Header(f"{name}.h", "primitives/wgmma.h.j2", {"name": name, "inputs": INPUTS[multiplied], "n": n})
+            for n, name in instructions.items()
         ),
     )

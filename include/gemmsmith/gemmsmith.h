@@ -195,6 +195,8 @@ typedef enum gms_gate {
     GMS_GATE_INTERLEAVED = 2 /* each gate, then what it multiplies */
 } gms_gate;
 
+typedef enum gms_axis { GMS_NO_AXIS = 0, GMS_AXIS_M = 1, GMS_AXIS_N = 2, GMS_AXIS_K = 3 } gms_axis;
+
 #define GMS_DEFAULT_WORKSPACE (-1) /* up to 1 GiB from the library's pool */
 
 /* Start from gms_product or gms_blas, then set fields. */
@@ -211,10 +213,12 @@ typedef struct gms_problem {
     const char *kernel;      /* pins a kernel or a variant by name; NULL lets the library pick */
     int64_t bit_op;          /* gms_bit_op */
     gms_bias bias;
-    int32_t activation; /* gms_activation */
-    int32_t gate;       /* gms_gate */
-    gms_scalar d_scale; /* the last factor before rounding to D's type; starts as 1 */
-    int64_t reserved[55];
+    int32_t activation;        /* gms_activation */
+    int32_t gate;              /* gms_gate */
+    gms_scalar d_scale;        /* the last factor before rounding to D's type; starts as 1 */
+    const int32_t *group_ends; /* see gms_grouped */
+    int64_t group_axis;        /* gms_axis */
+    int64_t reserved[53];
 } gms_problem;
 
 /* D = A B: alpha 1, beta 0, batch 1. */
@@ -224,6 +228,11 @@ GMS_API gms_problem gms_product(gms_matrix a, gms_matrix b, gms_matrix d);
 GMS_API gms_problem gms_blas(char transa, char transb, int64_t m, int64_t n, int64_t k, gms_scalar alpha,
                              const void *a, gms_type a_type, int64_t lda, const void *b, gms_type b_type,
                              int64_t ldb, gms_scalar beta, void *c, gms_type c_type, int64_t ldc);
+
+/* A batch of `count` products that each take one range of `axis`: product g goes from where the one before
+ * it ends (the first, from 0) to ends[g]. The two matrices that have that axis, and C with D, are shared; the
+ * third is batched. `ends` is in device memory, and is read when the call runs. See docs/grouped.md. */
+GMS_API gms_problem gms_grouped(gms_problem problem, gms_axis axis, const int32_t *ends, int64_t count);
 
 /* ---- Contexts and memory ---- */
 
@@ -266,6 +275,9 @@ GMS_API gms_status gms_set_allocator(gms_context *gms, const gms_allocator *allo
 /* Asynchronous. `stream` is a cudaStream_t, or NULL for the default stream. */
 GMS_API gms_status gms_gemm(gms_context *gms, const gms_problem *problem, void *stream);
 
+/* Runs independent problems of unrelated sizes, in as few launches as pays. See docs/grouped.md. */
+GMS_API gms_status gms_gemm_list(gms_context *gms, const gms_problem *problems, int64_t count, void *stream);
+
 /* A plan is a checked problem and its chosen variant. It is immutable, so threads may share it. */
 typedef struct gms_plan gms_plan;
 
@@ -278,10 +290,14 @@ typedef struct gms_pointers {
     const void *a_imaginary, *b_imaginary, *c_imaginary;
     void *d_imaginary;
     const void *bias;
-    int64_t reserved[4];
+    const int32_t *group_ends;
+    int64_t reserved[3];
 } gms_pointers;
 
 GMS_API gms_status gms_plan_create(gms_context *gms, const gms_problem *problem, gms_plan **plan);
+/* For a list. It may hold device memory, so it must outlive its runs and their graphs. */
+GMS_API gms_status gms_plan_create_list(gms_context *gms, const gms_problem *problems, int64_t count,
+                                        gms_plan **plan);
 /* Each new address must be as aligned as the one it replaces, up to 16 bytes. `pointers` may be NULL. */
 GMS_API gms_status gms_plan_run(const gms_plan *plan, const gms_pointers *pointers, void *stream);
 GMS_API void gms_plan_destroy(gms_plan *plan);

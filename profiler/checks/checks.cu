@@ -74,7 +74,18 @@ typedef struct staged {
 typedef struct tile_place {
     int64_t matrix, row, col, run;
     int part;
+    interval rows, cols, k; /* of its product */
 } tile_place;
+
+static __device__ bool holds(interval range, int64_t index)
+{
+    return range.begin <= index && index < range.end;
+}
+
+static __device__ bool meets(interval range, int64_t first, int64_t count)
+{
+    return range.begin < first + count && first < range.end;
+}
 
 static __device__ double scaled(const scaling *by, double value, int64_t matrix, int64_t row, int64_t col)
 {
@@ -100,7 +111,7 @@ static __device__ void stage(staged *to, const product_args *args, bool is_b, ti
         const int64_t row = is_b ? k : tile.row + line, col = is_b ? tile.col + line : k;
         const int a_part = from->parts == 2 ? step % 2 : 0, part = is_b ? a_part ^ tile.part : a_part;
         double value = 0, size = 0;
-        if (row < from->rows && col < from->cols) {
+        if (holds(tile.k, k) && (is_b ? holds(tile.cols, col) : holds(tile.rows, row))) {
             value = value_at(from, tile.matrix, row, col, part);
             value = args->signs
                         ? 1 - 2 * value
@@ -126,8 +137,12 @@ static __device__ void multiply_tile(const product_args *args, tile_place tile)
     const int x = threadIdx.x % SIDE, y = threadIdx.x / SIDE;
     double sum[EACH][EACH] = {};
     float size[EACH][EACH] = {};
-    const int64_t end = min(args->a.cols * args->a.parts, (tile.run + 1) * RUN);
-    for (int64_t first_step = tile.run * RUN; first_step < end; first_step += DEPTH) {
+    const int64_t begin = tile.k.begin * args->a.parts + tile.run * RUN;
+    const int64_t end = min(tile.k.end * args->a.parts, begin + RUN);
+    if (begin >= end || !meets(tile.rows, tile.row, PRODUCT_TILE) ||
+        !meets(tile.cols, tile.col, PRODUCT_TILE))
+        return;
+    for (int64_t first_step = begin; first_step < end; first_step += DEPTH) {
         stage(&a, args, false, tile, first_step);
         stage(&b, args, true, tile, first_step);
         __syncthreads();
@@ -142,7 +157,8 @@ static __device__ void multiply_tile(const product_args *args, tile_place tile)
     }
     for (int i = 0; i < EACH; i++)
         for (int j = 0; j < EACH; j++) {
-            const place at = {tile.matrix, tile.row + x + SIDE * i, tile.col + y + SIDE * j, tile.part, true};
+            const place at = {tile.matrix % args->d.matrices, tile.row + x + SIDE * i,
+                              tile.col + y + SIDE * j, tile.part, true};
             if (at.row < args->d.rows && at.col < args->d.cols) {
                 expectation *sums = &args->expected[rank_of(&args->d, at)];
                 atomicAdd(&sums->value, sum[i][j]);
@@ -157,11 +173,17 @@ CHECK_KERNEL(check_multiply, product_args)
     const int64_t down = (d->rows + PRODUCT_TILE - 1) / PRODUCT_TILE;
     const int64_t across = (d->cols + PRODUCT_TILE - 1) / PRODUCT_TILE;
     const int64_t runs = (args.a.cols * args.a.parts + RUN - 1) / RUN;
-    for (int64_t i = blockIdx.x; i < down * across * runs * d->parts * d->matrices; i += gridDim.x) {
-        const int64_t layer = i / (down * across);
-        const tile_place tile = {layer / runs / d->parts, i % down * PRODUCT_TILE,
-                                 i / down % across * PRODUCT_TILE, layer % runs,
-                                 (int)(layer / runs % d->parts)};
+    const grouping *groups = &args.groups;
+    for (int64_t i = blockIdx.x; i < down * across * runs * d->parts * groups->count; i += gridDim.x) {
+        const int64_t layer = i / (down * across), product = layer / runs / d->parts;
+        const tile_place tile = {product,
+                                 i % down * PRODUCT_TILE,
+                                 i / down % across * PRODUCT_TILE,
+                                 layer % runs,
+                                 (int)(layer / runs % d->parts),
+                                 interval_of(groups, groups->of_rows, product, args.a.rows),
+                                 interval_of(groups, groups->of_cols, product, args.b.cols),
+                                 interval_of(groups, groups->of_k, product, args.a.cols)};
         multiply_tile(&args, tile);
     }
 }
@@ -177,7 +199,8 @@ static __device__ void finish_element(const product_args *args, place at)
     expectation *expected = &args->expected[rank_of(&args->d, at)];
     const int parts = args->d.parts;
     const double *alpha = args->alpha, *beta = args->beta;
-    const double sum[2] = {args->counts_unequal ? ((double)args->a.cols - expected[0].value) / 2
+    const interval k = interval_of(&args->groups, args->groups.of_k, at.matrix, args->a.cols);
+    const double sum[2] = {args->counts_unequal ? ((double)(k.end - k.begin) - expected[0].value) / 2
                                                 : expected[0].value,
                            parts == 2 ? expected[1].value : 0};
     double c[2] = {0, 0};

@@ -72,6 +72,43 @@ ANYWHERE int64_t rank_of(const region *in, place at)
     return (at.matrix * in->rows * in->cols + within) * in->parts + at.part;
 }
 
+/* ---- Groups ---- */
+
+/* Each product of the batch takes a range of one of the product's sizes. They rise, and cover it. */
+typedef struct grouping {
+    const int32_t *ends; /* NULL without groups */
+    int64_t count;
+    bool of_rows, of_cols, of_k;
+} grouping;
+
+typedef struct interval {
+    int64_t begin, end;
+} interval;
+
+/* What a product takes of a size, which the groups divide or not. */
+ANYWHERE interval interval_of(const grouping *groups, bool divided, int64_t product, int64_t size)
+{
+    const interval taken = {divided && product > 0 ? groups->ends[product - 1] : 0,
+                            divided ? groups->ends[product] : size};
+    return taken;
+}
+
+/* The product that gives an element of D. */
+ANYWHERE int64_t product_at(const grouping *groups, place at)
+{
+    if (!groups->of_rows && !groups->of_cols)
+        return at.matrix;
+    int64_t first = 0, last = groups->count - 1;
+    while (first < last) {
+        const int64_t middle = (first + last) / 2;
+        if (groups->ends[middle] > (groups->of_rows ? at.row : at.col))
+            last = middle;
+        else
+            first = middle + 1;
+    }
+    return first;
+}
+
 /* ---- Fill ---- */
 
 typedef enum content {
@@ -197,6 +234,7 @@ typedef struct scaling {
 typedef struct product_args {
     region a, b, c, d;
     scaling a_scaling, b_scaling;
+    grouping groups;
     bool signs, counts_unequal; /* bits stand for +1 and -1; and the sum then becomes that of XOR */
     double alpha[2], beta[2];
     double per_magnitude, per_value, absolute;

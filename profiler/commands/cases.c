@@ -1,6 +1,7 @@
 #include "cases.h"
 
 #include "args/weights.h"
+#include "measure/groups.h"
 #include "mixes.h"
 #include "route.h"
 
@@ -35,6 +36,7 @@ typedef enum trait {
     WRAPS = 1 << 9,       /* k goes twice round the ring of stages, beyond the recipe's blocks */
     ONE_WORKER = 1 << 10, /* SMs for one cluster, or two, so that each takes many tiles */
     TWO_WORKERS = 1 << 11,
+    GROUPS = 1 << 12 /* if the kernel can; one for groups always has them */,
     PLANAR = 1 << 12 /* most complex matrices are */
 } trait;
 
@@ -68,6 +70,7 @@ static const recipe recipes[] = {
     {"a padded batch", 2, 1, 1, 3, FRIENDLY, PADDED | APART, 1},
     {"pointer arrays", 1, 1, 2, 3, FRIENDLY, POINTERS | IN_PLACE, 1},
     {"a shared operand", 1, 1, 2, 3, FRIENDLY, SHARED, 1},
+    {"groups", 2, 2, 2, 5, RAGGED, GROUPS | PADDED | IN_PLACE, 1},
     {"normal data", 1, 1, 6, 1, FRIENDLY, NORMAL, 2},
     {"normal data, ragged", 1, 1, 3, 2, RAGGED, NORMAL | SKEWED | SCALED | APART, 1},
 };
@@ -232,6 +235,24 @@ static void set_sizes(const gms_kernel_info *kernel, const recipe *recipe, uint6
             draw(state, 1 + tiles[0] * tiles[1] * recipe->batch * SMALL_BATCH_ELEMENTS / (elements + 16));
 }
 
+static bool has_groups(const gms_kernel_info *kernel, int traits)
+{
+    if (built_in(kernel)->loop->has_grouped_kernels)
+        return built_in(kernel)->grouped;
+    return traits & GROUPS && has_feature(kernel, GMS_FEATURE_GROUPS);
+}
+
+/* Tensor cores take groups of k only for 16-bit types. */
+static void set_groups(const gms_kernel_info *kernel, const recipe *recipe, uint64_t *state, spec *to)
+{
+    const bool may_cut_k = !built_in(kernel)->grouped || gms_type_bits((gms_type)kernel->type) == 16;
+    to->groups = (gms_axis)(GMS_AXIS_M + draw(state, may_cut_k ? 3 : 2));
+    if (to->packs_weights)
+        to->groups = gms_is_quantised(to->operands[ROLE_A].type) ? GMS_AXIS_N : GMS_AXIS_M;
+    to->uneven_groups = recipe->edge != WHOLE;
+    to->batch += to->uneven_groups ? draw(state, 3) : 0;
+}
+
 /* ---- Storage and scalars ---- */
 
 static void set_spacing(int traits, uint64_t *state, role role, spec *to)
@@ -262,7 +283,7 @@ static void set_storage(int traits, uint64_t *state, spec *to)
         if (!operand->type)
             continue;
         set_spacing(traits & ONE_ONLY && role != chosen ? PADDED : traits, state, role, to);
-        operand->batching = traits & POINTERS ? BATCH_POINTERS : BATCH_STRIDED;
+        operand->batching = traits & POINTERS && !is_divided(to, role) ? BATCH_POINTERS : BATCH_STRIDED;
         operand->conjugate = role < ROLE_C && is_complex(operand->type) && draw(state, 3) == 0;
         operand->planar = traits & PLANAR && is_complex(operand->type) && draw(state, 3) != 0;
     }
@@ -302,6 +323,8 @@ test_case draw_case(const gms_kernel_info *kernel, int index, int form)
         spec->n = m;
     }
     const bool in_planes = has_feature(kernel, GMS_FEATURE_PLANAR) && index % 3 == 2;
+    if (has_groups(kernel, recipe->traits))
+        set_groups(kernel, recipe, &state, spec);
     set_storage(recipe->traits | (in_planes ? PLANAR : 0), &state, spec);
     const bool complex = is_complex(spec->operands[ROLE_D].type);
     if (recipe->traits & SCALED)

@@ -259,6 +259,10 @@ const field fields[] = {
     {"n", "N", NULL, SIZE, AT(n)},
     {"k", "N", NULL, NUMBER, AT(k)},
     {"batch", "N", "the number of products (1)", SIZE, AT(batch)},
+    {"groups", "none|m|n|k", "the size that the batch's products divide among them (none)", CHOICE,
+     AT(groups)},
+    {"group-sizes", "even|uneven", "uneven ones are exponentially distributed (even)", CHOICE,
+     AT(uneven_groups)},
     {"type", "TYPE", "sets the types of A, B and D, as in a benchmark suite; also tf32, w4a16", parse_types,
      NULL, 0},
     {"transa", "N|T|C", "BLAS's names for column-major, row-major, and row-major conjugated", parse_transpose,
@@ -386,5 +390,6 @@ int64_t spec_cols(const spec *spec, role role)
 double spec_operations(const spec *spec)
 {
     const double each = is_complex(spec->operands[ROLE_A].type) ? 8 : 2;
-    return each * (double)spec->m * (double)spec->n * (double)spec->k * (double)spec->batch;
+    return each * (double)spec->m * (double)spec->n * (double)spec->k *
+           (spec->groups ? 1 : (double)spec->batch);
 }

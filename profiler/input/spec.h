@@ -32,6 +32,8 @@ typedef struct operand_spec {
 
 typedef struct spec {
     int64_t m, n, k, batch;
+    gms_axis groups;
+    int uneven_groups;
     operand_spec operands[ALL_ROLES];
     double alpha[2], beta[2];
     int packs_weights; /* once, before the calls */

@@ -2,6 +2,7 @@
  * its elements taken from the host's reference instead. */
 #include "error.h"
 #include "gpu.h"
+#include "groups.h"
 #include "matrix.h"
 #include "reference.h"
 #include "trial.h"
@@ -37,7 +38,8 @@ typedef struct collector {
 static void collect(void *user, int64_t batch, int64_t row, int64_t col, gms_expected element)
 {
     const collector *to = user;
-    const int64_t rank = rank_of(&to->trial->regions[ROLE_D], (place){batch, row, col, 0, true});
+    const region *d = &to->trial->regions[ROLE_D];
+    const int64_t rank = rank_of(d, (place){batch % d->matrices, row, col, 0, true});
     split_into_parts(to->trial, element, &to->expected[rank]);
 }
 
@@ -63,11 +65,14 @@ static void expect_on_host(const trial *trial, int64_t count)
     char *pointers[ALL_ROLES];
     for (role role = 0; role < ALL_ROLES; role++)
         pointers[role] = (char *)copy_to_host(trial, role, &copies[role]);
-    const gms_problem problem = problem_on(&trial->spec, copies, pointers);
+    gms_problem problem = problem_on(&trial->spec, copies, pointers);
+    int32_t *ends = draw_group_ends(&trial->spec);
+    problem.group_ends = ends;
     collector to = {trial, allocate(count, sizeof(expectation))};
     gms_reference_visit(&problem, collect, &to);
     must(gms_upload(trial->rig->gms, expected_on_device(trial), to.expected, count * sizeof(expectation)));
     free(to.expected);
+    free(ends);
     for (role role = 0; role < ALL_ROLES; role++) {
         free((void *)copies[role].address);
         free(pointers[role]);
@@ -83,6 +88,12 @@ static scaling scaling_of(const trial *trial, role role)
                      scales->block_rows, scales->block_cols};
 }
 
+static grouping grouping_of(const spec *spec, const int32_t *ends)
+{
+    return (grouping){ends, spec->batch, spec->groups == GMS_AXIS_M, spec->groups == GMS_AXIS_N,
+                      spec->groups == GMS_AXIS_K};
+}
+
 static void multiply_on_gpu(const trial *trial)
 {
     const gms_problem problem = trial_problem(trial, 0);
@@ -94,6 +105,7 @@ static void multiply_on_gpu(const trial *trial)
                          .d = regions[ROLE_D],
                          .a_scaling = scaling_of(trial, ROLE_A),
                          .b_scaling = scaling_of(trial, ROLE_B),
+                         .groups = grouping_of(&trial->spec, problem.group_ends),
                          .signs = problem.bit_op != GMS_BIT_AND,
                          .counts_unequal = problem.bit_op == GMS_BIT_XOR,
                          .per_magnitude = tolerance.per_magnitude,
@@ -168,14 +180,21 @@ static gms_expected dot_product_on_host(const trial *trial, place at)
     const int64_t bytes = scaled ? ALL_ROLES * share : ROLE_C * share + GUARD_BYTES;
     must(reserve(trial->rig, BUFFER_SCRATCH, bytes));
     char *host = allocate(bytes, 1);
+    int32_t *ends = draw_group_ends(&trial->spec);
+    const grouping groups = grouping_of(&trial->spec, ends);
+    at.matrix = product_at(&groups, at);
     gms_problem problem = trial_problem(trial, 0);
     problem.a = gather_input(trial, ROLE_A, at, share, host);
     problem.b = gather_input(trial, ROLE_B, at, share, host);
     problem.c = gather_line(trial, ROLE_C, at, share, host);
     problem.d.rows = problem.d.cols = 1;
-    problem.batch = 1;
+    /* The lines are whole, so a group of k is the second of two. */
+    const interval k = interval_of(&groups, groups.of_k, at.matrix, 0);
+    const int32_t k_ends[] = {(int32_t)k.begin, (int32_t)k.end};
+    problem = gms_grouped(problem, groups.of_k ? GMS_AXIS_K : GMS_NO_AXIS, k_ends, 1 + groups.of_k);
     download(trial->rig, host, trial->rig->buffers[BUFFER_SCRATCH].address, bytes);
-    const gms_expected element = gms_reference_element(&problem, 0, 0, 0);
+    const gms_expected element = gms_reference_element(&problem, groups.of_k, 0, 0);
+    free(ends);
     free(host);
     return element;
 }

@@ -1,6 +1,7 @@
 #include "layout.h"
 
 #include "error.h"
+#include "groups.h"
 #include "packer.h"
 
 #include <float.h>
@@ -98,16 +99,17 @@ static gms_status set_strides(const operand_spec *operand, char letter, region *
 static gms_status lay_out_operand(const spec *spec, role role, bool exact, region *to)
 {
     const operand_spec *operand = &spec->operands[role];
-    const batching batching = spec->operands[role < ROLES ? role : owner_of(role)].batching;
+    const enum role owner = role < ROLES ? role : owner_of(role);
+    const bool shared = spec->operands[owner].batching == BATCH_SHARED || is_divided(spec, owner);
     *to = (region){.format = format_of(operand->type),
                    .parts = is_complex(operand->type) ? 2 : 1,
                    .rows = spec_rows(spec, role),
                    .cols = spec_cols(spec, role),
-                   .matrices = batching == BATCH_SHARED ? 1 : spec->batch,
+                   .matrices = shared ? 1 : spec->batch,
                    .row_major = operand->row_major,
                    .conjugate = operand->conjugate,
                    .reversed = operand->batching == BATCH_POINTERS};
-    GMS_TRY(set_strides(operand, (char)('a' + (role < ROLES ? role : owner_of(role))), to));
+    GMS_TRY(set_strides(operand, (char)('a' + owner), to));
     const int64_t guard = (int64_t)GUARD_BYTES * 8 / gms_type_bits(operand->type);
     to->offset = guard + operand->offset;
     if (operand->planar && to->parts != 2)
@@ -181,6 +183,7 @@ gms_problem problem_on(const spec *spec, const region regions[ALL_ROLES], char *
     problem.alpha = gms_complex(spec->alpha[0], spec->alpha[1]);
     problem.beta = gms_complex(spec->beta[0], spec->beta[1]);
     problem.batch = spec->batch;
+    problem.group_axis = spec->groups;
     problem.bit_op = spec->bit_op;
     problem.math = spec->math;
     problem.invariant = spec->invariant;
@@ -212,6 +215,7 @@ gms_status placeholder_problem(const spec *spec, gms_problem *problem)
             pointers[role] = (char *)regions[role].address;
     }
     *problem = problem_on(spec, regions, pointers);
+    problem->group_ends = spec->groups ? (int32_t *)(1ULL << LOG_LARGEST_OPERAND) : NULL;
     if (!spec->packs_weights)
         return GMS_OK;
     gms_matrix *weights = weights_of(problem);

@@ -20,8 +20,8 @@ int64_t region_span(const region *region);
 int64_t pointer_count(const region *region);
 void list_pointers(const region *region, uint64_t address, uint64_t *pointers);
 
-/* The problem on these regions, with no workspace yet. An operand whose entry in `pointers` is set is found
- * through that array. */
+/* The problem on these regions, with no workspace or group ends yet. An operand whose entry in `pointers` is
+ * set is found through that array. */
 gms_problem problem_on(const spec *spec, const region regions[ALL_ROLES], char *const pointers[ALL_ROLES]);
 
 /* The spec as this device runs it: the host packs no weights. */

@@ -321,6 +321,8 @@ peer_calls list_peer_calls(const trial *trial)
     peer_calls calls = {.planar = trial->spec.operands[ROLE_A].type == GMS_CF16};
     blas_problem problem = {0};
     calls.absent = translate(trial, &problem);
+    if (trial->spec.groups)
+        calls.absent = "it does not take groups in device memory";
     if (!calls.absent)
         calls.absent = refuse_spacing(&trial->spec, calls.planar);
     if (calls.absent)

@@ -2,6 +2,7 @@
 
 #include "error.h"
 #include "gpu.h"
+#include "groups.h"
 
 #include <stdlib.h>
 
@@ -81,13 +82,26 @@ void fill_memory(const rig *rig, void *address, int64_t bytes, content content)
         fill(rig, (fill_args){.target = words, .copies = 1, .content = content});
 }
 
+/* The operands of an empty group are never read. */
+static int64_t products_in_use(const spec *spec)
+{
+    int32_t *ends = spec->groups == GMS_AXIS_K ? NULL : draw_group_ends(spec);
+    int64_t used = spec->batch;
+    for (int64_t group = 0; ends && group < spec->batch; group++)
+        used -= ends[group] == (group ? ends[group - 1] : 0);
+    free(ends);
+    return used;
+}
+
 static int sets_to_stay_cold(const trial *trial)
 {
+    const int64_t used = products_in_use(&trial->spec);
     int64_t bytes = 0;
     for (role role = 0; role < ALL_ROLES; role++) {
         const region *region = &trial->regions[role];
         if (has_operand(trial, role) && (role != ROLE_C || reads_c(trial)))
-            bytes += bytes_of(region, region->rows * region->cols * region->matrices);
+            bytes += bytes_of(region, region->rows * region->cols *
+                                          (region->matrices < used ? region->matrices : used));
     }
     return (int)fmin(MOST_SETS, ceil((double)COLD_BYTES / (double)bytes));
 }
@@ -113,6 +127,16 @@ static gms_status set_up_operand(trial *trial, role role)
     region->address = (uint64_t)trial->rig->buffers[role].address;
     fill_operand(trial, role, trial->sets);
     return trial->spec.operands[role].batching == BATCH_POINTERS ? upload_pointers(trial, role) : GMS_OK;
+}
+
+static gms_status upload_group_ends(const trial *trial)
+{
+    const int64_t bytes = trial->spec.batch * (int64_t)sizeof(int32_t);
+    GMS_TRY(reserve(trial->rig, BUFFER_GROUP_ENDS, bytes));
+    int32_t *ends = draw_group_ends(&trial->spec);
+    must(gms_upload(trial->rig->gms, trial->rig->buffers[BUFFER_GROUP_ENDS].address, ends, bytes));
+    free(ends);
+    return GMS_OK;
 }
 
 /* Each set is packed from its own operands, which stay for the check. */
@@ -147,6 +171,8 @@ gms_status set_up_trial(rig *rig, const spec *spec, bool timed, trial *trial)
         GMS_TRY(reserve(rig, BUFFER_WORKSPACE, spec->workspace_bytes));
         trial->workspace = rig->buffers[BUFFER_WORKSPACE].address;
     }
+    if (spec->groups)
+        GMS_TRY(upload_group_ends(trial));
     if (trial->spec.packs_weights)
         GMS_TRY(pack_weights(trial));
     return compute_expected(trial);
@@ -166,6 +192,8 @@ gms_problem trial_problem(const trial *trial, int set)
     }
     gms_problem problem = problem_on(&trial->spec, regions, pointers);
     problem.workspace = trial->workspace;
+    if (trial->spec.groups)
+        problem.group_ends = (int32_t *)trial->rig->buffers[BUFFER_GROUP_ENDS].address;
     if (trial->packed_weights.type) {
         gms_matrix *weights = weights_of(&problem);
         *weights = trial->packed_weights;

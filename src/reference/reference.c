@@ -19,12 +19,17 @@ typedef struct region {
     int rows, cols;
 } region;
 
+typedef struct range {
+    int64_t begin, end;
+} range;
+
 /* A problem whose C is set, and whose scalars are values that the accumulator can hold. */
 typedef struct product {
     gms_problem problem;
     gms_tolerance tolerance;
     bool is_complex, is_integer, uses_sum, uses_c, wants_bounds;
-    bool gates_rows; /* rather than columns, if there is a gate */
+    range rows, cols, k; /* that the current matrix of the batch takes, of D and of the sum */
+    bool gates_rows;     /* rather than columns, if there is a gate */
 } product;
 
 static gms_scalar resolve_scalar(gms_scalar scalar, gms_type accumulator)
@@ -49,9 +54,27 @@ static product product_of(const gms_problem *problem, bool wants_bounds)
     p.tolerance = gms_reference_tolerance(&p.problem);
     p.is_complex = output->parts == 2;
     p.is_integer = problem->d.type == GMS_S32;
-    p.uses_sum = problem->a.cols > 0 && (p.problem.alpha.real != 0 || p.problem.alpha.imag != 0);
     p.uses_c = p.problem.beta.real != 0 || p.problem.beta.imag != 0;
     return p;
+}
+
+/* Moves on to matrix `batch`. With groups, it must follow the one before it. */
+static void enter_matrix(product *p, int64_t batch)
+{
+    const gms_problem *problem = &p->problem;
+    range *const ranges[] = {[GMS_AXIS_M] = &p->rows, [GMS_AXIS_N] = &p->cols, [GMS_AXIS_K] = &p->k};
+    const int64_t sizes[] = {
+        [GMS_AXIS_M] = problem->d.rows, [GMS_AXIS_N] = problem->d.cols, [GMS_AXIS_K] = problem->a.cols};
+    for (int axis = GMS_AXIS_M; axis <= GMS_AXIS_K; axis++) {
+        range taken = {0, sizes[axis]};
+        if (axis == problem->group_axis) {
+            taken.begin = ranges[axis]->end;
+            taken.end = problem->group_ends[batch] < taken.end ? problem->group_ends[batch] : taken.end;
+            taken.end = taken.end < taken.begin ? taken.begin : taken.end;
+        }
+        *ranges[axis] = taken;
+    }
+    p->uses_sum = p->k.end > p->k.begin && (problem->alpha.real != 0 || problem->alpha.imag != 0);
 }
 
 static int block_extent(int64_t start, int64_t end, int most)
@@ -157,9 +180,8 @@ static void multiply(const product *p, region at, block *sum)
 
     block a;
     block b;
-    const int64_t k = p->uses_sum ? p->problem.a.cols : 0;
-    for (int64_t l = 0; l < k; l += BLOCK) {
-        const int depth = block_extent(l, k, BLOCK);
+    for (int64_t l = p->k.begin; p->uses_sum && l < p->k.end; l += BLOCK) {
+        const int depth = block_extent(l, p->k.end, BLOCK);
         read_block(p, &p->problem.a, (region){at.batch, at.row, l, at.rows, depth}, &a);
         read_block(p, &p->problem.b, (region){at.batch, l, at.col, depth, at.cols}, &b);
         if (p->problem.bit_op == GMS_BIT_AND)
@@ -317,17 +339,19 @@ static void visit_region(const product *p, region at, gms_visitor *visitor, void
             visitor(user, at.batch, at.row + i, at.col + j, finish(p, &found, at, i, j));
 }
 
-static void visit_all(const product *p, gms_visitor *visitor, void *user)
+static void visit_all(product *p, gms_visitor *visitor, void *user)
 {
-    const int64_t m = p->problem.d.rows;
-    const int64_t n = p->problem.d.cols;
     const int side = p->problem.gate == GMS_GATE_INTERLEAVED ? BLOCK / 2 : BLOCK;
-    for (int64_t batch = 0; m > 0 && n > 0 && batch < p->problem.batch; batch++)
-        for (int64_t row = 0; row < m; row += side)
-            for (int64_t col = 0; col < n; col += side)
+    for (int64_t batch = 0; p->problem.d.rows > 0 && p->problem.d.cols > 0 && batch < p->problem.batch;
+         batch++) {
+        enter_matrix(p, batch);
+        const int64_t m = p->rows.end, n = p->cols.end;
+        for (int64_t row = p->rows.begin; row < m; row += side)
+            for (int64_t col = p->cols.begin; col < n; col += side)
                 visit_region(
                     p, (region){batch, row, col, block_extent(row, m, side), block_extent(col, n, side)},
                     visitor, user);
+    }
 }
 
 static void store_result(void *matrix, int64_t batch, int64_t row, int64_t col, gms_expected result)
@@ -351,13 +375,15 @@ void gms_reference_gemm(const gms_problem *problem)
 
 void gms_reference_visit(const gms_problem *problem, gms_visitor *visitor, void *user)
 {
-    const product p = product_of(problem, true);
+    product p = product_of(problem, true);
     visit_all(&p, visitor, user);
 }
 
 gms_expected gms_reference_element(const gms_problem *problem, int64_t batch, int64_t row, int64_t col)
 {
-    const product p = product_of(problem, true);
+    product p = product_of(problem, true);
+    for (int64_t earlier = problem->group_axis ? 0 : batch; earlier <= batch; earlier++)
+        enter_matrix(&p, earlier);
     const region at = {batch, row, col, 1, 1};
     sums found;
     find_sums(&p, at, &found);

@@ -14,7 +14,7 @@ typedef struct gms_expected {
 } gms_expected;
 
 /* One element of D, with a bound derived from k, the types, the math mode and |A||B|. Reads C, so call it
- * before anything overwrites that. */
+ * before anything overwrites that. With groups of m or n, `batch` is the element's group. */
 gms_expected gms_reference_element(const gms_problem *problem, int64_t batch, int64_t row, int64_t col);
 
 /* The same for every element of D, in no fixed order, and far quicker than asking for each. */

@@ -1,4 +1,6 @@
 /* Running a problem, at once or through a plan. */
+#include "gemm.h"
+#include "list.h"
 #include "recorder.h"
 #include "reference.h"
 #include "search.h"
@@ -14,12 +16,8 @@ struct gms_plan {
     gms_problem problem;
     gms_task task;
     gms_route route; /* without a kernel if the host does the work, or there is none to do */
+    gms_list *list;  /* if it is for a list, in place of the above */
 };
-
-static bool needs_kernels(const gms_context *gms, const gms_task *task)
-{
-    return !task->empty && !gms->is_host;
-}
 
 /* The same variant in smaller panels, which gives the same bits. */
 static bool shrink_route(gms_context *gms, gms_task *task, gms_route *route)
@@ -50,11 +48,11 @@ static gms_status run_in_pool(gms_context *gms, gms_task task, gms_route route, 
     return status != GMS_OK ? status : returned;
 }
 
-static gms_status run(gms_context *gms, const gms_problem *problem, const gms_task *task,
-                      const gms_route *route, void *stream)
+gms_status gms_run_call(gms_context *gms, const gms_problem *problem, const gms_task *task,
+                        const gms_route *route, void *stream)
 {
     gms_record(task, gms->device->info.sm_count);
-    if (!needs_kernels(gms, task)) {
+    if (!gms_needs_kernels(gms, task)) {
         if (!task->empty)
             gms_reference_gemm(problem);
         return GMS_OK;
@@ -69,7 +67,7 @@ static gms_status run(gms_context *gms, const gms_problem *problem, const gms_ta
     return status;
 }
 
-static gms_status prepare(gms_context *gms, const gms_problem *problem, gms_task *task, gms_route *route)
+gms_status gms_check_call(gms_context *gms, const gms_problem *problem, gms_task *task)
 {
     GMS_TRY(gms_check_given(gms, "gms"));
     GMS_TRY(gms_make_task(problem, gms->device->info.sm_count, task));
@@ -80,7 +78,13 @@ static gms_status prepare(gms_context *gms, const gms_problem *problem, gms_task
         return gms_fail(GMS_ERROR_UNSUPPORTED,
                         "an operand is packed weights, which only tensor cores read; %s needs them unpacked",
                         gms->is_host ? "the host device" : "STRICT math");
-    return needs_kernels(gms, task) ? gms_select(gms, task, problem->kernel, route) : GMS_OK;
+    return GMS_OK;
+}
+
+static gms_status prepare(gms_context *gms, const gms_problem *problem, gms_task *task, gms_route *route)
+{
+    GMS_TRY(gms_check_call(gms, problem, task));
+    return gms_needs_kernels(gms, task) ? gms_select(gms, task, problem->kernel, route) : GMS_OK;
 }
 
 gms_status gms_gemm(gms_context *gms, const gms_problem *problem, void *stream)
@@ -88,7 +92,7 @@ gms_status gms_gemm(gms_context *gms, const gms_problem *problem, void *stream)
     gms_task task;
     gms_route route;
     GMS_TRY(prepare(gms, problem, &task, &route));
-    return run(gms, problem, &task, &route, stream);
+    return gms_run_call(gms, problem, &task, &route, stream);
 }
 
 /* ---- Plans ---- */
@@ -108,8 +112,24 @@ gms_status gms_plan_create(gms_context *gms, const gms_problem *problem, gms_pla
     return GMS_OK;
 }
 
+gms_status gms_plan_create_list(gms_context *gms, const gms_problem *problems, int64_t count, gms_plan **plan)
+{
+    GMS_TRY(gms_check_given(plan, "plan"));
+    *plan = calloc(1, sizeof **plan);
+    if (!*plan)
+        return gms_out_of_host_memory();
+    const gms_status status = gms_make_list(gms, problems, count, true, &(*plan)->list);
+    if (status != GMS_OK) {
+        gms_plan_destroy(*plan);
+        *plan = NULL;
+    }
+    return status;
+}
+
 void gms_plan_destroy(gms_plan *plan)
 {
+    if (plan)
+        gms_destroy_list(plan->list);
     free(plan);
 }
 
@@ -117,7 +137,9 @@ gms_status gms_plan_describe(const gms_plan *plan, gms_variant_info *info)
 {
     GMS_TRY(gms_check_given(plan, "plan"));
     GMS_TRY(gms_check_given(info, "info"));
-    if (plan->route.variant.kernel)
+    if (plan->list)
+        gms_describe_list(plan->list, info);
+    else if (plan->route.variant.kernel)
         gms_describe_route(&plan->route, info);
     else
         *info = plan->task.empty ? (gms_variant_info){.name = "nothing"}
@@ -176,6 +198,9 @@ static gms_status move_problem(const gms_plan *plan, const gms_pointers *to, gms
     GMS_TRY(move_data(&problem->bias.data, to->bias, "bias"));
     GMS_TRY(move_scales(&problem->a.scales, to->a_scales, "a_scales"));
     GMS_TRY(move_scales(&problem->b.scales, to->b_scales, "b_scales"));
+    const void *ends = problem->group_ends;
+    GMS_TRY(move_data(&ends, to->group_ends, "group_ends"));
+    problem->group_ends = ends;
     if (to->workspace) {
         problem->workspace = to->workspace;
         if (!plan->problem.workspace) /* it then holds what gms_plan_describe reports */
@@ -195,12 +220,17 @@ static gms_status move_problem(const gms_plan *plan, const gms_pointers *to, gms
 gms_status gms_plan_run(const gms_plan *plan, const gms_pointers *pointers, void *stream)
 {
     GMS_TRY(gms_check_given(plan, "plan"));
+    if (plan->list && pointers)
+        return gms_fail(GMS_ERROR_INVALID, "pointers is %p; it must be NULL for a plan of a list",
+                        (const void *)pointers);
+    if (plan->list)
+        return gms_run_list(plan->list, stream);
     if (!pointers)
-        return run(plan->context, &plan->problem, &plan->task, &plan->route, stream);
+        return gms_run_call(plan->context, &plan->problem, &plan->task, &plan->route, stream);
     gms_problem problem = plan->problem;
     gms_task task = plan->task;
     GMS_TRY(move_problem(plan, pointers, &problem, &task));
-    return run(plan->context, &problem, &task, &plan->route, stream);
+    return gms_run_call(plan->context, &problem, &task, &plan->route, stream);
 }
 
 /* ---- Workspace ---- */
@@ -222,7 +252,7 @@ gms_status gms_workspace_bound(gms_context *gms, const gms_problem *largest, int
     gms_task task;
     GMS_TRY(gms_make_task(largest, gms->device->info.sm_count, &task));
     *bytes = 0;
-    if (!needs_kernels(gms, &task))
+    if (!gms_needs_kernels(gms, &task))
         return GMS_OK;
     double slots = 0, packs = 0;
     for (const gms_kernel *kernel = gms_kernels; kernel < gms_kernels + gms_gemm_kernel_total; kernel++) {

@@ -40,6 +40,7 @@ typedef enum gms_feed {
     GMS_FEED_IN_PLACE,
     GMS_FEED_TMA,         /* whatever TMA can address; along k if under 16 bits */
     GMS_FEED_B_ALONG_K,   /* likewise */
+    GMS_FEED_B_ALONG_N,   /* no kernel's own: groups of k need it of both operands */
     GMS_FEED_BF16_PIECES, /* A by TMA, and B always cut into pieces */
     GMS_FEED_F16_PIECES,
     GMS_FEEDS
@@ -55,6 +56,7 @@ typedef enum gms_invariance {
 struct gms_loop {
     const char *name;
     bool packs_operands;
+    bool has_grouped_kernels;                   /* then only those run groups */
     gms_feed (*feed)(const gms_kernel *kernel); /* if it packs; NULL for GMS_FEED_TMA */
     gms_invariance invariance;                  /* simt, the last resort, need not say */
     uint32_t features;                          /* the gms_feature bits that it implements */
@@ -79,6 +81,10 @@ struct gms_loop {
     gms_needs (*needs)(const gms_job *job);
     /* `workspace` is aligned to 256 bytes. */
     gms_status (*launch)(gms_context *gms, const gms_job *job, uint64_t workspace, void *stream);
+
+    /* If it has kernels for lists: one product's arguments, which start with a gms_wgmma_args. */
+    size_t args_bytes;
+    gms_status (*fill_args)(gms_context *gms, const gms_job *job, uint64_t workspace, void *args);
 };
 
 static inline int64_t gms_ceil_div(int64_t a, int64_t b)

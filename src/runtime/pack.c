@@ -59,6 +59,8 @@ gms_packing gms_lay_out_packing(const gms_view *from, int64_t rows, int64_t cols
 gms_packing gms_lay_out_operand(const gms_view *from, int64_t rows, int64_t k, int64_t batch, gms_feed feed)
 {
     const int count = gms_pieces_in(feed);
+    if (feed == GMS_FEED_B_ALONG_N)
+        return lay_out(from, rows, k, batch, true);
     if (count == 0)
         return gms_must_be_k_major(from) || feed == GMS_FEED_B_ALONG_K
                    ? lay_out(from, rows, k, batch, false)
@@ -97,7 +99,7 @@ static gms_pack_copy copy_of(const gms_packing *packing)
                           .lines = packing->rows,
                           .width = packing->cols,
                           .batch = packing->batch};
-    if (packing->to.row_stride == 1) {
+    if (packing->to.row_stride == 1 || packing->to.col_stride > 1) {
         gms_transpose_view(&copy.from);
         copy.lines = packing->cols;
         copy.width = packing->rows;

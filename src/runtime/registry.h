@@ -17,6 +17,8 @@ typedef struct gms_kernel {
     gms_math math;              /* that a task must ask for, unless it is the default */
     bool portable;              /* it also runs on later GPUs than its target */
     bool sized_at_launch;       /* it makes do with less shared memory than `info` gives */
+    bool grouped;               /* it runs only grouped products */
+    bool listed;                /* it runs a list of products; one alone only if it is pinned */
     const unsigned char *image; /* the compressed code object */
     /* The rest is set when its table is registered. */
     const gms_kernel_table *table;

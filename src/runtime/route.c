@@ -1,5 +1,6 @@
 #include "route.h"
 #include "fused.h"
+#include "groups.h"
 #include "scales.h"
 #include "tma.h"
 
@@ -37,6 +38,18 @@ static gms_panel halved(const gms_fused_args *fused, gms_panel part)
                        part.batch};
 }
 
+/* What the kernel's feed asks of operand `i`. TMA can start a box at any line but not anywhere inside one, so
+ * the groups' axis must cross the lines. Narrower types lie along k in any case. */
+static gms_feed feed_of_operand(const gms_task *task, int i, gms_feed feed)
+{
+    const uint32_t axis = (i == 0 ? task->gemm.a : task->gemm.b).bits == 16 ? task->groups.axis : GMS_NO_AXIS;
+    if (axis == GMS_AXIS_K)
+        return GMS_FEED_B_ALONG_N;
+    if (axis == (i == 0 ? GMS_AXIS_M : GMS_AXIS_N))
+        return GMS_FEED_B_ALONG_K;
+    return i == 0 ? GMS_FEED_TMA : feed;
+}
+
 /* Narrows the task to the panel that starts `at`, and puts its packed operands at the workspace's start. */
 static void stage(const gms_task *task, gms_panel at, gms_panel size, uint64_t workspace, gms_staged *staged)
 {
@@ -54,6 +67,7 @@ static void stage(const gms_task *task, gms_panel at, gms_panel size, uint64_t w
     narrow(&gemm->out.d, halved(fused, at), halved(fused, whole_panel(&staged->task)));
     gms_advance_bias(fused, at.m, at.n, at.batch);
     gms_advance_scales(&staged->task, at.m, at.n, at.batch);
+    gms_advance_groups(&staged->task.groups, at.m, at.n, at.batch);
 
     staged->pack_bytes = 0;
     for (int i = 0; i < 2; i++) {
@@ -61,7 +75,7 @@ static void stage(const gms_task *task, gms_panel at, gms_panel size, uint64_t w
             continue;
         gms_view *view = i == 0 ? &gemm->a : &gemm->b;
         gms_packing *packing = &staged->packings[i];
-        const gms_feed feed = i == 0 ? GMS_FEED_TMA : staged->feed;
+        const gms_feed feed = feed_of_operand(task, i, staged->feed);
         *packing = gms_lay_out_operand(view, i == 0 ? gemm->m : gemm->n, gemm->k, gemm->batch, feed);
         gms_place_packing(packing, workspace + (uint64_t)staged->pack_bytes);
         if (packing->pieces.count)
@@ -88,8 +102,12 @@ static bool halve(int64_t *size, int64_t grain)
     return true;
 }
 
-static bool too_many_tiles(gms_panel panel)
+static bool too_many_tiles(const gms_task *task, gms_panel panel)
 {
+    if (gms_groups_share_d(task)) { /* each group adds at most one line of tiles */
+        *(task->groups.axis == GMS_AXIS_M ? &panel.m : &panel.n) += SMALLEST_TILE * panel.batch;
+        panel.batch = 1;
+    }
     const double tiles =
         (double)gms_ceil_div(panel.m, SMALLEST_TILE) * (double)gms_ceil_div(panel.n, SMALLEST_TILE);
     return tiles * (double)panel.batch > LONGEST_PANEL || panel.m > LONGEST_PANEL || panel.n > LONGEST_PANEL;
@@ -117,6 +135,8 @@ static bool needs_packing(const gms_view *view, int64_t rows, int64_t k, int64_t
 {
     if (feed == GMS_FEED_B_ALONG_K)
         return gms_tma_order_of(view, rows, k, batch, false) != GMS_TMA_ALONG_COLUMNS;
+    if (feed == GMS_FEED_B_ALONG_N)
+        return gms_tma_order_of(view, rows, k, batch, false) != GMS_TMA_ALONG_ROWS;
     if (gms_pieces_in(feed))
         return true;
     return !view->packing &&
@@ -129,15 +149,17 @@ void gms_plan_approach(const gms_context *gms, const gms_task *task, bool swap, 
     const gms_task oriented = swap ? gms_swapped_task(task) : *task;
     const gms_gemm_args *gemm = &oriented.gemm;
     gms_panel panel = whole_panel(&oriented);
-    while (too_many_tiles(panel))
+    while (too_many_tiles(&oriented, panel))
         if (!halve(&panel.batch, 1))
             halve(panel.m > panel.n ? &panel.m : &panel.n, PANEL_GRAIN);
 
     gms_staged *first = &approach->first;
     const bool may_pack = feed != GMS_FEED_IN_PLACE && gemm->k > 0;
     first->feed = feed;
-    first->packs[0] = may_pack && needs_packing(&gemm->a, panel.m, gemm->k, panel.batch, GMS_FEED_TMA);
-    first->packs[1] = may_pack && needs_packing(&gemm->b, panel.n, gemm->k, panel.batch, feed);
+    for (int i = 0; i < 2; i++)
+        first->packs[i] =
+            may_pack && needs_packing(i == 0 ? &gemm->a : &gemm->b, i == 0 ? panel.m : panel.n, gemm->k,
+                                      panel.batch, feed_of_operand(&oriented, i, feed));
     do
         stage(&oriented, (gms_panel){0}, panel, 0, first);
     while (first->pack_bytes > task->workspace_limit && shrink_for_workspace(first, &panel));

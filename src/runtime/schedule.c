@@ -1,5 +1,6 @@
 #include "schedule.h"
 #include "fused.h"
+#include "groups.h"
 
 #include <math.h>
 
@@ -15,16 +16,32 @@ static bool uses_slots(const gms_job *job)
     return job->options.split == GMS_SPLIT_WORKSPACE || job->options.split == GMS_SPLIT_STREAM;
 }
 
+/* The most lines of tiles along the groups' axis: each group may end with one that has a single element. */
+static int64_t most_pieces(const gms_task *task, int64_t tile)
+{
+    const int64_t size = gms_grouped_size(task), groups = gms_min(task->gemm.batch, size);
+    return groups + (size - groups) / tile;
+}
+
 gms_deal gms_deal_tiles(const gms_job *job, gms_tiling tiling)
 {
     const gms_gemm_args *gemm = &job->task->gemm;
     gms_deal deal = {.tiles_m = gms_ceil_div(gemm->m, tiling.tile_m),
                      .tiles_n = gms_ceil_div(gemm->n, tiling.tile_n),
                      .k_blocks = gms_ceil_div(gemm->k, tiling.tile_k)};
-    deal.tiles = deal.tiles_m * deal.tiles_n * gemm->batch;
+    const uint32_t axis = job->task->groups.axis;
+    if (axis == GMS_AXIS_M)
+        deal.tiles_m = most_pieces(job->task, tiling.tile_m);
+    if (axis == GMS_AXIS_N)
+        deal.tiles_n = most_pieces(job->task, tiling.tile_n);
+    deal.tiles = deal.tiles_m * deal.tiles_n * (gms_groups_share_d(job->task) ? 1 : gemm->batch);
     deal.whole_tiles = deal.tiles;
     if (tiling.workers < 1)
         return deal;
+    if (axis) {
+        deal.workers = gms_min(deal.tiles, tiling.workers);
+        return deal;
+    }
     if (!uses_slots(job)) {
         /* Fewer workers finish as soon, if the last wave would be partial, and leave L2 and power free. */
         deal.workers = gms_ceil_div(deal.tiles, gms_ceil_div(deal.tiles, tiling.workers));
@@ -99,6 +116,29 @@ static bool slots_along_n(const gms_gemm_args *gemm)
     return gemm->out.fused.gate ? gemm->out.fused.gate == GMS_SIDE_N : gms_runs_along_n(gemm);
 }
 
+static gms_group_schedule group_schedule_of(const gms_job *job, gms_tiling tiling, const gms_deal *deal)
+{
+    enum { LONGEST_STRETCH = 32 }; /* ends, which fill a cache line */
+    const gms_groups *groups = &job->task->groups;
+    if (!groups->axis)
+        return (gms_group_schedule){0};
+    const bool along_m = groups->axis == GMS_AXIS_M, along_n = groups->axis == GMS_AXIS_N;
+    const int32_t tile = along_m ? tiling.tile_m : along_n ? tiling.tile_n : tiling.tile_k;
+    const int32_t across = along_m ? tiling.tile_n : tiling.tile_m;
+    const int64_t count = groups->skipped + job->task->gemm.batch;
+    const int64_t square = lrintf(sqrtf((float)deal->workers * (float)across / (float)tile));
+    const int64_t band = job->options.band ? job->options.band : gms_max(square, 1);
+    return (gms_group_schedule){
+        .of = *groups,
+        .count = (uint32_t)count,
+        .stretch = (uint32_t)gms_min(gms_ceil_div(count, job->kernel->arch->lanes), LONGEST_STRETCH),
+        .size = (uint32_t)gms_grouped_size(job->task),
+        .tile = gms_divisor_of((uint32_t)tile),
+        .grain = gms_divisor_of((uint32_t)tile),
+        .tiles_across = (uint32_t)(along_m ? deal->tiles_n : deal->tiles_m),
+        .band = (uint32_t)gms_min(band, along_m ? deal->tiles_m : deal->tiles_n)};
+}
+
 gms_schedule_args gms_schedule_of(const gms_job *job, gms_tiling tiling, const gms_deal *deal,
                                   uint64_t workspace)
 {
@@ -122,7 +162,8 @@ gms_schedule_args gms_schedule_of(const gms_job *job, gms_tiling tiling, const g
                                .slots = workspace,
                                .tile_m = (uint32_t)tiling.tile_m,
                                .tile_n = (uint32_t)tiling.tile_n,
-                               .slots_along_n = slots_along_n(&job->task->gemm)};
+                               .slots_along_n = slots_along_n(&job->task->gemm),
+                               .groups = group_schedule_of(job, tiling, deal)};
 }
 
 gms_status gms_launch_reduce(gms_context *gms, const gms_job *job, const gms_schedule_args *schedule,

@@ -12,9 +12,9 @@ typedef struct gms_tiling {
 
 /* The counts of a schedule: enough for a prediction, and quick to find. */
 typedef struct gms_deal {
-    int64_t tiles_m, tiles_n, tiles, k_blocks;
-    int64_t workers;     /* to launch */
-    int64_t whole_tiles; /* the rest are cut along k into `shares` runs */
+    int64_t tiles_m, tiles_n, tiles, k_blocks; /* with groups, the most that there can be */
+    int64_t workers;                           /* to launch */
+    int64_t whole_tiles;                       /* the rest are cut along k into `shares` runs */
     int64_t shares;
 } gms_deal;
 

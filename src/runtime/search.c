@@ -1,5 +1,6 @@
 #include "search.h"
 #include "costs.h"
+#include "groups.h"
 #include "loops/wgmma.h"
 #include "records.h"
 
@@ -24,8 +25,10 @@ static const char *refuse_kernel(const gms_search *search, const gms_kernel *ker
     if (!gms_runs_here(search->context, kernel))
         return "it is for another architecture";
     if (search->task->features & ~kernel->loop->features)
-        return "its loop lacks the problem's scales, output type, bit operation, quantised weights or "
-               "epilogue";
+        return "its loop lacks the problem's scales, output type, bit operation, quantised weights, "
+               "epilogue or groups";
+    if (kernel->loop->has_grouped_kernels && kernel->grouped != (search->task->groups.axis != GMS_NO_AXIS))
+        return kernel->grouped ? "it runs only grouped products" : "it does not run grouped products";
     if (kernel->math != GMS_MATH_DEFAULT && kernel->math != search->task->math)
         return kernel->math == GMS_MATH_FAST ? "it needs FAST math" : "it needs TF32 math";
     if (search->invariant_loop &&
@@ -77,7 +80,7 @@ static void fix_summation_order(gms_search *search)
         kernel && kernel->loop->invariance == GMS_INVARIANT_IN_CLUSTERS && task->accumulator == GMS_F32;
     search->invariant_loop = kernel ? kernel->info.loop : "simt";
     search->invariant_math = kernel ? kernel->math : GMS_MATH_DEFAULT;
-    search->invariant_parts = splits ? invariant_parts(task) : 1;
+    search->invariant_parts = splits && !task->groups.axis ? invariant_parts(task) : 1;
 }
 
 static gms_options invariant_options(const gms_search *search)
@@ -99,6 +102,11 @@ void gms_start_search(gms_search *search, const gms_context *gms, const gms_task
         fix_summation_order(search);
 }
 
+static bool never_splits(const gms_search *search, const gms_kernel *kernel)
+{
+    return search->task->groups.axis || kernel->listed;
+}
+
 static const gms_approach *approach_of(gms_search *search, const gms_kernel *kernel, bool swap)
 {
     const gms_feed feed = gms_feed_of(kernel);
@@ -109,8 +117,12 @@ static const gms_approach *approach_of(gms_search *search, const gms_kernel *ker
     return approach;
 }
 
-static const char *refuse_options(const gms_search *search, const gms_approach *approach, gms_options options)
+static const char *refuse_options(const gms_search *search, const gms_approach *approach,
+                                  const gms_variant *variant)
 {
+    const gms_options options = variant->options;
+    if (options.split != GMS_SPLIT_NONE && never_splits(search, variant->kernel))
+        return "grouped products and lists do not split k";
     if (search->invariant_loop) {
         const gms_options fixed = invariant_options(search);
         if (options.split != fixed.split || options.parts != fixed.parts)
@@ -123,13 +135,31 @@ static const char *refuse_options(const gms_search *search, const gms_approach *
     return approach->refusal;
 }
 
+/* No cost model knows of groups, whose sizes only the device has. Real ones are uneven, so they are priced as
+ * a mix of sizes, which also shows what a tile wastes. */
+static float predict(const gms_job *job)
+{
+    static const double scales[] = {0.27, 0.71, 1.13, 1.89};
+    enum { SCALES = sizeof scales / sizeof *scales };
+    const gms_loop *loop = job->kernel->loop;
+    const float *costs = gms_costs_of(job->context, job->kernel);
+    if (!job->task->groups.axis)
+        return loop->predict(job, costs);
+    float total_us = 0;
+    for (int i = 0; i < SCALES; i++) {
+        const gms_task typical = gms_typical_batch(job->task, scales[i]);
+        total_us += loop->predict(&(gms_job){job->context, job->kernel, &typical, job->options}, costs);
+    }
+    return total_us / SCALES;
+}
+
 static const char *weigh(gms_search *search, const gms_variant *variant, gms_route *route)
 {
     const gms_loop *loop = variant->kernel->loop;
     const gms_approach *approach = approach_of(search, variant->kernel, variant->swap);
     const gms_staged *first = &approach->first;
     const gms_job job = {search->context, variant->kernel, &first->task, variant->options};
-    const char *refusal = refuse_options(search, approach, variant->options);
+    const char *refusal = refuse_options(search, approach, variant);
     if (!refusal)
         refusal = loop->refuse(&job);
     if (refusal)
@@ -138,8 +168,7 @@ static const char *weigh(gms_search *search, const gms_variant *variant, gms_rou
     if (first->pack_bytes + needs.workspace_bytes > search->task->workspace_limit)
         return "it needs more workspace than the call has";
     const int64_t launches = approach->panels * (needs.launches + (first->pack_bytes > 0));
-    const float panel_us =
-        first->pack_us + loop->predict(&job, gms_costs_of(search->context, variant->kernel));
+    const float panel_us = first->pack_us + predict(&job);
     *route = (gms_route){
         .variant = *variant,
         .packs = {first->packs[0], first->packs[1]},
@@ -164,6 +193,8 @@ static const char *weigh_oriented(gms_search *search, const gms_kernel *kernel, 
     int count = 1;
     if (search->invariant_loop)
         options[0] = invariant_options(search);
+    else if (never_splits(search, kernel))
+        options[0] = (gms_options){0};
     else
         count = kernel->loop->list_options(&job, likely, options);
     const char *refusal = "it has no variant for this problem";
@@ -234,11 +265,11 @@ void gms_find_best(gms_search *search, gms_route *best)
     for (int i = 0; i < SHORTLIST; i++)
         list[i] = (candidate){.estimate_us = INFINITY};
     for (const gms_kernel *kernel = gms_kernels; kernel < gms_kernels + gms_gemm_kernel_total; kernel++) {
-        if (refuse_kernel(search, kernel))
+        if (kernel->listed || refuse_kernel(search, kernel))
             continue;
         for (int swap = 0; swap < 2; swap++) {
             /* An estimate assumes that k may be split at will. */
-            if (kernel->loop->estimate && !search->invariant_loop)
+            if (kernel->loop->estimate && !search->invariant_loop && !search->task->groups.axis)
                 shortlist(search, kernel, swap, list);
             else
                 weigh_oriented(search, kernel, swap, true, gms_keep_best, best);

@@ -110,6 +110,7 @@ static void make_key(const gms_task *task, gms_task *key)
             *arrays[i] = *arrays[i] ? *arrays[i] | ~(uint64_t)ALIGNMENT_MASK : 0;
         memset(&out->fused.d_scale, 0, sizeof out->fused.d_scale);
     }
+    key->groups.ends = 0;
     memset(&out->alpha, 0, sizeof out->alpha);
     memset(&out->beta, 0, sizeof out->beta);
 }

@@ -3,6 +3,7 @@
 #include "task.h"
 #include "driver.h"
 #include "fused.h"
+#include "groups.h"
 #include "matrix.h"
 #include "mixes.h"
 #include "overlap.h"
@@ -270,7 +271,7 @@ static gms_status check_overlaps(const gms_problem *problem, const gms_task *tas
 {
     const gms_gemm_args *gemm = &task->gemm;
     const gms_region d = {&gemm->out.d, problem->d.rows, problem->d.cols, gemm->batch};
-    if (gms_overlaps_itself(&d))
+    if (gms_overlaps_itself(&(gms_region){d.view, d.rows, d.cols, gms_groups_share_d(task) ? 1 : d.batch}))
         return gms_fail(GMS_ERROR_INVALID,
                         "d overlaps itself, with rows %" PRId64 ", cols %" PRId64 ", batch %" PRId64
                         ", row_stride %" PRId64 ", col_stride %" PRId64 " and batch_stride %" PRId64
@@ -289,6 +290,10 @@ static gms_status check_overlaps(const gms_problem *problem, const gms_task *tas
     GMS_TRY(check_factor_apart(problem, &d, "beta", &gemm->out.beta, task->factor_type));
     if (task->features & GMS_FEATURE_FUSED)
         GMS_TRY(check_fused_apart(problem, task, &d));
+    if (task->groups.axis) {
+        const gms_view ends = {.address = task->groups.ends, .row_stride = gemm->batch > 1, .bits = 32};
+        GMS_TRY(check_apart(problem, &d, "group_ends", (gms_region){&ends, gemm->batch, 1, 1}));
+    }
     return check_workspace_apart(problem, "d", &d);
 }
 
@@ -322,6 +327,8 @@ gms_status gms_make_task(const gms_problem *problem, int sm_count, gms_task *tas
         GMS_TRY(gms_place_fused(problem, task));
         GMS_TRY(make_factor(&problem->d_scale, "d_scale", task->factor_type, &gemm->out.fused.d_scale));
     }
+    if (problem->group_axis || problem->group_ends)
+        GMS_TRY(gms_place_groups(problem, task));
     if (task->empty)
         return GMS_OK;
     GMS_TRY(place_operands(problem, task));
@@ -343,6 +350,7 @@ gms_task gms_swapped_task(const gms_task *task)
     gms_transpose_view(&swapped.gemm.out.c);
     gms_transpose_view(&swapped.gemm.out.d);
     gms_transpose_fused(&swapped.gemm.out.fused);
+    gms_transpose_groups(&swapped.groups);
     if (task->invariant != GMS_INVARIANT_NONE)
         swapped.invariant =
             task->invariant == GMS_INVARIANT_ROWS ? GMS_INVARIANT_COLUMNS : GMS_INVARIANT_ROWS;

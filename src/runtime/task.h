@@ -1,6 +1,7 @@
 /* A problem after checking, in the one form that selection and the loops see. */
 #pragma once
 
+#include "args/groups.h"
 #include "args/pieces.h"
 #include "args/scales.h"
 
@@ -15,7 +16,8 @@ typedef enum gms_feature {
     GMS_FEATURE_PLANAR = 64,         /* some view is planar; the pack step interleaves A and B */
     GMS_FEATURE_FUSED = 128,         /* gemm.out.fused is not all zero */
     GMS_FEATURE_GATE = 256,          /* it has a gate, so C and D are half the size of the product */
-    GMS_FEATURE_HALVES = 512, /* whose operand lies in two halves, and must be interleaved on the way */
+    GMS_FEATURE_HALVES = 512,  /* whose operand lies in two halves, and must be interleaved on the way */
+    GMS_FEATURE_GROUPS = 1024, /* each product of the batch takes a range of one axis */
 } gms_feature;
 
 /* Normal form, beyond gms_gemm_args's own rules:
@@ -27,6 +29,7 @@ typedef enum gms_feature {
 typedef struct gms_task {
     gms_gemm_args gemm;
     gms_block_scales a_scales, b_scales;
+    gms_groups groups;
     gms_pieces b_pieces; /* zero until the pack step has cut B, whose view then stays */
     uint32_t features;   /* of gms_feature */
     gms_bit_op bit_op;

@@ -67,3 +67,11 @@ gms_tensor gms_tensor_of(const gms_view *matrix, int64_t rows, int64_t cols, int
         .extent = {width, lines, batched ? (uint64_t)batch : 1},
         .byte_stride = {line_bytes, batched ? (uint64_t)view->batch_stride * bytes : line_bytes}};
 }
+
+gms_tensor gms_window_of(gms_tensor matrix, uint32_t height)
+{
+    matrix.byte_stride[1] = matrix.byte_stride[0];
+    matrix.extent[2] = matrix.extent[1];
+    matrix.extent[1] = height;
+    return matrix;
+}

@@ -13,6 +13,10 @@ typedef enum gms_tma_order {
 gms_tma_order gms_tma_order_of(const gms_view *matrix, int64_t rows, int64_t cols, int64_t batch,
                                bool writes);
 
+/* One matrix, seen so that line y at place z is its line y + z, and y ends at `height`. It must keep its
+ * address: TMA reads there in place of whatever a box has outside the tensor. */
+gms_tensor gms_window_of(gms_tensor matrix, uint32_t height);
+
 /* The tensor of a view that TMA can address in that order. The caller sets the box and the swizzle. */
 gms_tensor gms_tensor_of(const gms_view *matrix, int64_t rows, int64_t cols, int64_t batch,
                          gms_tma_order order);

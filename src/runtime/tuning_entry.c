@@ -16,6 +16,7 @@ static const char *const batchings[] = {"", "shared", "pointers", NULL};
 static const char *const maths[] = {"default", "strict", "fast", "tf32", NULL};
 static const char *const invariants[] = {"none", "rows", "columns", NULL};
 static const char *const answers[] = {"no", "yes", NULL};
+static const char *const axes[] = {"none", "m", "n", "k", NULL};
 static const char *const bit_ops[] = {"and", "xor", "signs", NULL};
 
 /* ---- The key ---- */
@@ -68,6 +69,12 @@ static gms_scales_key transposed_scales(gms_scales_key scales)
     return (gms_scales_key){scales.block_cols, scales.block_rows, scales.type, scales.has_zero_points};
 }
 
+/* Of the operand that lacks this axis. Groups of another axis divide a single one. */
+static int64_t matrices_of(const gms_task *task, gms_axis lacking)
+{
+    return task->groups.axis && task->groups.axis != lacking ? 1 : task->gemm.batch;
+}
+
 gms_tuning_key gms_tuning_key_of(const gms_task *task, int sm_count)
 {
     const gms_gemm_args *gemm = &task->gemm;
@@ -76,11 +83,13 @@ gms_tuning_key gms_tuning_key_of(const gms_task *task, int sm_count)
         .n = gemm->n,
         .k = gemm->k,
         .batch = gemm->batch,
+        .group_axis = (int32_t)task->groups.axis,
         .max_sms = task->sms < sm_count ? task->sms : 0,
-        .a = operand_key(&gemm->a, false, gemm->batch),
-        .b = operand_key(&gemm->b, true, gemm->batch),
-        .c = task->may_read_c ? operand_key(&gemm->out.c, false, gemm->batch) : (gms_operand_key){0},
-        .d = operand_key(&gemm->out.d, false, gemm->batch),
+        .a = operand_key(&gemm->a, false, matrices_of(task, GMS_AXIS_N)),
+        .b = operand_key(&gemm->b, true, matrices_of(task, GMS_AXIS_M)),
+        .c = task->may_read_c ? operand_key(&gemm->out.c, false, matrices_of(task, GMS_AXIS_K))
+                              : (gms_operand_key){0},
+        .d = operand_key(&gemm->out.d, false, matrices_of(task, GMS_AXIS_K)),
         .a_scales = scales_key(&gemm->a, &gemm->out.row_scales, &task->a_scales),
         .b_scales = transposed_scales(scales_key(&gemm->b, &gemm->out.col_scales, &task->b_scales)),
         .math = (int32_t)task->math,
@@ -131,6 +140,7 @@ static const field fields[] = {
     {"n", COUNT, true, AT(key.n), NULL},
     {"k", COUNT, true, AT(key.k), NULL},
     {"batch", COUNT, true, AT(key.batch), NULL},
+    {"groups", CHOICE, false, AT(key.group_axis), axes},
     {"A", OPERAND, true, AT(key.a), NULL},
     {"B", OPERAND, true, AT(key.b), NULL},
     {"C", OPERAND, false, AT(key.c), NULL},

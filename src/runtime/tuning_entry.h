@@ -25,6 +25,7 @@ typedef struct gms_scales_key {
 typedef struct gms_tuning_key {
     int64_t m, n, k, batch;
     int64_t max_sms; /* 0 for all */
+    int32_t group_axis, unused;
     gms_operand_key a, b, c, d;
     gms_scales_key a_scales, b_scales;
     int32_t math, invariant;

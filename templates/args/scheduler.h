@@ -2,7 +2,7 @@
  * blocks that share loads; a tile is what one worker computes. */
 #pragma once
 
-#include "args/common.h"
+#include "args/groups.h"
 
 /* Worker w takes whole tiles w, w + workers, ... below `whole_tiles`. The k blocks of the tiles after
  * those form one sequence, cut into `shares` nearly equal runs; worker w takes run w. That is split-K if
@@ -23,6 +23,9 @@ typedef struct gms_schedule_args {
     uint64_t slots;
     uint32_t tile_m, tile_n;
     bool slots_along_n;
+
+    /* With groups no tile is cut, and `tiles` is only the most that there can be. */
+    gms_group_schedule groups;
 } gms_schedule_args;
 
 /* Adds the slots of each cut tile in k order, then applies the epilogue. */

@@ -14,7 +14,6 @@ typedef enum gms_simt_order {
 typedef struct gms_simt_args {
     gms_gemm_args gemm;
     gms_schedule_args schedule;
-    int32_t last_depth;       /* the k in a tile's last block */
     int32_t a_order, b_order; /* gms_simt_order */
     int32_t bit_op;           /* gms_bit_op */
     gms_block_scales a_scales, b_scales;

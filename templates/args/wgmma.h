@@ -9,7 +9,11 @@ enum {
     GMS_WGMMA_NARROWEST_ROW = 64,        /* of a tile that has the row epilogue */
     GMS_WGMMA_WIDEST_COLUMN_SCALED = 64, /* tile whose columns may each have their own block scales */
     GMS_WGMMA_SUM_COLUMNS = 32,          /* of a staged chunk of words, or of bytes */
-    GMS_WGMMA_SLAB = 64                  /* the rows of one instruction */
+    GMS_WGMMA_OPERAND_MAPS = 4,
+    GMS_WGMMA_RESULT_MAPS = 3,
+    GMS_WGMMA_GROUP_GRAIN = 32, /* a piece of a group is loaded and multiplied in such steps */
+    GMS_WGMMA_WINDOW = 64,      /* the most lines of a box that must stop at a group's end */
+    GMS_WGMMA_SLAB = 64         /* the rows of one instruction */
 };
 
 /* An operand that is not K-major arrives in boxes this many elements wide: one swizzle width each. */
@@ -31,9 +35,17 @@ typedef struct gms_bit_terms {
     uint32_t and_weight; /* zero if the sum of ANDs is the result */
 } gms_bit_terms;
 
+/* What a map of D says, for a thread that stores a box by itself. In bytes, except for `lines`. */
+typedef struct gms_box_shape {
+    int64_t d_width, d_stride; /* of D's lines */
+    int32_t lines, width;
+    int32_t pitch, swizzle_mask; /* in shared memory */
+} gms_box_shape;
+
 typedef struct gms_wgmma_args {
     /* Each operand's second map has a box that ends at the last row. TMA fills a row past the edge with
-     * zeros at a fifth of the speed at which it loads one, and nobody needs those rows. */
+     * zeros at a fifth of the speed at which it loads one, and nobody needs those rows. If the rows are in
+     * groups, that box has one grain of them. */
     gms_tensor_map a_maps[2], b_maps[2];
     /* Only if results leave by TMA. The tail map has a narrower box, for a tile that ends inside a chunk. */
     gms_tensor_map c_map, d_map, d_tail_map;
@@ -46,6 +58,7 @@ typedef struct gms_wgmma_args {
     uint32_t release_blocks;   /* or else, this many k blocks before the last load */
     gms_wgmma_way_out way_out; /* of whole tiles */
     uint32_t held_period;      /* k blocks from one held chunk of results to the next */
+    uint32_t first_block;      /* in a list, the one that is this product's worker 0 */
     bool c_batched;
     uint8_t maps_in_use; /* a bit for each, in their order above */
     uint64_t d_policy;
@@ -53,4 +66,5 @@ typedef struct gms_wgmma_args {
     gms_epilogue_args out;
     gms_block_scales a_scales, b_scales;
     gms_bit_terms bit_terms;
+    gms_box_shape d_boxes[2]; /* of d_map and d_tail_map, if groups share D */
 } gms_wgmma_args;

@@ -6,6 +6,7 @@
 
 typedef struct tile_position {
     uint32_t m, n, batch; /* in tiles */
+    uint32_t begin, end;  /* with groups, its elements along their axis; its index there is 0 */
 } tile_position;
 
 typedef struct work_item {
@@ -24,6 +25,7 @@ typedef struct work_cursor {
 DEVICE tile_position position_of_tile(const gms_schedule_args *s, uint32_t tile)
 {
     tile_position at;
+    at.begin = at.end = 0;
     at.batch = gms_divide(tile, s->matrix_tiles);
     const uint32_t in_matrix = tile - at.batch * s->matrix_tiles.value;
     const uint32_t band = gms_divide(in_matrix, s->band_tiles);

@@ -97,3 +97,26 @@ Test(graphs, replay_beside_other_graphs_and_calls)
         trial_destroy(trials[i]);
     }
 }
+
+Test(graphs, each_replay_reads_the_groups_anew)
+{
+    static const int32_t captured[] = {5, 5, 275}, replayed[] = {200, 201, 300};
+    recipe r = aligned_recipe(recipe_of(SAME_TYPES(GMS_BF16), "TN", 136, 300, 200));
+    r.batch = COUNT(replayed);
+    r.group_axis = GMS_AXIS_N;
+    r.group_ends = replayed;
+    trial *t = trial_create(r);
+    void *stream = new_stream(), *ends = (void *)t->problem.group_ends;
+    MUST(gms_upload(test_context(), ends, captured, sizeof captured));
+    void *executable = capture(&t->problem, 1, stream);
+    MUST_DRIVER(gpu()->cuGraphLaunch(executable, stream));
+    MUST(gms_synchronize(test_context(), stream));
+
+    trial_reset(t);
+    MUST(gms_upload(test_context(), ends, replayed, sizeof replayed));
+    MUST_DRIVER(gpu()->cuGraphLaunch(executable, stream));
+    MUST(gms_synchronize(test_context(), stream));
+    trial_check(t, "a replay");
+    MUST_DRIVER(gpu()->cuGraphExecDestroy(executable));
+    trial_destroy(t);
+}

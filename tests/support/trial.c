@@ -84,10 +84,13 @@ static bool is_zero(gms_scalar scalar)
     return scalar.real == 0 && scalar.imag == 0;
 }
 
-static operand make_operand(const recipe *r, layout shape, int64_t rows, int64_t cols, int filler,
-                            bool is_read, uint64_t *random)
+/* `lacks` is the one axis that the matrix does not have. */
+static operand make_operand(const recipe *r, layout shape, gms_axis lacks, int64_t rows, int64_t cols,
+                            int filler, bool is_read, uint64_t *random)
 {
-    operand x = operand_create(shape, rows, cols, r->batch, filler);
+    const bool divided = r->group_axis && lacks && r->group_axis != lacks;
+    shape.batching = divided ? BATCH_SHARED : shape.batching;
+    operand x = operand_create(shape, rows, cols, divided ? 1 : r->batch, filler);
     if (is_read || gms_is_integer(gms_format_of(shape.type)))
         operand_randomize(&x, r->content, random);
     else
@@ -100,6 +103,7 @@ static void add_scales(trial *t, int side, scaling how, operand *x, uint64_t *ra
     const int64_t rows = gms_blocks_along(x->on_host.rows, how.block_rows);
     const int64_t cols = gms_blocks_along(x->on_host.cols, how.block_cols);
     operand *scales = &t->scales[side], *zero_points = &t->zero_points[side];
+    how.values.batching = x->batch < t->recipe.batch ? BATCH_SHARED : how.values.batching;
     *scales = operand_create(how.values, rows, cols, x->batch, INPUT_FILLER);
     FOR_EACH_ELEMENT (scales, batch, row, col)
         operand_set(scales, batch, row, col,
@@ -147,8 +151,8 @@ static void add_bias(trial *t, uint64_t *random)
 {
     const recipe *r = &t->recipe;
     const gms_bias_axis axis = r->fused.bias_axis;
-    t->bias =
-        make_operand(r, r->fused.bias, axis == GMS_PER_ROW ? r->m : r->n, 1, INPUT_FILLER, true, random);
+    t->bias = make_operand(r, r->fused.bias, GMS_NO_AXIS, axis == GMS_PER_ROW ? r->m : r->n, 1, INPUT_FILLER,
+                           true, random);
     t->on_host.bias = bias_of(t->bias.on_host, axis);
     t->problem.bias = bias_of(t->bias.on_device, axis);
 }
@@ -178,11 +182,12 @@ trial *trial_create(recipe r)
     t->exact = r.content == SMALL_INTEGERS && r.fused.activation <= GMS_RELU;
     const int64_t rows = r.fused.gate && r.fused.gates_rows ? r.m / 2 : r.m;
     const int64_t cols = r.fused.gate && !r.fused.gates_rows ? r.n / 2 : r.n;
-    t->a = make_operand(&r, r.a, r.m, r.k, INPUT_FILLER, !is_zero(r.alpha), &random);
-    t->b = make_operand(&r, r.b, r.k, r.n, INPUT_FILLER, !is_zero(r.alpha), &random);
+    t->a = make_operand(&r, r.a, GMS_AXIS_N, r.m, r.k, INPUT_FILLER, !is_zero(r.alpha), &random);
+    t->b = make_operand(&r, r.b, GMS_AXIS_M, r.k, r.n, INPUT_FILLER, !is_zero(r.alpha), &random);
     if (r.c.type)
-        t->c = make_operand(&r, r.c, rows, cols, INPUT_FILLER, !is_zero(r.beta), &random);
-    t->d = make_operand(&r, r.d, rows, cols, OUTPUT_FILLER, !is_zero(r.beta) && !r.c.type, &random);
+        t->c = make_operand(&r, r.c, GMS_AXIS_K, rows, cols, INPUT_FILLER, !is_zero(r.beta), &random);
+    t->d =
+        make_operand(&r, r.d, GMS_AXIS_K, rows, cols, OUTPUT_FILLER, !is_zero(r.beta) && !r.c.type, &random);
     t->result = host_memory(t->d.bytes);
     if (r.a_scales.values.type)
         add_scales(t, 0, r.a_scales, &t->a, &random);
@@ -195,6 +200,11 @@ trial *trial_create(recipe r)
         add_bias(t, &random);
     if (r.alpha_on_device || r.beta_on_device || r.fused.d_scale_on_device)
         place_scalars(t);
+    if (r.group_axis) {
+        t->on_host = gms_grouped(t->on_host, r.group_axis, r.group_ends, r.batch);
+        t->problem = gms_grouped(t->problem, r.group_axis,
+                                 device_copy_of(r.group_ends, r.batch * (int64_t)sizeof(int32_t)), r.batch);
+    }
     if (r.own_workspace)
         t->problem.workspace = device_memory(r.workspace_bytes + GUARD_BYTES);
     return t;
@@ -202,7 +212,7 @@ trial *trial_create(recipe r)
 
 static gms_expected *expected_at(const trial *t, int64_t batch, int64_t row, int64_t col)
 {
-    return &t->expected[(batch * t->recipe.n + col) * t->recipe.m + row];
+    return &t->expected[(batch % t->d.batch * t->recipe.n + col) * t->recipe.m + row];
 }
 
 static void record_expected(void *user, int64_t batch, int64_t row, int64_t col, gms_expected expected)
@@ -218,11 +228,23 @@ static void record_expected(void *user, int64_t batch, int64_t row, int64_t col,
     *expected_at(t, batch, row, col) = expected;
 }
 
+/* What lies in no group stays as it was. */
+static void expect_no_change(const trial *t)
+{
+    FOR_EACH_ELEMENT (&t->d, batch, row, col) {
+        double value[2];
+        operand_get(&t->d, t->d.host, operand_index(&t->d, batch, row, col), value);
+        *expected_at(t, batch, row, col) = (gms_expected){value[0], value[1], 0};
+    }
+}
+
 void trial_reset(trial *t)
 {
     const recipe *r = &t->recipe;
     if (!t->expected) {
-        t->expected = host_memory(r->m * r->n * r->batch * (int64_t)sizeof *t->expected);
+        t->expected = host_memory(r->m * r->n * t->d.batch * (int64_t)sizeof *t->expected);
+        if (r->group_axis)
+            expect_no_change(t);
         gms_reference_visit(&t->on_host, record_expected, t);
         const operand *inputs[] = INPUTS_OF(t);
         for (int i = 0; i < COUNT(inputs); i++)
@@ -268,6 +290,8 @@ static void fail_trial(const trial *t, const char *label, const char *fault)
                   r->invariant, t->problem.workspace_bytes, t->problem.max_sms);
     (void)fprintf(text, ", bias %d by %d, activation %d, gate %d, d_scale %g", r->fused.bias.type,
                   r->fused.bias_axis, r->fused.activation, r->fused.gate, r->fused.d_scale);
+    if (r->group_axis)
+        (void)fprintf(text, ", groups of %c", " mnk"[r->group_axis]);
     describe_matrix(text, "a", &t->problem.a);
     describe_matrix(text, "b", &t->problem.b);
     describe_matrix(text, "c", &t->problem.c);
@@ -375,6 +399,7 @@ void trial_destroy(trial *t)
     }
     operand_destroy(&t->d);
     MUST(gms_free(test_context(), t->scalars));
+    MUST(gms_free(test_context(), (void *)t->problem.group_ends));
     if (t->recipe.own_workspace)
         MUST(gms_free(test_context(), t->problem.workspace));
     free(t->expected);

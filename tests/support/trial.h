@@ -50,6 +50,8 @@ typedef struct recipe {
     layout a, b, c, d;      /* a c with no type is D itself */
     scaling a_scales, b_scales;
     gms_bit_op bit_op;
+    gms_axis group_axis;       /* the matrices that have it are shared */
+    const int32_t *group_ends; /* on the host; must outlive the trial */
     fusing fused;
     gms_scalar alpha, beta;
     uint64_t seed;

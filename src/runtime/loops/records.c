@@ -27,7 +27,7 @@ static const char *refuse(const gms_job *job)
     if (refusal)
         return refusal;
     if (job->options.split == GMS_SPLIT_CLUSTER || job->options.group)
-        return "the records loop has neither clusters nor groups";
+        return "the records loop has no clusters, and takes one matrix at a time";
     const gms_deal deal = gms_deal_tiles(job, tiling_of(job));
     return gms_refuse_deal(job, &deal);
 }
@@ -124,7 +124,8 @@ static gms_status launch(gms_context *gms, const gms_job *job, uint64_t workspac
 const gms_loop gms_records_loop = {
     .name = "records",
     .invariance = GMS_INVARIANT_UNSPLIT,
-    .features = GMS_FEATURE_WEIGHTS | GMS_FEATURE_PACKED_WEIGHTS | GMS_FEATURE_FUSED | GMS_FEATURE_GATE,
+    .features = GMS_FEATURE_WEIGHTS | GMS_FEATURE_PACKED_WEIGHTS | GMS_FEATURE_FUSED | GMS_FEATURE_GATE |
+                GMS_FEATURE_GROUPS,
     .refuse = refuse,
     .list_options = list_options,
     .predict = predict,

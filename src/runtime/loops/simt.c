@@ -44,6 +44,7 @@ static gms_simt_order element_order(const gms_view *view)
     return across ? GMS_SIMT_ACROSS : GMS_SIMT_DOWN;
 }
 
+/* A group may start at any row, where no vector does. */
 static gms_simt_order operand_order(const gms_job *job, gms_side side)
 {
     const gms_gemm_args *gemm = &job->task->gemm;
@@ -51,7 +52,8 @@ static gms_simt_order operand_order(const gms_job *job, gms_side side)
     const gms_kernel_info *info = &job->kernel->info;
     if (gms_lies_in_halves(&gemm->out.fused, side)) /* a thread must keep to one half */
         return info->threads > info->tile[2] ? element_order(view) : GMS_SIMT_DOWN;
-    if (info->type == GMS_NO_TYPE || view->indirect || view->row_stride != 1)
+    if (info->type == GMS_NO_TYPE || view->indirect || view->row_stride != 1 ||
+        job->task->groups.axis == side)
         return element_order(view);
     const uint64_t steps = (uint64_t)(view->col_stride | view->batch_stride) * (view->bits / 8);
     return (view->address | steps) % VECTOR_BYTES == 0 ? GMS_SIMT_DOWN_VECTORS : element_order(view);
@@ -201,7 +203,6 @@ static gms_status launch(gms_context *gms, const gms_job *job, uint64_t workspac
     const gms_simt_args args = {
         .gemm = *gemm,
         .schedule = gms_schedule_of(job, tiling, &deal, workspace),
-        .last_depth = (int32_t)((gemm->k - 1) % tiling.tile_k + 1),
         .a_order = operand_order(job, GMS_SIDE_M),
         .b_order = operand_order(job, GMS_SIDE_N),
         .bit_op = (int32_t)job->task->bit_op,
@@ -217,7 +218,7 @@ const gms_loop gms_simt_loop = {
     .name = "simt",
     .features = GMS_FEATURE_LINE_SCALES | GMS_FEATURE_CONVERSION | GMS_FEATURE_BLOCK_SCALES |
                 GMS_FEATURE_BIT_OP | GMS_FEATURE_WEIGHTS | GMS_FEATURE_PLANAR | GMS_FEATURE_FUSED |
-                GMS_FEATURE_GATE | GMS_FEATURE_HALVES,
+                GMS_FEATURE_GATE | GMS_FEATURE_HALVES | GMS_FEATURE_GROUPS,
     .refuse = refuse,
     .list_options = list_options,
     .estimate = estimate,

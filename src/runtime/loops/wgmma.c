@@ -1,6 +1,8 @@
 /* The host's half of the wgmma loop: when it applies, and its launch. */
 #include "loops/wgmma.h"
 #include "bit_terms.h"
+#include "groups.h"
+#include "loops/wgmma_list.h"
 #include "pack.h"
 
 static const uint64_t L2_EVICT_NORMAL = 0x1000000000000000, L2_EVICT_FIRST = 0x12F0000000000000;
@@ -22,8 +24,8 @@ bool gms_wgmma_is_ping_pong(const gms_kernel *kernel)
 
 bool gms_wgmma_may_split_k(const gms_kernel *kernel)
 {
-    return !gms_wgmma_is_ping_pong(kernel) && kernel->info.cluster[0] * kernel->info.cluster[1] == 1 &&
-           kernel->info.accumulator != GMS_CF32;
+    return !gms_wgmma_is_ping_pong(kernel) && !kernel->grouped && !kernel->listed &&
+           kernel->info.cluster[0] * kernel->info.cluster[1] == 1 && kernel->info.accumulator != GMS_CF32;
 }
 
 /* One block for each SM: where two fit, the other place is for the next kernel, to start early. That
@@ -62,12 +64,15 @@ gms_wgmma_way_out gms_wgmma_way_out_of(const gms_job *job)
     if (tile_n < 16 || d->bits < 8 || job->task->accumulator == GMS_CF32 ||
         (d->bits == 8 && (reads_c || tile_n % GMS_WGMMA_SUM_COLUMNS != 0)) || gms_wgmma_k_parts(job) > 1)
         return GMS_WGMMA_GENERAL;
+    /* TMA can stop at a group's end only between the lines of a matrix. */
+    if (job->task->groups.axis == (gms_runs_along_n(gemm) ? GMS_AXIS_N : GMS_AXIS_M))
+        return GMS_WGMMA_GENERAL;
     if (gms_tma_order_of(d, gemm->m, gemm->n, gemm->batch, true) == order &&
         (!reads_c ||
          (c->type == d->type && gms_tma_order_of(c, gemm->m, gemm->n, gemm->batch, false) == order)))
         return GMS_WGMMA_BY_TMA;
-    return tile_n >= GMS_WGMMA_NARROWEST_ROW && !reads_c && d->bits == 16 && d->col_stride == 1 &&
-                   gms_runs_along_n(gemm)
+    return !job->kernel->grouped && tile_n >= GMS_WGMMA_NARROWEST_ROW && !reads_c && d->bits == 16 &&
+                   d->col_stride == 1 && gms_runs_along_n(gemm)
                ? GMS_WGMMA_BY_ROWS
                : GMS_WGMMA_GENERAL;
 }
@@ -87,7 +92,8 @@ static const char *refuse_block_scales(const gms_job *job)
     if (!gms_wgmma_takes_scales(job->task))
         return "a block of scales must span a multiple of 128 k";
     if (tile_n > GMS_WGMMA_WIDEST_COLUMN_SCALED && b->row_stride != 0 &&
-        (b->block_rows.value % tile_n != 0 || b->first_row % tile_n != 0))
+        (job->task->groups.axis == GMS_AXIS_N || b->block_rows.value % tile_n != 0 ||
+         b->first_row % tile_n != 0))
         return "a tile this wide must lie within one block of scales along n";
     return NULL;
 }
@@ -102,6 +108,15 @@ static const char *refuse_narrow(const gms_job *job)
          !gms_tensor_cores_read(&gemm->b, gemm->n, gemm->k, gemm->batch)))
         return "it needs aligned operands that are contiguous along k, and an even k of at most 32768";
     return task->features & GMS_FEATURE_BLOCK_SCALES ? refuse_block_scales(job) : NULL;
+}
+
+/* A box may start at any line, but not anywhere inside one. */
+static bool is_cut_between_lines(const gms_task *task, const gms_view *view, int64_t rows, gms_axis of_rows)
+{
+    const gms_tma_order order = operand_order(&task->gemm, view, rows);
+    if (task->groups.axis == GMS_AXIS_K)
+        return order == GMS_TMA_ALONG_ROWS;
+    return task->groups.axis != of_rows || order == GMS_TMA_ALONG_COLUMNS;
 }
 
 const char *gms_wgmma_refuse(const gms_job *job)
@@ -125,6 +140,9 @@ const char *gms_wgmma_refuse(const gms_job *job)
         return "a size is beyond TMA's 32-bit coordinates";
     if (b_order == GMS_TMA_ALONG_ROWS && job->kernel->info.tile[1] % 16 != 0)
         return "a tile whose n is no multiple of 16 needs that operand contiguous along k";
+    if (job->task->groups.axis && !(is_cut_between_lines(job->task, &gemm->a, gemm->m, GMS_AXIS_M) &&
+                                    is_cut_between_lines(job->task, &gemm->b, gemm->n, GMS_AXIS_N)))
+        return "an operand is contiguous along the groups' axis";
     const gms_deal deal = gms_deal_tiles(job, gms_wgmma_tiling(job));
     return gms_refuse_deal(job, &deal);
 }
@@ -146,16 +164,21 @@ gms_needs gms_wgmma_needs(const gms_job *job)
 }
 
 /* `sharers` blocks each load a slice of the operand's tile. */
-static gms_status describe_operand(gms_device *device, const gms_job *job, const gms_view *view, int64_t rows,
+static gms_status describe_operand(gms_device *device, const gms_job *job, gms_axis of_rows,
                                    int32_t tile_rows, int32_t sharers, gms_tensor_map maps[2],
                                    gms_wgmma_operand *operand)
 {
-    const gms_gemm_args *gemm = &job->task->gemm;
+    const gms_task *task = job->task;
+    const gms_gemm_args *gemm = &task->gemm;
+    const gms_view *view = of_rows == GMS_AXIS_M ? &gemm->a : &gemm->b;
+    const int64_t rows = of_rows == GMS_AXIS_M ? gemm->m : gemm->n;
     operand->batched = view->batch_stride != 0;
     if (view->packing) /* packed weights need no map */
         return GMS_OK;
     const gms_tma_order order = operand_order(gemm, view, rows);
     gms_tensor tensor = gms_tensor_of(view, rows, gemm->k, gemm->batch, order);
+    if (task->groups.axis == GMS_AXIS_K)
+        tensor = gms_window_of(tensor, GMS_WGMMA_WINDOW);
     const uint32_t tile_k = GMS_WGMMA_LINE_BYTES / tensor.element_bytes;
     const bool by_rows = order == GMS_TMA_ALONG_ROWS;
     operand->second_form = by_rows || view->type == GMS_U8 || view->type == GMS_U4 || view->type == GMS_E5M2;
@@ -166,13 +189,13 @@ static gms_status describe_operand(gms_device *device, const gms_job *job, const
     GMS_TRY(device->driver->encode_tensor(device, &tensor, &maps[0]));
     maps[1] = maps[0];
     uint32_t *box_rows = &tensor.box[by_rows ? 0 : 1];
-    *box_rows = (uint32_t)gms_round_up(rows % *box_rows, by_rows ? 8 : 1);
+    *box_rows = (uint32_t)(task->groups.axis == of_rows ? gms_min(GMS_WGMMA_GROUP_GRAIN, tile_rows)
+                                                        : gms_round_up(rows % *box_rows, by_rows ? 8 : 1));
     return *box_rows ? device->driver->encode_tensor(device, &tensor, &maps[1]) : GMS_OK;
 }
 
 /* A box of C or D is `columns` of a chunk: 64 rows, or along m as many as fill a line. */
-static gms_status describe_result(gms_device *device, const gms_gemm_args *gemm, const gms_view *view,
-                                  uint32_t columns, gms_tensor_map *map)
+static gms_tensor result_tensor(const gms_gemm_args *gemm, const gms_view *view, uint32_t columns)
 {
     gms_tensor tensor = gms_tensor_of(view, gemm->m, gemm->n, gemm->batch, result_order(gemm));
     const bool along_n = gms_runs_along_n(gemm);
@@ -180,6 +203,24 @@ static gms_status describe_result(gms_device *device, const gms_gemm_args *gemm,
         along_n ? columns : (uint32_t)gms_min(GMS_WGMMA_SLAB, GMS_WGMMA_LINE_BYTES / tensor.element_bytes);
     tensor.box[1] = along_n ? GMS_WGMMA_SLAB : columns;
     tensor.swizzle_bytes = view->bits == 8 ? 0 : GMS_WGMMA_LINE_BYTES;
+    return tensor;
+}
+
+static gms_status describe_d(gms_device *device, const gms_task *task, uint32_t columns, gms_tensor_map *map,
+                             gms_box_shape *box)
+{
+    gms_tensor tensor = result_tensor(&task->gemm, &task->gemm.out.d, columns);
+    if (gms_groups_share_d(task)) {
+        const int32_t width = (int32_t)(tensor.box[0] * tensor.element_bytes),
+                      swizzle = (int32_t)tensor.swizzle_bytes;
+        *box = (gms_box_shape){.d_width = (int64_t)tensor.extent[0] * tensor.element_bytes,
+                               .d_stride = (int64_t)tensor.byte_stride[0],
+                               .lines = (int32_t)tensor.box[1],
+                               .width = width,
+                               .pitch = swizzle ? swizzle : width,
+                               .swizzle_mask = swizzle ? swizzle - 16 : 0};
+        tensor = gms_window_of(tensor, GMS_WGMMA_WINDOW);
+    }
     return device->driver->encode_tensor(device, &tensor, map);
 }
 
@@ -188,13 +229,15 @@ static gms_status describe_results(gms_device *device, const gms_job *job, gms_w
     const gms_gemm_args *gemm = &job->task->gemm;
     const uint32_t columns = gemm->out.d.bits == 16 ? GMS_WGMMA_LINE_BYTES / 2 : GMS_WGMMA_SUM_COLUMNS;
     const uint32_t tail = (uint32_t)job->kernel->info.tile[1] % columns;
-    GMS_TRY(describe_result(device, gemm, &gemm->out.d, columns, &args->d_map));
+    GMS_TRY(describe_d(device, job->task, columns, &args->d_map, &args->d_boxes[0]));
     args->c_map = args->d_tail_map = args->d_map;
     args->c_batched = gemm->out.c.batch_stride != 0;
     if (tail != 0)
-        GMS_TRY(describe_result(device, gemm, &gemm->out.d, tail, &args->d_tail_map));
-    return job->task->may_read_c ? describe_result(device, gemm, &gemm->out.c, columns, &args->c_map)
-                                 : GMS_OK;
+        GMS_TRY(describe_d(device, job->task, tail, &args->d_tail_map, &args->d_boxes[1]));
+    if (!job->task->may_read_c)
+        return GMS_OK;
+    const gms_tensor c = result_tensor(gemm, &gemm->out.c, columns);
+    return device->driver->encode_tensor(device, &c, &args->c_map);
 }
 
 /* One less than the largest power of two in `count`. */
@@ -238,9 +281,12 @@ static void plan_release(const gms_job *job, const gms_deal *deal, gms_wgmma_arg
 }
 
 /* Stores in a burst would hold up TMA's loads, so a tile's held chunks are spread over the next one. */
-static uint32_t held_period(const gms_kernel_info *info, const gms_deal *deal)
+static uint32_t held_period(const gms_job *job, const gms_deal *deal)
 {
     enum { LONGEST_PERIOD = 4 };
+    const gms_kernel_info *info = &job->kernel->info;
+    if (job->task->groups.axis == GMS_AXIS_K) /* the next tile may be short */
+        return 1;
     const int64_t chunks = info->warp[0] / GMS_WGMMA_SLAB * gms_ceil_div(info->warp[1], GMS_WGMMA_SLAB);
     return (uint32_t)gms_max(1, gms_min(deal->k_blocks / (chunks + 1), LONGEST_PERIOD));
 }
@@ -251,31 +297,33 @@ gms_status gms_wgmma_fill_args(gms_context *gms, const gms_job *job, uint64_t wo
     const gms_gemm_args *gemm = &job->task->gemm;
     const gms_tiling tiling = gms_wgmma_tiling(job);
     const gms_deal deal = gms_deal_tiles(job, tiling);
-    const bool d_fits_l2 =
-        gemm->m * gemm->n * gemm->batch < (int64_t)gms->device->l2_bytes * 8 / gemm->out.d.bits;
+    const bool d_fits_l2 = gemm->m * gemm->n * (gms_groups_share_d(job->task) ? 1 : gemm->batch) <
+                           (int64_t)gms->device->l2_bytes * 8 / gemm->out.d.bits;
     *args = (gms_wgmma_args){
         .schedule = gms_schedule_of(job, tiling, &deal, workspace + (uint64_t)gms_bit_term_bytes(job->task)),
         .k_parts = gms_divisor_of((uint32_t)gms_wgmma_k_parts(job)),
         .way_out = gms_wgmma_way_out_of(job),
-        .held_period = held_period(info, &deal),
+        .held_period = held_period(job, &deal),
         .d_policy = d_fits_l2 ? L2_EVICT_NORMAL : L2_EVICT_FIRST,
         .m = gemm->m,
         .n = gemm->n,
         .out = gemm->out,
         .a_scales = job->task->a_scales,
         .b_scales = job->task->b_scales};
+    if (job->task->groups.axis == GMS_AXIS_N) /* where tiles can narrow */
+        args->schedule.groups.grain = gms_divisor_of((uint32_t)gms_min(GMS_WGMMA_GROUP_GRAIN, info->tile[1]));
     plan_prefetch(job, &deal, args);
     plan_release(job, &deal, args);
-    GMS_TRY(describe_operand(gms->device, job, &gemm->a, gemm->m, info->tile[0], info->cluster[1],
-                             args->a_maps, &args->a));
+    GMS_TRY(describe_operand(gms->device, job, GMS_AXIS_M, info->tile[0], info->cluster[1], args->a_maps,
+                             &args->a));
     if (!job->task->b_pieces.count)
-        GMS_TRY(describe_operand(gms->device, job, &gemm->b, gemm->n, info->tile[1], info->cluster[0],
-                                 args->b_maps, &args->b));
+        GMS_TRY(describe_operand(gms->device, job, GMS_AXIS_N, info->tile[1], info->cluster[0], args->b_maps,
+                                 &args->b));
     const bool by_tma = args->way_out == GMS_WGMMA_BY_TMA;
     const bool in_use[] = {true,
-                           gemm->m % tiling.tile_m != 0,
+                           gemm->m % tiling.tile_m != 0 || job->task->groups.axis == GMS_AXIS_M,
                            true,
-                           gemm->n % tiling.tile_n != 0,
+                           gemm->n % tiling.tile_n != 0 || job->task->groups.axis == GMS_AXIS_N,
                            by_tma && job->task->may_read_c,
                            by_tma,
                            by_tma && info->tile[1] % GMS_WGMMA_SLAB != 0};
@@ -294,8 +342,15 @@ gms_status gms_wgmma_launch(gms_context *gms, const gms_job *job, const gms_wgmm
     return gms_launch_reduce(gms, job, &args->schedule, stream);
 }
 
+static gms_status fill_args(gms_context *gms, const gms_job *job, uint64_t workspace, void *args)
+{
+    return gms_wgmma_fill_args(gms, job, workspace, args);
+}
+
 static gms_status launch(gms_context *gms, const gms_job *job, uint64_t workspace, void *stream)
 {
+    if (job->kernel->listed)
+        return gms_launch_alone(gms, job, stream);
     gms_wgmma_args args;
     GMS_TRY(gms_wgmma_fill_args(gms, job, workspace, &args));
     GMS_TRY(gms_launch_bit_terms(gms, job->task, workspace, stream, &args.bit_terms));
@@ -305,9 +360,10 @@ static gms_status launch(gms_context *gms, const gms_job *job, uint64_t workspac
 const gms_loop gms_wgmma_loop = {
     .name = "wgmma",
     .packs_operands = true,
+    .has_grouped_kernels = true,
     .invariance = GMS_INVARIANT_IN_CLUSTERS,
-    .features =
-        GMS_FEATURE_LINE_SCALES | GMS_FEATURE_CONVERSION | GMS_FEATURE_BLOCK_SCALES | GMS_FEATURE_BIT_OP,
+    .features = GMS_FEATURE_LINE_SCALES | GMS_FEATURE_CONVERSION | GMS_FEATURE_BLOCK_SCALES |
+                GMS_FEATURE_GROUPS | GMS_FEATURE_BIT_OP,
     .refuse = gms_wgmma_refuse,
     .list_options = gms_wgmma_list_options,
     .estimate = gms_wgmma_estimate,
@@ -316,4 +372,6 @@ const gms_loop gms_wgmma_loop = {
     .cost_names = {GMS_WGMMA_COST_NAMES},
     .needs = gms_wgmma_needs,
     .launch = launch,
+    .args_bytes = sizeof(gms_wgmma_args),
+    .fill_args = fill_args,
 };

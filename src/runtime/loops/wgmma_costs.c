@@ -194,7 +194,11 @@ static float block_us(const gms_job *job, const workload *w, const float costs[G
     const float load =
         slower_of(costs[SM_MEGABYTE] * (a + b) * doubled, costs[L2_MEGABYTE] * w->blocks * from_l2);
     const float full = w->busy > 0.98F && w->deal.tiles <= w->deal.workers ? 1 + costs[FULL_GRID] : 1;
-    return slower_of(costs[BLOCK] * doubled * (1 + costs[CROWDING] * w->busy * w->filled), load * full);
+    const float width = job->kernel->grouped
+                            ? smaller((w->cols + GMS_WGMMA_GROUP_GRAIN / 2.0F) / (float)info->tile[1], 1)
+                            : 1;
+    return slower_of(costs[BLOCK] * width * doubled * (1 + costs[CROWDING] * w->busy * w->filled),
+                     load * full);
 }
 
 /* Memory gives its full rate only if enough is in flight. `steps` is the busiest block's k blocks. */

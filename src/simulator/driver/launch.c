@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-enum { MAX_ARGS_BYTES = 4096 };
+enum { MAX_ARGS_BYTES = 32764 };
 
 static sim_kernel *kernels;
 

@@ -188,6 +188,7 @@ static bool start_thread(sim_block *block, uint32_t index)
     thread->lane = index % sim.grid.kernel->lanes;
     thread->lane_bit = 1ULL << thread->lane;
     thread->may_access_global = !sim.grid.dependent;
+    thread->acquired_maps = thread->acquired_maps_end = 0;
     thread->arrived_in_cluster = thread->fenced_wgmma = false;
     thread->fenced_at = thread->wgmmas = thread->wgmma_commits = 0;
     sim_queue_clear(&thread->copies);

@@ -51,8 +51,9 @@ struct sim_thread {
     const char *waits_in; /* the primitive, and its operand, for the report of a deadlock */
     uint32_t waits_on;
     bool may_access_global, arrived_in_cluster, fenced_wgmma;
-    uint32_t cluster_phase; /* in which it arrived */
-    uint32_t fenced_at;     /* sim.clock after its latest fence_async_reads */
+    uintptr_t acquired_maps, acquired_maps_end; /* its latest run of tensor maps in global memory */
+    uint32_t cluster_phase;                     /* in which it arrived */
+    uint32_t fenced_at;                         /* sim.clock after its latest fence_async_reads */
     uint32_t wgmmas, wgmma_commits;
     sim_queue copies, stores;
 };

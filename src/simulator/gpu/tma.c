@@ -15,8 +15,11 @@ typedef struct box {
 static box locate(const char *primitive, const gms_tensor_map *map, int x, int y, int z)
 {
     const uintptr_t address = (uintptr_t)map;
-    if (address - (uintptr_t)sim.grid.args >= sim.grid.kernel->args_bytes || address % MAP_ALIGNMENT)
-        sim_fault("%s with a map that is not an aligned part of the kernel's arguments", primitive);
+    const bool acquired = sim.self->acquired_maps <= address && address < sim.self->acquired_maps_end;
+    if ((address - (uintptr_t)sim.grid.args >= sim.grid.kernel->args_bytes && !acquired) ||
+        address % MAP_ALIGNMENT)
+        sim_fault("%s with a map that is not an aligned part of the kernel's arguments, or just acquired",
+                  primitive);
     const sim_tensor *tensor = (const sim_tensor *)map;
     if (tensor->signature != SIM_TENSOR_SIGNATURE)
         sim_fault("%s with a map that the driver has not encoded", primitive);
@@ -34,6 +37,7 @@ static sim_region region_of(const box *at, uint32_t shared)
     if (!sim.self->may_access_global)
         sim_fault("%s before this thread's wait_for_predecessor", at->primitive);
     const sim_tensor *tensor = at->tensor;
+    sim_global(at->primitive, tensor->address, 1, 1); /* a GPU reads there for what a box has outside */
     return (sim_region){shared, tensor->box[1] * tensor->box[2], tensor->box[0], tensor->swizzle, 0};
 }
 
@@ -95,6 +99,19 @@ static void load_into(sim_block *block, const box *at, uint32_t shared, uint32_t
         }
     }
     sim_count_on_barrier(at->primitive, block, barrier, region);
+}
+
+void tma_acquire_map(const gms_tensor_map *map)
+{
+    sim_global(__func__, (uintptr_t)map, sizeof *map, MAP_ALIGNMENT);
+    if ((uintptr_t)map != sim.self->acquired_maps_end)
+        sim.self->acquired_maps = (uintptr_t)map;
+    sim.self->acquired_maps_end = (uintptr_t)(map + 1);
+}
+
+const void *constant_at(uint64_t address)
+{
+    return sim_global(__func__, address, 1, 1);
 }
 
 void tma_prefetch(const gms_tensor_map *map, int x, int y, int z)

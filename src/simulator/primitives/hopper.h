@@ -46,6 +46,8 @@ DEVICE void tma_prefetch_map(const gms_tensor_map *map)
 {
     (void)map;
 }
+void tma_acquire_map(const gms_tensor_map *map);
+const void *constant_at(uint64_t address);
 void tma_prefetch(const gms_tensor_map *map, int x, int y, int z);
 void tma_load(uint32_t shared, const gms_tensor_map *map, int x, int y, int z, uint32_t barrier,
               uint64_t policy);

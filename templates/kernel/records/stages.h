@@ -2,7 +2,7 @@
 #pragma once
 
 #include "args/records.h"
-#include "kernel/scheduler.h"
+#include "kernel/groups.h"
 #include "kernel/views.h"
 #include "kernel/weights/widen.h"
 
@@ -28,7 +28,8 @@ DEVICE sources open_sources(const gms_records_args *args, tile_position tile)
 {
     const gms_records *w = &args->weights;
     const gms_view *b = &args->gemm.b;
-    const int64_t first = (int64_t)tile.n * TILE_N, left = args->gemm.n - first;
+    const span tokens = span_of_cols(&args->schedule, tile, args->gemm.n);
+    const int64_t first = tokens.begin, left = tokens.end - first;
     sources from;
     from.band = w->address + tile.batch * w->matrix_bytes + (uint64_t)tile.m * w->blocks * w->record_bytes;
     from.lines = element_address(b, matrix_address(b, tile.batch), first, 0);

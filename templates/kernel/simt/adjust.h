@@ -3,7 +3,6 @@
 #pragma once
 
 #include "kernel/formats.h"
-#include "kernel/scheduler.h"
 #include "kernel/simt/decode.h"
 
 DEVICE float load_scale(const gms_block_scales *scales, uint64_t address)
@@ -21,7 +20,7 @@ DEVICE number adjusted(const gms_block_scales *scales, number x, uint32_t batch,
 }
 
 DEVICE void adjust_block(const gms_simt_args *args, const gms_block_scales *scales, const operand *x,
-                         uint32_t batch, uint32_t tile, uint32_t k_block, int depth, uint32_t shared)
+                         uint32_t first_row, uint32_t first_k, int depth, uint32_t shared)
 {
     if (NUMBER_TYPE == GMS_S32 ? args->bit_op == GMS_BIT_AND : !scales->address)
         return;
@@ -29,13 +28,12 @@ DEVICE void adjust_block(const gms_simt_args *args, const gms_block_scales *scal
     const int inside = pieces_inside(x->block, order, x->walk, shape_of(x->rows, depth));
     ROLLED
     for (int i = 0; i < inside; i++) {
-        const uint32_t line =
-            tile * x->block.rows + x->walk.row + i * (uint32_t)piece_stride(x->block, order, 1, 0);
+        const uint32_t line = first_row + x->walk.row + i * (uint32_t)piece_stride(x->block, order, 1, 0);
         const uint32_t row =
             x->in_halves ? line / 2 + line % 2 * (uint32_t)args->gemm.out.fused.second_half : line;
-        const uint32_t k = k_block * TILE_K + x->walk.col + i * (uint32_t)piece_stride(x->block, order, 0, 1);
+        const uint32_t k = first_k + x->walk.col + i * (uint32_t)piece_stride(x->block, order, 0, 1);
         const uint32_t place = first_place(x, shared) + i * place_stride(x, order);
-        number_to_shared(place, adjusted(scales, number_from_shared(place), batch, row, k));
+        number_to_shared(place, adjusted(scales, number_from_shared(place), x->batch, row, k));
     }
 }
 

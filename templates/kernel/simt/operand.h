@@ -3,6 +3,7 @@
  * sums of missing rows are never stored. */
 #pragma once
 
+#include "kernel/groups.h"
 #include "kernel/simt/walk.h"
 #include "kernel/views.h"
 
@@ -24,24 +25,22 @@ typedef struct operand {
 /* The k on which threads line up across a row. The source defines it. */
 DEVICE int k_across(int tile_rows);
 
-DEVICE operand open_operand(const gms_gemm_args *gemm, gms_side side, int order, uint32_t tile,
-                            uint32_t batch, uint32_t k_block)
+DEVICE operand open_operand(const gms_gemm_args *gemm, gms_side side, int order, span rows, uint32_t batch,
+                            int64_t first_k)
 {
     const gms_view *view = side == GMS_SIDE_M ? &gemm->a : &gemm->b;
     const int tile_rows = side == GMS_SIDE_M ? TILE_M : TILE_N;
-    const int64_t matrix_rows = side == GMS_SIDE_M ? gemm->m : gemm->n;
-    const int64_t first_row = (int64_t)tile * tile_rows;
     operand x;
     x.view = view;
     x.block = shape_of(tile_rows, TILE_K);
     x.order = order;
     x.in_halves = gms_lies_in_halves(&gemm->out.fused, side);
-    x.rows = clip_shape(x.block, matrix_rows - first_row, 0).rows;
+    x.rows = clip_shape(x.block, rows.end - rows.begin, 0).rows;
     x.walk = walk_of(shape_of(tile_rows, k_across(tile_rows)), order);
     x.batch = batch;
     x.matrix = matrix_address(view, batch);
-    x.index = (uint64_t)gms_source_line(&gemm->out.fused, side, first_row + x.walk.row) * view->row_stride +
-              ((uint64_t)k_block * TILE_K + x.walk.col) * view->col_stride;
+    x.index = (uint64_t)gms_source_line(&gemm->out.fused, side, rows.begin + x.walk.row) * view->row_stride +
+              (uint64_t)(first_k + x.walk.col) * view->col_stride;
     if (view->bits < 8) /* matrix_address counts whole bytes only */
         x.index += view->offset + batch * view->batch_stride;
     return x;

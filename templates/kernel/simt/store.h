@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernel/epilogue.h"
-#include "kernel/scheduler.h"
+#include "kernel/groups.h"
 #include "kernel/simt/multiply.h"
 
 /* The elements of C that a thread has in flight: a quarter of a large share, or all of a small one. */
@@ -18,6 +18,7 @@ typedef struct trail {
 typedef struct results {
     int order, count;
     walk walk;
+    int64_t row, col; /* of its first, in D */
     uint32_t place, stride;
 } results;
 
@@ -25,22 +26,24 @@ DEVICE results results_of(const gms_simt_args *args, tile_position tile, uint32_
 {
     const gms_gemm_args *gemm = &args->gemm;
     const tile_shape shape = shape_of(TILE_M, TILE_N);
-    const tile_shape inside =
-        clip_shape(shape, gemm->m - (int64_t)tile.m * TILE_M, gemm->n - (int64_t)tile.n * TILE_N);
+    const span rows = span_of_rows(&args->schedule, tile, gemm->m);
+    const span cols = span_of_cols(&args->schedule, tile, gemm->n);
+    const tile_shape inside = clip_shape(shape, rows.end - rows.begin, cols.end - cols.begin);
     results r;
     r.order = args->schedule.slots_along_n ? GMS_SIMT_ACROSS : GMS_SIMT_DOWN; /* D lies as the slots do */
     r.walk = walk_of(shape, r.order);
     r.count = pieces_inside(shape, r.order, r.walk, inside);
+    r.row = rows.begin + r.walk.row;
+    r.col = cols.begin + r.walk.col;
     r.place = shared + r.walk.row * SUMS_ROW_BYTES + r.walk.col * NUMBER_BYTES;
     r.stride = (uint32_t)piece_stride(shape, r.order, SUMS_ROW_BYTES, NUMBER_BYTES);
     return r;
 }
 
-DEVICE trail trail_in(const gms_view *view, uint64_t matrix, tile_position tile, const results *r)
+DEVICE trail trail_in(const gms_view *view, uint64_t matrix, const results *r)
 {
     trail t;
-    t.address = element_address(view, matrix, (int64_t)tile.m * TILE_M + r->walk.row,
-                                (int64_t)tile.n * TILE_N + r->walk.col);
+    t.address = element_address(view, matrix, r->row, r->col);
     t.stride = piece_stride(shape_of(TILE_M, TILE_N), r->order, view->row_stride, view->col_stride) *
                (view->bits / 8);
     return t;
@@ -72,8 +75,7 @@ DEVICE void store_runs(const gms_epilogue_args *out, const factors *f, results r
 }
 
 /* For all that store_runs does not know. A gate's thread takes the next sum too. */
-DEVICE void store_one_by_one(const gms_epilogue_args *out, const factors *f, destination to,
-                             tile_position tile, const results *r)
+DEVICE void store_one_by_one(const gms_epilogue_args *out, const factors *f, destination to, const results *r)
 {
     enum { MOST = RUN > 1 ? 2 : 1 };
     const tile_shape shape = shape_of(TILE_M, TILE_N);
@@ -83,13 +85,12 @@ DEVICE void store_one_by_one(const gms_epilogue_args *out, const factors *f, des
         return;
     ROLLED
     for (int i = 0; i < r->count; i++) {
-        const int row = r->walk.row + i * (int)piece_stride(shape, r->order, 1, 0);
-        const int col = r->walk.col + i * (int)piece_stride(shape, r->order, 0, 1);
+        const int64_t row = r->row + i * (int)piece_stride(shape, r->order, 1, 0);
+        const int64_t col = r->col + i * (int)piece_stride(shape, r->order, 0, 1);
         const uint32_t place = r->place + i * r->stride;
         number sums[2] = {number_from_shared(place),
                           number_from_shared(place + gated * (along_n ? NUMBER_BYTES : SUMS_ROW_BYTES))};
-        store_line_by_whole_formula(out, f, to, (int64_t)tile.m * TILE_M + row,
-                                    (int64_t)tile.n * TILE_N + col, along_n, sums, MOST, 1 + gated);
+        store_line_by_whole_formula(out, f, to, row, col, along_n, sums, MOST, 1 + gated);
     }
 }
 
@@ -100,13 +101,14 @@ DEVICE void store_tile(const gms_simt_args *args, tile_position tile, uint32_t s
         return;
     const gms_epilogue_args *out = &args->gemm.out;
     factors f = load_factors(out);
-    f.uses_sum = f.uses_sum && args->gemm.k > 0; /* an infinite alpha must not meet an empty sum */
+    const span k = span_of_k(&args->schedule, tile, args->gemm.k);
+    f.uses_sum = f.uses_sum && k.end > k.begin; /* an infinite alpha must not meet an empty sum */
     const destination to = destination_of(out, &f, tile.batch);
     if (needs_whole_formula(out)) {
-        store_one_by_one(out, &f, to, tile, &r);
+        store_one_by_one(out, &f, to, &r);
         return;
     }
-    const trail c = trail_in(&out->c, to.c, tile, &r), d = trail_in(&out->d, to.d, tile, &r);
+    const trail c = trail_in(&out->c, to.c, &r), d = trail_in(&out->d, to.d, &r);
     if (!NARROWER_OUTPUTS || (out->c.type == NUMBER_TYPE && out->d.type == NUMBER_TYPE))
         store_runs(out, &f, r, c, NUMBER_TYPE, d, NUMBER_TYPE);
     else

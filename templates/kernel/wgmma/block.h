@@ -5,6 +5,15 @@
 #include "hopper.h"
 #include "kernel/scheduler.h"
 
+/* A kernel for groups defines this as 1, and takes no other work. */
+#ifndef GROUPED
+#define GROUPED 0
+#endif
+/* Likewise for lists: see list.h. */
+#ifndef LISTED
+#define LISTED 0
+#endif
+
 enum {
     WARPGROUP = 128,
     SLAB = GMS_WGMMA_SLAB,
@@ -116,24 +125,68 @@ DEVICE uint32_t rank_n(void)
     return CLUSTER_N > 1 ? cluster_rank() / CLUSTER_M : 0;
 }
 
+/* This block's part of a worker's tile, in elements. */
+DEVICE tile_position tile_of_block(tile_position tile)
+{
+    tile.m = (tile.m * CLUSTER_M + rank_m()) * TILE_M;
+    tile.n = (tile.n * CLUSTER_N + rank_n()) * TILE_N;
+    return tile;
+}
+
+DEVICE bool is_grouped(const gms_wgmma_args *args, uint32_t axis)
+{
+    return GROUPED && args->schedule.groups.of.axis == axis;
+}
+
+/* A map's extents are fixed, and a group's end is not. So TMA sees the lines of a grouped axis through a
+ * window, whose line y at place z is the matrix's line y + z. What a box has outside the window is cut off.
+ * Of the lines from `line` to `end`, this many fit in it. */
+DEVICE int lines_in_window(int line, int end)
+{
+    return end - line < GMS_WGMMA_WINDOW ? end - line : (int)GMS_WGMMA_WINDOW;
+}
+
+#if GROUPED
+#include "kernel/wgmma/mailbox.h"
+#else
 DEVICE work_cursor first_block_work(const gms_wgmma_args *args)
 {
     const uint32_t block = block_index();
+    if (LISTED)
+        return first_work(&args->schedule,
+                          block - args->first_block + (block < args->first_block ? block_count() : 0));
     return first_work(&args->schedule, MAY_SPLIT_K ? gms_divide(block, args->k_parts) : block / CLUSTER);
 }
 
-/* The worker's next item, narrowed to this block: its tile is in elements. */
+DEVICE bool has_block_work(const gms_wgmma_args *args, const work_cursor *cursor)
+{
+    return has_work(&args->schedule, cursor);
+}
+
+/* Whether the next item is a whole tile, of at least so many k blocks. */
+DEVICE bool has_whole_tile(const gms_wgmma_args *args, const work_cursor *cursor, uint32_t blocks)
+{
+    return cursor->tile < args->schedule.whole_tiles && args->schedule.k_blocks.value >= blocks;
+}
+
+/* The worker's next item, narrowed to this block. */
 DEVICE work_item take_block_work(const gms_wgmma_args *args, work_cursor *cursor)
 {
     work_item item = take_work(&args->schedule, cursor);
-    item.tile.m = (item.tile.m * CLUSTER_M + rank_m()) * TILE_M;
-    item.tile.n = (item.tile.n * CLUSTER_N + rank_n()) * TILE_N;
+    item.tile = tile_of_block(item.tile);
     if (splits_k(args)) {
         item.k_begin = gms_divide(item.k_end * cluster_rank(), args->k_parts);
         item.k_end = gms_divide(item.k_end * (cluster_rank() + 1), args->k_parts);
     }
     return item;
 }
+
+/* For a thread that has nothing to do. */
+DEVICE void ignore_work(const gms_wgmma_args *args)
+{
+    (void)args;
+}
+#endif
 
 /* Barriers are set up one at a time, so one thread of each of the first warps takes a part. A stage is
  * empty once every warp that reads it, in every block, has said so. */

@@ -15,11 +15,9 @@ DEVICE void forget_addresses(stager *s)
 DEVICE void store_tile(stager *s, number sums[SLABS][SLAB_SUMS], const work_item *item,
                        const work_cursor *rest, held_results *held)
 {
-    const gms_schedule_args *schedule = &s->args->schedule;
     const bool couriered = has_courier(s->args, &s->f), plain = couriered && !item->partial;
     if (plain && writes_halves(s->args)) {
-        const bool hold = HELD_CHUNKS > 0 && rest->tile < schedule->whole_tiles &&
-                          schedule->k_blocks.value + 1 > HELD_CHUNKS;
+        const bool hold = HELD_CHUNKS > 0 && has_whole_tile(s->args, rest, HELD_CHUNKS);
         if (s->f.uses_c) {
             store_halves(s, sums, HALF_CHUNKS, true);
         } else {
@@ -50,7 +48,8 @@ DEVICE void store_tile(stager *s, number sums[SLABS][SLAB_SUMS], const work_item
             if (plain)
                 store_word_chunk(s, picked);
             else
-                store_sum_chunk(s, picked, item, chunk, chunk + 1 < SUM_CHUNKS || has_work(schedule, rest));
+                store_sum_chunk(s, picked, item, chunk,
+                                chunk + 1 < SUM_CHUNKS || has_block_work(s->args, rest));
         }
     }
     hold_nothing(held);

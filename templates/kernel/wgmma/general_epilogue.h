@@ -11,9 +11,11 @@ typedef struct extent {
 
 DEVICE extent extent_inside(const stager *s, tile_position origin, tile_position at)
 {
-    const int to_edge = (int)s->args->n - (int)at.n, to_tile_end = (int)(origin.n + TILE_N - at.n);
+    const int m = is_grouped(s->args, GMS_AXIS_M) ? (int)origin.end : (int)s->args->m;
+    const int n = is_grouped(s->args, GMS_AXIS_N) ? (int)origin.end : (int)s->args->n;
+    const int to_edge = n - (int)at.n, to_tile_end = (int)(origin.n + TILE_N - at.n);
     const int cols = to_edge < to_tile_end ? to_edge : to_tile_end;
-    const extent inside = {(int)s->args->m - (int)at.m, cols < SUM_COLUMNS ? cols : (int)SUM_COLUMNS};
+    const extent inside = {m - (int)at.m, cols < SUM_COLUMNS ? cols : (int)SUM_COLUMNS};
     return inside;
 }
 

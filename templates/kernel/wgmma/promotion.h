@@ -69,19 +69,20 @@ DEVICE line_words take_scales(const stager *s, scaler *scales, const work_item *
     return now;
 }
 
+/* Only the first `width` columns, a constant. */
 DEVICE void promote(const stager *s, number sums[SLAB_SUMS], const number partial[SLAB_SUMS],
-                    const line_words *scales, int slab)
+                    const line_words *scales, int slab, int width)
 {
     /* A wide tile has no registers for a second path, and multiplies by 1 at no cost. */
     if (SCALES_COLUMNS && !has_block_scales(s)) {
         UNROLL
-        for (int i = 0; i < SLAB_SUMS; i++)
+        for (int i = 0; i < width / 2; i++)
             sums[i] = number_add(sums[i], partial[i]);
         return;
     }
     const uint32_t rows[2] = {row_word(s, scales, slab, 0), row_word(s, scales, slab, 1)};
     UNROLL
-    for (int col = 0; col < THREAD_COLUMNS; col++) {
+    for (int col = 0; col < width / 4; col++) {
         const uint32_t word = SCALES_COLUMNS ? col_word(s, scales, col) : 0;
         UNROLL
         for (int row = 0; row < 2; row++) {

@@ -15,7 +15,7 @@ enum {
 
 DEVICE bool stores_rows(const gms_wgmma_args *args, const factors *f)
 {
-    return writes_reals(args) && (int)TILE_N >= GMS_WGMMA_NARROWEST_ROW &&
+    return !GROUPED && writes_reals(args) && (int)TILE_N >= GMS_WGMMA_NARROWEST_ROW &&
            args->way_out == GMS_WGMMA_BY_ROWS && f->uses_sum;
 }
 

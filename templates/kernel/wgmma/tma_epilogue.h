@@ -33,6 +33,22 @@ typedef struct courier {
 
 typedef enum errand { PREFETCH_C, LOAD_C, STORE_D } errand;
 
+/* In place of tma_store, for the first `lines` of a box. A store's coordinates cannot be negative, so no
+ * window can end among D's first lines. */
+DEVICE void copy_box(const gms_wgmma_args *args, uint32_t buffer, int x, int y, int lines, bool is_tail)
+{
+    const gms_box_shape *box = &args->d_boxes[is_tail];
+    const int64_t first = (int64_t)x * (args->out.d.bits / 8), left = box->d_width - first;
+    const int width = left < box->width ? (int)left : box->width;
+    ROLLED
+    for (int line = 0; line < lines && line < box->lines; line++) {
+        const uint64_t to = args->out.d.address + (y + line) * box->d_stride + first;
+        ROLLED
+        for (int byte = 0, from = line * box->pitch; byte < width; byte += 16, from += 16)
+            global_store_b128(to + byte, shared_load_b128(buffer + (from ^ (from / 8 & box->swizzle_mask))));
+    }
+}
+
 DEVICE void move_chunk(const courier *c, tile_position origin, uint32_t chunk, uint32_t turn, errand errand)
 {
     const gms_wgmma_args *args = c->args;
@@ -40,7 +56,14 @@ DEVICE void move_chunk(const courier *c, tile_position origin, uint32_t chunk, u
     const tile_position at =
         halves ? chunk_origin(origin, chunk, HALF_COLUMNS) : chunk_origin(origin, chunk, SUM_COLUMNS);
     const bool is_tail = at.n + c->columns > origin.n + TILE_N;
-    const int y = (int)(along_n ? at.m : at.n), z = errand == STORE_D || args->c_batched ? (int)at.batch : 0;
+    int y = (int)(along_n ? at.m : at.n), z = errand == STORE_D || args->c_batched ? (int)at.batch : 0;
+    if (errand == STORE_D && is_grouped(args, along_n ? GMS_AXIS_M : GMS_AXIS_N)) {
+        const int lines = lines_in_window(y, (int)at.end);
+        if (lines <= 0)
+            return;
+        z = y + lines - GMS_WGMMA_WINDOW; /* so that the window ends with them */
+        y = GMS_WGMMA_WINDOW - lines;
+    }
     ROLLED
     for (uint32_t box = 0; box < c->boxes; box++) {
         const uint32_t buffer = staging_address(c->consumer, turn % 2) + box * CHUNK_BYTES / 2;
@@ -49,6 +72,8 @@ DEVICE void move_chunk(const courier *c, tile_position origin, uint32_t chunk, u
             tma_prefetch(&args->c_map, x, y, z);
         else if (errand == LOAD_C)
             tma_load(buffer, &args->c_map, x, y, z, ready_barrier(c->consumer, turn % 2), L2_EVICT_NORMAL);
+        else if (GROUPED && z < 0)
+            copy_box(args, buffer, x, y + z, GMS_WGMMA_WINDOW - y, is_tail);
         else
             tma_store(is_tail ? &args->d_tail_map : &args->d_map, x, y, z, buffer, args->d_policy);
     }
@@ -83,12 +108,29 @@ DEVICE void deliver_tile(const courier *c, tile_position origin, uint32_t first_
     }
 }
 
+/* Between the products of a list, a courier and its consumer exchange empty chunks. Each then knows that the
+ * other has finished with the buffers, and their barriers' phases are as at the start. */
+enum { TURNS_TO_START_OVER = 4 };
+
+DEVICE void end_deliveries(uint32_t consumer, uint32_t turn)
+{
+    ROLLED
+    do {
+        barrier_arrive(ready_barrier(consumer, turn % 2));
+        barrier_wait(written_barrier(consumer, turn % 2), turn / 2 % 2);
+    } while (++turn % TURNS_TO_START_OVER != 0);
+}
+
 DEVICE void deliver(const gms_wgmma_args *args, uint32_t consumer)
 {
     wait_for_predecessor();
     const factors f = load_factors(&args->out);
-    if (!has_courier(args, &f))
+    if (!has_courier(args, &f)) {
+        ignore_work(args);
+        if (LISTED)
+            end_deliveries(consumer, 0);
         return;
+    }
     const bool halves = writes_halves(args);
     const courier c = {args,
                        consumer,
@@ -98,7 +140,7 @@ DEVICE void deliver(const gms_wgmma_args *args, uint32_t consumer)
                        f.uses_c};
     uint32_t turn = 0;
     work_cursor cursor = first_block_work(args);
-    for (uint32_t count = 0; cursor.tile < args->schedule.whole_tiles; count++) {
+    for (uint32_t count = 0; has_whole_tile(args, &cursor, 0); count++) {
         work_item item = take_block_work(args, &cursor);
         if (PING_PONG && count % 2 != consumer)
             continue;
@@ -106,8 +148,10 @@ DEVICE void deliver(const gms_wgmma_args *args, uint32_t consumer)
         deliver_tile(&c, item.tile, turn);
         turn += c.chunks;
     }
-    /* Tiles that are cut along k come last, and use the buffers without a courier. */
-    barrier_arrive(ready_barrier(consumer, turn % 2));
+    if (LISTED)
+        end_deliveries(consumer, turn);
+    else /* Tiles that are cut along k come last, and use the buffers without a courier. */
+        barrier_arrive(ready_barrier(consumer, turn % 2));
 }
 
 /* ---- The consumer ---- */
@@ -126,6 +170,17 @@ DEVICE void send_buffer(stager *s)
     if (s->lane == 0)
         barrier_arrive(s->barriers + WRITTEN_BARRIERS + s->delivered % 2 * 8);
     s->delivered++;
+}
+
+/* The other half of end_deliveries. */
+DEVICE void end_product(stager *s)
+{
+    ROLLED
+    do {
+        acquire_buffer(s);
+        send_buffer(s);
+    } while (s->delivered % TURNS_TO_START_OVER != 0);
+    staging_sync(s);
 }
 
 DEVICE void store_word_chunk(stager *s, number sums[CHUNK_WORDS])

@@ -11,6 +11,8 @@ typedef struct source {
     int edge; /* the operand's rows */
     int rows, sharers, slice;
     uint16_t ranks;
+    bool grouped_rows, grouped_k;
+    int k_begin, k_end; /* of a group of k */
 } source;
 
 DEVICE source source_of_a(const gms_wgmma_args *args)
@@ -18,15 +20,50 @@ DEVICE source source_of_a(const gms_wgmma_args *args)
     uint32_t ranks = 0;
     for (int i = 0; i < CLUSTER_N; i++)
         ranks |= 1U << i * CLUSTER_M;
-    const source s = {
-        args->a_maps, args->a, (int)args->m, TILE_M, CLUSTER_N, (int)rank_n(), (uint16_t)(ranks << rank_m())};
+    const source s = {args->a_maps,
+                      args->a,
+                      (int)args->m,
+                      TILE_M,
+                      CLUSTER_N,
+                      (int)rank_n(),
+                      (uint16_t)(ranks << rank_m()),
+                      is_grouped(args, GMS_AXIS_M),
+                      is_grouped(args, GMS_AXIS_K),
+                      0,
+                      0};
     return s;
 }
 
 DEVICE source source_of_b(const gms_wgmma_args *args)
 {
     const uint32_t ranks = ((1U << CLUSTER_M) - 1) << rank_n() * CLUSTER_M;
-    const source s = {args->b_maps, args->b, (int)args->n, TILE_N, CLUSTER_M, (int)rank_m(), (uint16_t)ranks};
+    const source s = {args->b_maps,
+                      args->b,
+                      (int)args->n,
+                      TILE_N,
+                      CLUSTER_M,
+                      (int)rank_m(),
+                      (uint16_t)ranks,
+                      is_grouped(args, GMS_AXIS_N),
+                      is_grouped(args, GMS_AXIS_K),
+                      0,
+                      0};
+    return s;
+}
+
+DEVICE int grain_of(const source *s)
+{
+    return s->rows < GMS_WGMMA_GROUP_GRAIN ? s->rows : (int)GMS_WGMMA_GROUP_GRAIN;
+}
+
+/* A piece of a group is loaded in whole grains, so its last rows may be the next group's. */
+DEVICE source source_for(source s, tile_position tile)
+{
+    const uint32_t grain = (uint32_t)grain_of(&s);
+    if (s.grouped_rows)
+        s.edge = (int)(tile.begin + (tile.end - tile.begin + grain - 1) / grain * grain);
+    s.k_begin = (int)tile.begin;
+    s.k_end = (int)tile.end;
     return s;
 }
 
@@ -65,9 +102,12 @@ DEVICE void fetch_box(const source *s, bool at_edge, uint32_t to, int x, int y, 
 DEVICE void fetch_block(const source *s, uint32_t row, int inside, uint32_t k_block, uint32_t batch,
                         uint32_t to, uint32_t barrier, bool load)
 {
-    const int k =
-        (int)k_block * (INPUT_BITS < 8 ? (int)LINE_BYTES : (int)TILE_K); /* TMA counts whole bytes */
-    const int z = s->operand.batched ? (int)batch : 0;
+    int k = (int)k_block * (INPUT_BITS < 8 ? (int)LINE_BYTES : (int)TILE_K); /* TMA counts whole bytes */
+    int z = s->operand.batched ? (int)batch : 0;
+    if (s->grouped_k) { /* a short block starts before the window, with zeros */
+        z = s->k_begin + k;
+        k = lines_in_window(z, s->k_end) - GMS_WGMMA_WINDOW;
+    }
     if (INPUT_BITS >= 16 && s->operand.second_form) {
         const int width = GMS_WGMMA_BOX_WIDTH(s->rows, INPUT_BITS),
                   first_k = s->slice * (TILE_K / s->sharers);
@@ -88,9 +128,14 @@ DEVICE void fetch_block(const source *s, uint32_t row, int inside, uint32_t k_bl
             fetch_box(s, true, to + whole * LINE_BYTES, (int)row + whole, k + first_k, z, barrier, load);
     } else {
         const int height = s->rows / s->sharers, first = s->slice * height;
-        if (first < inside)
+        if (s->grouped_rows && inside < first + height) {
+            ROLLED
+            for (int y = first; y < inside; y += grain_of(s))
+                fetch_box(s, true, to + y * LINE_BYTES, k, (int)row + y, z, barrier, load);
+        } else if (first < inside) {
             fetch_box(s, inside < first + height, to + first * LINE_BYTES, k, (int)row + first, z, barrier,
                       load);
+        }
     }
 }
 

@@ -141,6 +141,18 @@ DEVICE void tma_prefetch_map(const gms_tensor_map *map)
     asm volatile("prefetch.tensormap [%0];" ::"l"(map) : "memory");
 }
 
+/* Comes before a thread's first use of a map that lies in global memory. */
+DEVICE void tma_acquire_map(const gms_tensor_map *map)
+{
+    asm volatile("fence.proxy.tensormap::generic.acquire.sys [%0], 128;" ::"l"(map) : "memory");
+}
+
+/* Global memory that no kernel writes, to be read like the kernel's arguments. */
+DEVICE const void *constant_at(uint64_t address)
+{
+    return (const void *)address;
+}
+
 /* Asks for a box in L2. Allowed before wait_for_predecessor. */
 DEVICE void tma_prefetch(const gms_tensor_map *map, int x, int y, int z)
 {
