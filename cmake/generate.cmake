@@ -16,9 +16,12 @@ function(gemmsmith_add_code_object output source arch)
         ${GEMMSMITH_KERNEL_INCLUDES})
     list(TRANSFORM includes PREPEND -I)
     cmake_path(GET output FILENAME shown)
+    if(NOT GEMMSMITH_TUNED_${arch})
+        set(fit --fit)
+    endif()
     add_custom_command(
         OUTPUT ${output}
-        COMMAND ${Python3_EXECUTABLE} ${GEMMSMITH_ROOT}/generator/compile_kernel.py ${output}
+        COMMAND ${Python3_EXECUTABLE} ${GEMMSMITH_ROOT}/generator/compile_kernel.py ${fit} ${output}
                 ${compiler} ${ARGN} ${includes} -MD -MF ${output}.d -o ${output} ${source}
         DEPENDS ${source}
         DEPFILE ${output}.d

@@ -1,4 +1,9 @@
-"""Runs a compile command, and fails it if the compiler reports code that would run slowly."""
+"""Runs a compile command, and fails it if the compiler reports code that would run slowly.
+
+Usage: compile_kernel.py [--fit] OUTPUT COMMAND... SOURCE
+
+With --fit, a kernel that spills is compiled again for fewer blocks on an SM, with more registers each.
+"""
 
 import re
 import resource
@@ -8,11 +13,13 @@ from pathlib import Path
 
 # clang's frames may also hold one spare word, and unused slots for scalar registers.
 CLANG_ARRAY = r"Type: Variable, Align: \d+, Size: (?!4\b)"
+SPILLS = r"[1-9]\d* bytes spill stores|VGPRs Spill: [1-9]"
 FAULTS = {
-    r"[1-9]\d* bytes spill stores|VGPRs Spill: [1-9]": "it spills registers",
+    SPILLS: "it spills registers",
     rf"[1-9]\d* bytes stack frame|{CLANG_ARRAY}": "it keeps an array in local memory",
     r"\(C75\d\d\)": "ptxas serialised its wgmma or ignored its register counts",
 }
+FEWER_BLOCKS = (1, 2, 4, 64)
 CPU_SECONDS = 60  # a kernel takes a few, but nvcc can loop for ever
 
 
@@ -20,8 +27,8 @@ def limit_time() -> None:
     resource.setrlimit(resource.RLIMIT_CPU, (CPU_SECONDS, resource.getrlimit(resource.RLIMIT_CPU)[1]))
 
 
-def main(output: str, *command: str) -> int:
-    run = subprocess.run(
+def run_compiler(*command: str) -> subprocess.CompletedProcess[str]:
+    return subprocess.run(
         command,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
@@ -29,6 +36,16 @@ def main(output: str, *command: str) -> int:
         check=False,
         preexec_fn=limit_time,
     )
+
+
+def main(*arguments: str) -> int:
+    fits = arguments[0] == "--fit"
+    output, *command, source = arguments[fits:]
+    run = run_compiler(*command, source)
+    for fewer in FEWER_BLOCKS if fits else ():
+        if re.search(SPILLS, run.stdout):
+            print(f"note: {Path(output).stem} spills; giving up {fewer} of its blocks for each SM")
+            run = run_compiler(*command, f"-DFEWER_BLOCKS={fewer}", source)
     faults = [cause for pattern, cause in FAULTS.items() if re.search(pattern, run.stdout)]
     if run.returncode == 0 and not faults:
         return 0

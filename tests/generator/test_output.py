@@ -96,3 +96,9 @@ def test_slow_code_fails_the_build(
     assert compile_kernel.main(str(output), sys.executable, "-c", f"print({report!r})") == bool(cause)
     assert output.exists() == (not cause)
     assert cause in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(("flags", "enough", "status"), [([], 1, 1), (["--fit"], 2, 0), (["--fit"], 3, 1)])
+def test_a_kernel_may_give_up_blocks_for_registers(flags: list[str], enough: int, status: int) -> None:
+    compiler = f"import sys; print(0 if '-DFEWER_BLOCKS={enough}' in sys.argv else 8, 'bytes spill stores')"
+    assert compile_kernel.main(*flags, "absent.bin", sys.executable, "-c", compiler, "kernel.cu") == status

@@ -4,23 +4,10 @@
 
 #include <math.h>
 
-static gms_records records_of(const gms_gemm_args *gemm)
-{
-    const gms_view *a = &gemm->a;
-    gms_records records = gms_lay_out_records((gms_type)a->type, a->packing, gemm->m, gemm->k);
-    records.address = a->address + (uint64_t)a->offset * a->bits / 8;
-    records.matrix_bytes = (uint64_t)a->batch_stride * a->bits / 8;
-    return records;
-}
-
 static const char *refuse(const gms_job *job)
 {
-    const gms_gemm_args *gemm = &job->task->gemm;
-    if (!gemm->a.packing)
-        return "the weights must be its first operand";
-    if (job->kernel->info.tile[2] * gemm->a.bits != GMS_RECORD_ROW_BITS)
-        return "it is for weights of another width";
-    return gms_wgmma_refuse(job);
+    const char *refusal = gms_refuse_records(job->kernel, &job->task->gemm.a);
+    return refusal ? refusal : gms_wgmma_refuse(job);
 }
 
 /* Every split whose blocks are all resident at once. */
@@ -123,7 +110,7 @@ static void plan_overlap(const gms_job *job, gms_wgmma_args *args)
 static gms_status launch(gms_context *gms, const gms_job *job, uint64_t workspace, void *stream)
 {
     const gms_gemm_args *gemm = &job->task->gemm;
-    gms_weights_args args = {.weights = records_of(gemm)};
+    gms_weights_args args = {.weights = gms_records_of(gemm)};
     GMS_TRY(gms_wgmma_fill_args(gms, job, workspace, &args.tiles));
     plan_overlap(job, &args.tiles);
     return gms_wgmma_launch(gms, job, &args.tiles, sizeof args, stream);

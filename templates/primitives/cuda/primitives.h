@@ -14,7 +14,7 @@
 /* Opens a kernel's body, in which `args` points to the launch's arguments. */
 #define KERNEL(name, threads, blocks_per_sm, args_type)                                                      \
     DEVICE void kernel_body(const args_type *args);                                                          \
-    extern "C" __global__ void __launch_bounds__(threads, blocks_per_sm)                                     \
+    extern "C" __global__ void __launch_bounds__(threads, LAUNCH_BLOCKS(blocks_per_sm))                      \
         name(const __grid_constant__ args_type args)                                                         \
     {                                                                                                        \
         kernel_body(&args);                                                                                  \
