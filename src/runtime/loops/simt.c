@@ -164,15 +164,21 @@ static float predict(const gms_job *job, const float costs[GMS_COST_CONSTANTS])
     return costs[FIXED_US] + overlapped(issue, memory_us(job, &deal, costs)) + reduce;
 }
 
-/* An SM issues 128 f32 multiply-adds a clock, or 64 in f64 or s32, at about 1.75 GHz. */
+static float fmas_in_a_ns(const gms_kernel *kernel)
+{
+    const gms_arch *arch = kernel->arch;
+    const int32_t type = kernel->info.accumulator;
+    const float single = type == GMS_S32 ? fminf(arch->rates.f32_fma, 64) : arch->rates.f32_fma;
+    return (type == GMS_F64 || type == GMS_CF64 ? arch->rates.f64_fma : single) * arch->rates.megahertz /
+           1000;
+}
+
 static void guess_costs(const gms_kernel *kernel, float costs[GMS_COST_CONSTANTS])
 {
     const gms_kernel_info *info = &kernel->info;
-    const bool is_f32 = info->accumulator == GMS_F32 || info->accumulator == GMS_CF32;
     const bool is_complex = info->accumulator == GMS_CF32 || info->accumulator == GMS_CF64;
     const float elements = (float)(info->tile[0] * info->tile[1]);
-    const float fma_ns =
-        elements * (float)info->tile[2] * (is_complex ? 4.0F : 1.0F) / (is_f32 ? 224.0F : 112.0F);
+    const float fma_ns = elements * (float)info->tile[2] * (is_complex ? 4.0F : 1.0F) / fmas_in_a_ns(kernel);
     const float operand_elements = (float)((info->tile[0] + info->tile[1]) * info->tile[2]);
     const float schedulers_used = fminf((float)info->threads / 128, 1);
 
@@ -182,8 +188,8 @@ static void guess_costs(const gms_kernel *kernel, float costs[GMS_COST_CONSTANTS
     costs[TRANSPOSE_NS] = 0.025F * operand_elements;
     costs[TILE_NS] = 150 + 0.2F * elements;
     costs[TILE_WAIT_NS] = 1000 + 0.25F * elements;
-    costs[MEMORY_NS_KB] = 0.37F;
-    costs[SECTOR_NS_KB] = 0.2F;
+    costs[MEMORY_NS_KB] = 1.2F * gms_memory_us_per_megabyte(kernel->arch);
+    costs[SECTOR_NS_KB] = 26 / kernel->arch->rates.sms;
     costs[REDUCE_US] = 2.5F;
     costs[SLOT_NS_KB] = 0.4F;
 }
