@@ -34,7 +34,7 @@ OPERANDS = {
 }
 ACCUMULATORS = {"f32": OPERANDS["f32"], "f64": OPERANDS["f64"], "s32": Element(32, ("s32",), "int32_t")}
 KEYS = ("shape", "type", "accumulator", "lanes", "a", "b", "c")
-CODE_KEYS = ("ptx", "statement", "formats", "spellings", "promote", "wmma")
+CODE_KEYS = ("ptx", "statement", "formats", "spellings", "promote", "wmma", "emulated")
 
 # These mean the same, with the same precedence, in C's unsigned arithmetic.
 OPERATORS: dict[type[ast.operator], Callable[[int, int], int]] = {
@@ -81,6 +81,7 @@ class Mma:
     forms: tuple[Form, ...]
     promote: bool  # its own sums are less exact than the accumulator's
     wmma: bool  # only its own loads and stores know the lane maps; those given here serve the simulator
+    emulated: bool  # its statement is plain multiply-adds
     a: Fragment
     b: Fragment
     c: Fragment
@@ -187,6 +188,7 @@ def load_mma(arch: Arch, name: str) -> Mma:
         forms=load_forms(fields, ptx or statement, OPERANDS[type_name]),
         promote=fields.flag("promote"),
         wmma=fields.flag("wmma"),
+        emulated=fields.flag("emulated"),
         a=a,
         b=b,
         c=c,

@@ -30,7 +30,7 @@ def find_instruction(arch: Arch, fields: Fields, type_name: str) -> Mma | None:
             mma = find_mma(arch, Fields({"instruction": [16, 8, k]}, fields.where), type_name)
         except LimitError:
             continue
-        if mma.ptx and lies_as_records(mma):
+        if not mma.emulated and lies_as_records(mma):
             return mma
     return None
 

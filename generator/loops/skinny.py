@@ -123,7 +123,7 @@ def expand(fields: Fields, arch: Arch, type_name: str) -> Kernel:
         blocks_per_sm=fields.count("blocks_per_sm"),
         tile=tile,
         warp=warp,
-        instruction=mma.shape,
+        instruction=(1, 1, 1) if mma.emulated else mma.shape,
         stages=stages,
         schedule=schedule,
         derived={"mma": mma, "k_slices": slices, **lanes},

@@ -58,7 +58,7 @@ def expected_instruction(kernel: Kernel) -> str | None:
     if not kernel.portable:
         return r"[HIQB]GMMA\.64x"
     for mma in (value for header in kernel.headers for value in header.values.values()):
-        if isinstance(mma, Mma) and "_shuffled_" not in mma.name:
+        if isinstance(mma, Mma) and not mma.emulated:
             return WARP_INSTRUCTIONS[mma.type]
     return None
 

@@ -104,9 +104,11 @@ void gms_skinny_guess_costs(const gms_kernel *kernel, float costs[GMS_COST_CONST
     costs[START] = 0.7F;
     costs[ITEM] = direct ? 0.55F : 0.88F + 0.016F * stage_kilobytes;
     const gms_arch *arch = kernel->arch;
-    const float products = m * n * k / (arch->rates.f16_mma * arch->rates.megahertz);
+    const float rate = info->instruction[2] > 1 ? arch->rates.f16_mma : arch->rates.f32_fma / 4;
+    const float products = m * n * k / (rate * arch->rates.megahertz);
     const float wait = arch->has.async_copy ? 0.11F : 0.7F;
-    costs[TURN] = direct ? 0.42F : wait + fmaxf(0.0075F * fragment_kilobytes, products);
+    costs[TURN] = direct ? fmaxf(0.42F, (float)info->stages * products)
+                         : wait + fmaxf(0.0075F * fragment_kilobytes, products);
     costs[SHIFT] = 0.014F * stage_kilobytes;
     costs[CROWDING] = direct ? 0.22F : 0.44F;
     costs[SM_MEGABYTE] = direct ? 15 : 7;
