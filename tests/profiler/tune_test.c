@@ -80,6 +80,7 @@ static const char *const every_feature[] = {
     "--type=f32 --m=1,16 --n=1,7 --k=1,8 --lda=0,24",
     "--type=bf16 --k=4096 --lda=4097 --workspace=0",
     "--type=f32 --k=0",
+    "--type=bf16 --batch=3 --groups=m,n,k",
     "--type=f32 --alpha=0 --beta=2",
     "--type=f16 --offset=1,2,4 --m=1,16",
     "--type=f16 --lda=33,34,36 --ldd=17",
