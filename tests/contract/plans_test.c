@@ -176,7 +176,7 @@ Test(plans, packed_operands_reach_the_fast_loop_with_no_workspace)
     trial_reset(t);
     void *a = pack_in_place_of(&t->problem.a, 1);
     void *b = pack_in_place_of(&t->problem.b, 1);
-    const gms_variant_info fast = variant_matching(&t->problem, "*wgmma*");
+    const gms_variant_info fast = variant_matching(&t->problem, "*mma_*");
     cr_expect_eq(fast.launches, 1);
     trial_run(t, fast.name);
     trial_destroy(t);

@@ -1,4 +1,5 @@
 /* Any size, layout, stride and address gives the right D, and touches nothing else. */
+#include "context.h"
 #include "support/trial.h"
 
 #include <math.h>
@@ -28,11 +29,12 @@ static bool offers_loop(const trial *t, const char *loop)
 /* The other tests take one variant of each kind, so they would pass in silence if a kind went missing. */
 Test(results, every_loop_and_option_is_on_offer)
 {
-    static const char *const patterns[] = {"*wgmma*:plain", "*wgmma*:swap*", "*wgmma*:split_k=*",
-                                           "*wgmma*:stream_k*", "*wgmma*:cluster_k=*"};
+    static const char *const patterns[] = {"*mma_*:plain", "*mma_*:swap*", "*mma_*:split_k=*",
+                                           "*mma_*:stream_k*", "*mma_*:cluster_k=*"};
     trial *few_tokens = trial_create(recipe_of(SAME_TYPES(GMS_BF16), "TN", 130, 16, 2049));
     few_tokens->problem.max_sms = 8; /* stream-K is listed only where tiles are not far fewer than SMs */
-    for (int i = 0; i < COUNT(patterns); i++)
+    const bool has_clusters = test_context()->arch->limits.blocks_per_cluster > 1;
+    for (int i = 0; i < COUNT(patterns) - !has_clusters; i++)
         trial_run(few_tokens, variant_matching(&few_tokens->problem, patterns[i]).name);
 
     recipe r = recipe_of(SAME_TYPES(GMS_BF16), "NN", 8, 8, 8);
@@ -41,7 +43,10 @@ Test(results, every_loop_and_option_is_on_offer)
     for (int64_t i = 0; i < gms_kernel_count(); i++) {
         gms_kernel_info kernel;
         MUST(gms_describe_kernel(i, &kernel));
-        if (strcmp(kernel.loop, "weights") != 0) /* its operand must be packed: tests/weights does that */
+        /* Operands of packed weights are left to tests/weights. */
+        const bool packed = strcmp(kernel.loop, "weights") == 0 || strcmp(kernel.loop, "records") == 0;
+        const bool takes_bf16 = kernel.type == GMS_BF16 || kernel.type == GMS_NO_TYPE;
+        if (strcmp(kernel.arch, test_context()->arch->name) == 0 && takes_bf16 && !packed)
             cr_expect(offers_loop(few_tokens, kernel.loop) || offers_loop(tiny, kernel.loop), "%s",
                       kernel.loop);
     }

@@ -178,7 +178,7 @@ static gms_context *second_context;
 /* Leaves a call with workspace queued on the second context. */
 static void queue_call(trial *t, void *stream)
 {
-    const gms_variant_info variant = variant_matching(&t->problem, "*wgmma*:split_k=*");
+    const gms_variant_info variant = variant_matching(&t->problem, "*mma_*:split_k=*");
     const gms_problem problem = pinned_to(t->problem, variant.name);
     MUST(gms_gemm(second_context, &problem, stream));
 }

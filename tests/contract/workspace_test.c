@@ -113,7 +113,7 @@ Test(workspace, a_last_panel_of_one_line)
         r.beta = gms_real(1);
         r.workspace_bytes = r.k == 1 ? 512 : 2 * 64 * 24 * 2;
         trial *t = trial_create(r);
-        cr_assert_gt(variant_matching(&t->problem, "*wgmma*").launches, 2);
+        cr_assert_gt(variant_matching(&t->problem, "*mma_*").launches, 2);
         trial_finish(t);
     }
 }
