@@ -1,5 +1,6 @@
 /* The host's half of the loop for packed weights. Its schedule and its results are the wgmma loop's. */
 #include "loops/wgmma.h"
+#include "loops/wgmma_list.h"
 #include "records.h"
 
 #include <math.h>
@@ -107,20 +108,30 @@ static void plan_overlap(const gms_job *job, gms_wgmma_args *args)
     args->release_blocks = LAST_BLOCKS;
 }
 
+static gms_status fill_args(gms_context *gms, const gms_job *job, uint64_t workspace, void *memory)
+{
+    gms_weights_args *args = memory;
+    args->weights = gms_records_of(&job->task->gemm);
+    GMS_TRY(gms_wgmma_fill_args(gms, job, workspace, &args->tiles));
+    plan_overlap(job, &args->tiles);
+    return GMS_OK;
+}
+
 static gms_status launch(gms_context *gms, const gms_job *job, uint64_t workspace, void *stream)
 {
-    const gms_gemm_args *gemm = &job->task->gemm;
-    gms_weights_args args = {.weights = gms_records_of(gemm)};
-    GMS_TRY(gms_wgmma_fill_args(gms, job, workspace, &args.tiles));
-    plan_overlap(job, &args.tiles);
+    if (job->kernel->listed)
+        return gms_launch_alone(gms, job, stream);
+    gms_weights_args args;
+    GMS_TRY(fill_args(gms, job, workspace, &args));
     return gms_wgmma_launch(gms, job, &args.tiles, sizeof args, stream);
 }
 
 const gms_loop gms_weights_loop = {
     .name = "weights",
     .packs_operands = true,
+    .has_grouped_kernels = true,
     .invariance = GMS_INVARIANT_IN_CLUSTERS,
-    .features = GMS_FEATURE_WEIGHTS | GMS_FEATURE_PACKED_WEIGHTS,
+    .features = GMS_FEATURE_WEIGHTS | GMS_FEATURE_GROUPS | GMS_FEATURE_PACKED_WEIGHTS,
     .refuse = refuse,
     .list_options = list_options,
     .predict = predict,
@@ -129,4 +140,6 @@ const gms_loop gms_weights_loop = {
                    "reduce", "slot_megabyte"},
     .needs = gms_wgmma_needs,
     .launch = launch,
+    .args_bytes = sizeof(gms_weights_args),
+    .fill_args = fill_args,
 };
