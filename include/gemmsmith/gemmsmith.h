@@ -291,7 +291,8 @@ typedef struct gms_pointers {
     void *d_imaginary;
     const void *bias;
     const int32_t *group_ends;
-    int64_t reserved[3];
+    const void *a_zero_points, *b_zero_points;
+    int64_t reserved[8];
 } gms_pointers;
 
 GMS_API gms_status gms_plan_create(gms_context *gms, const gms_problem *problem, gms_plan **plan);
@@ -340,13 +341,14 @@ typedef struct gms_checkpoint {
     int64_t inputs, outputs;
     int64_t group_size; /* in inputs, or GMS_ALL */
     const void *qweight, *scales;
-    const void *qzeros;       /* NULL if every zero point is 2^(bits - 1) */
-    int32_t scale_type;       /* gms_type; also that of the activations */
-    int32_t activation_order; /* GPTQ's desc_act, which is refused */
+    const void *qzeros; /* NULL if every zero point is 2^(bits - 1) */
+    const void *g_idx;  /* GPTQ's group of each input, as int32; NULL if they are in order */
+    int64_t scale_type; /* gms_type; also that of the activations */
     int64_t reserved[8];
 } gms_checkpoint;
 
-/* As gms_packed_bytes and gms_pack. `packed` is outputs x inputs. */
+/* As gms_packed_bytes and gms_pack. `packed` is outputs x inputs. With a g_idx, packing waits for `stream`.
+ */
 GMS_API gms_status gms_checkpoint_bytes(const gms_checkpoint *layer, int64_t *bytes);
 GMS_API gms_status gms_pack_checkpoint(gms_context *gms, const gms_checkpoint *layer, void *memory,
                                        gms_matrix *packed, void *stream);

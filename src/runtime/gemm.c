@@ -198,6 +198,8 @@ static gms_status move_problem(const gms_plan *plan, const gms_pointers *to, gms
     GMS_TRY(move_data(&problem->bias.data, to->bias, "bias"));
     GMS_TRY(move_scales(&problem->a.scales, to->a_scales, "a_scales"));
     GMS_TRY(move_scales(&problem->b.scales, to->b_scales, "b_scales"));
+    GMS_TRY(move_data(&problem->a.scales.zero_points, to->a_zero_points, "a_zero_points"));
+    GMS_TRY(move_data(&problem->b.scales.zero_points, to->b_zero_points, "b_zero_points"));
     const void *ends = problem->group_ends;
     GMS_TRY(move_data(&ends, to->group_ends, "group_ends"));
     problem->group_ends = ends;
@@ -262,7 +264,7 @@ gms_status gms_workspace_bound(gms_context *gms, const gms_problem *largest, int
         /* A split has a slot for each worker and each cut tile, and fewer cut tiles than workers. */
         const double tile_bytes = (double)info->tile[0] * info->tile[1] * gms_type_bits(task.accumulator) / 8;
         slots = fmax(slots, 2.0 * task.sms * info->blocks_per_sm * tile_bytes);
-        if (kernel->loop->packs_operands)
+        if (kernel->loop->packs_operands || task.features & GMS_FEATURE_PACKED_WEIGHTS)
             packs = packed_bytes_bound(&task.gemm.a, task.gemm.m, &task.gemm) +
                     packed_bytes_bound(&task.gemm.b, task.gemm.n, &task.gemm);
     }

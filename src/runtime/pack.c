@@ -1,5 +1,6 @@
 #include "pack.h"
 #include "args/pack.h"
+#include "reorder.h"
 #include "view.h"
 
 #include <math.h>
@@ -146,6 +147,8 @@ static gms_status launch_together(gms_context *gms, const gms_packing *packings,
 gms_status gms_launch_pack(gms_context *gms, const gms_packing *packings, int count, int sms, void *stream)
 {
     const gms_packing *last = &packings[count - 1];
+    if (last->order) /* the other operand is packed weights */
+        return gms_launch_reorder(gms, last, sms, stream);
     if (last->pieces.count == GMS_F16_PIECES) {
         const gms_range_args ranges = {last->from, last->pieces.ranges, last->rows, last->cols, last->batch};
         GMS_TRY(gms_launch_ranges(gms, &ranges, sms, stream));

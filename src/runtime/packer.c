@@ -5,6 +5,7 @@
 #include "mixes.h"
 #include "overlap.h"
 #include "records.h"
+#include "reorder.h"
 #include "scales.h"
 #include "view.h"
 
@@ -19,7 +20,8 @@ typedef struct source {
     int64_t batch;
     uint32_t sign, zero_shortfall;
     gms_stored_order order;
-    bool transposed; /* the caller's matrix has k as its rows */
+    bool transposed;                 /* the caller's matrix has k as its rows */
+    const gms_checkpoint *sorted_by; /* if the inputs are to be sorted by its g_idx */
 } source;
 
 bool gms_is_for_packer(const gms_matrix *matrix)
@@ -52,7 +54,8 @@ static uint32_t packing_of(const source *from)
     const int64_t lengths = record_k | (group < weights->cols ? group : 0);
     return GMS_PACKING_MARK | (uint32_t)__builtin_ctzll((uint64_t)lengths / GMS_FINEST_GROUP) |
            (from->zeros.data ? GMS_PACKING_ZEROS : 0) |
-           (weights->scales.type == GMS_BF16 ? GMS_PACKING_BF16 : 0);
+           (weights->scales.type == GMS_BF16 ? GMS_PACKING_BF16 : 0) |
+           (from->sorted_by ? GMS_PACKING_ORDERED : 0);
 }
 
 /* Checks all but the addresses. */
@@ -69,6 +72,8 @@ static gms_status lay_out(const source *from, gms_records *records, int64_t *byt
                         "the weights are %" PRId64 " x %" PRId64 " with batch %" PRId64
                         "; to be packed each side must be at most 2^30, and all under 2^57 bytes",
                         weights->rows, weights->cols, from->batch);
+    if (from->sorted_by && *bytes > 0)
+        *bytes += gms_order_bytes(weights->cols);
     return GMS_OK;
 }
 
@@ -83,8 +88,21 @@ static gms_status place_input(const gms_matrix *matrix, const char *field, int64
                     memory, bytes, field);
 }
 
-static gms_status launch(gms_context *gms, const source *from, gms_records records, const void *memory,
-                         int64_t bytes, void *stream)
+/* Inputs that are sorted already need no order. */
+static gms_status sort_inputs(gms_context *gms, source *from, char *order, gms_packer_args *args,
+                              void *stream)
+{
+    bool moved = false;
+    GMS_TRY(gms_sort_inputs(gms, from->sorted_by, order, stream, &moved));
+    if (moved)
+        args->inputs = (uintptr_t)order;
+    else
+        from->sorted_by = NULL;
+    return GMS_OK;
+}
+
+static gms_status launch(gms_context *gms, source *from, gms_records records, void *memory, int64_t bytes,
+                         void *stream)
 {
     const gms_matrix *weights = &from->weights, scales = gms_matrix_of_scales(weights);
     if (!memory || (uintptr_t)memory % 16 != 0)
@@ -109,6 +127,8 @@ static gms_status launch(gms_context *gms, const source *from, gms_records recor
                         "device \"%s\" has no kernel that packs quantised weights; gms_gemm takes them "
                         "unpacked, as a scaled matrix",
                         gms->device->info.name);
+    if (from->sorted_by)
+        GMS_TRY(sort_inputs(gms, from, (char *)memory + records.matrix_bytes, &args, stream));
     const int64_t resident = (int64_t)gms->device->info.sm_count * kernel->info.blocks_per_sm;
     const gms_grid grid = {.blocks = (uint32_t)gms_min(bytes / records.record_bytes, resident), .cluster = 1};
     gms_status status;
@@ -125,7 +145,7 @@ static gms_matrix packed_from(const source *from, const void *memory)
     return from->transposed ? gms_transposed(made) : made;
 }
 
-static gms_status pack(gms_context *gms, const source *from, void *memory, gms_matrix *packed, void *stream)
+static gms_status pack(gms_context *gms, source *from, void *memory, gms_matrix *packed, void *stream)
 {
     gms_records records;
     int64_t bytes = 0;
@@ -205,11 +225,10 @@ static gms_status check_checkpoint(const gms_checkpoint *layer)
                         layer->bits);
     if (layer->scale_type != GMS_F16 && layer->scale_type != GMS_BF16)
         return gms_fail(GMS_ERROR_UNSUPPORTED,
-                        "layer.scale_type is %" PRId32 "; it must be GMS_F16 or GMS_BF16", layer->scale_type);
-    if (layer->activation_order)
-        return gms_fail(GMS_ERROR_UNSUPPORTED,
-                        "layer.activation_order is set; it must be 0: sort the inputs of qweight and of the "
-                        "activations by g_idx first");
+                        "layer.scale_type is %" PRId64 "; it must be GMS_F16 or GMS_BF16", layer->scale_type);
+    if (awq && layer->g_idx)
+        return gms_fail(GMS_ERROR_INVALID,
+                        "layer.g_idx is %p; it must be NULL, because AWQ has no such tensor", layer->g_idx);
     const int64_t per_word = 32 / layer->bits;
     if (layer->inputs < 0 || (!awq && layer->inputs % per_word != 0) || layer->outputs < 0 ||
         layer->outputs % per_word != 0)
@@ -238,7 +257,8 @@ static gms_status source_of_checkpoint(const gms_checkpoint *layer, source *from
                      .zeros = gms_col_major(layer->qzeros, stored, n, groups, n),
                      .batch = 1,
                      .zero_shortfall = layer->format == GMS_GPTQ,
-                     .order = layer->format == GMS_AWQ ? GMS_AWQ_ORDER : GMS_GPTQ_ORDER};
+                     .order = layer->format == GMS_AWQ ? GMS_AWQ_ORDER : GMS_GPTQ_ORDER,
+                     .sorted_by = layer->g_idx ? layer : NULL};
     return GMS_OK;
 }
 

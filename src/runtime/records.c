@@ -55,7 +55,8 @@ gms_matrix gms_packed_weights(const void *memory, gms_type type, uint32_t packin
 
 static bool is_known_format(const gms_matrix *weights)
 {
-    const int64_t options = GMS_PACKING_GROUP_SHIFT | GMS_PACKING_ZEROS | GMS_PACKING_BF16;
+    const int64_t options =
+        GMS_PACKING_GROUP_SHIFT | GMS_PACKING_ZEROS | GMS_PACKING_BF16 | GMS_PACKING_ORDERED;
     return weights->storage == GMS_PACKED_WEIGHTS && gms_is_quantised(weights->type) &&
            (weights->packing & ~options) == GMS_PACKING_MARK &&
            GMS_FINEST_GROUP << (weights->packing & GMS_PACKING_GROUP_SHIFT) <=
@@ -84,6 +85,11 @@ static gms_status check_operand(const gms_matrix *weights, const char *field, co
                         "%s is packed weights whose groups do not run along k, or whose size has changed; to "
                         "move them from one side of a product to the other, use gms_transposed",
                         field);
+    if (packing & GMS_PACKING_ORDERED && weights->batch_stride != 0)
+        return gms_fail(GMS_ERROR_UNSUPPORTED,
+                        "%s.batch_stride is %" PRId64 "; it must be 0 for weights with an activation order: "
+                        "each such layer needs a call of its own",
+                        field, weights->batch_stride);
     if ((uintptr_t)weights->data % 16 != 0 || weights->batch_stride % (128 / gms_type_bits(type)) != 0)
         return gms_fail(GMS_ERROR_INVALID,
                         "%s.data is %p and its batch_stride is %" PRId64

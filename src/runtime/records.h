@@ -11,7 +11,8 @@ enum {
     GMS_PACKING_MARK = 0x100, /* the layout's version */
     GMS_PACKING_GROUP_SHIFT = 3,
     GMS_PACKING_ZEROS = 4,
-    GMS_PACKING_BF16 = 8
+    GMS_PACKING_BF16 = 8,
+    GMS_PACKING_ORDERED = 16 /* see reorder.h */
 };
 
 static inline gms_type gms_activations_of(uint32_t packing)

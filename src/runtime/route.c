@@ -1,6 +1,7 @@
 #include "route.h"
 #include "fused.h"
 #include "groups.h"
+#include "reorder.h"
 #include "scales.h"
 #include "tma.h"
 
@@ -75,8 +76,10 @@ static void stage(const gms_task *task, gms_panel at, gms_panel size, uint64_t w
             continue;
         gms_view *view = i == 0 ? &gemm->a : &gemm->b;
         gms_packing *packing = &staged->packings[i];
-        const gms_feed feed = feed_of_operand(task, i, staged->feed);
+        const uint64_t order = i == 0 ? 0 : gms_order_of(&task->gemm);
+        const gms_feed feed = order ? GMS_FEED_B_ALONG_K : feed_of_operand(task, i, staged->feed);
         *packing = gms_lay_out_operand(view, i == 0 ? gemm->m : gemm->n, gemm->k, gemm->batch, feed);
+        packing->order = order;
         gms_place_packing(packing, workspace + (uint64_t)staged->pack_bytes);
         if (packing->pieces.count)
             staged->task.b_pieces = packing->pieces;
@@ -160,6 +163,7 @@ void gms_plan_approach(const gms_context *gms, const gms_task *task, bool swap, 
         first->packs[i] =
             may_pack && needs_packing(i == 0 ? &gemm->a : &gemm->b, i == 0 ? panel.m : panel.n, gemm->k,
                                       panel.batch, feed_of_operand(&oriented, i, feed));
+    first->packs[1] |= gms_order_of(gemm) != 0;
     do
         stage(&oriented, (gms_panel){0}, panel, 0, first);
     while (first->pack_bytes > task->workspace_limit && shrink_for_workspace(first, &panel));

@@ -48,4 +48,5 @@ typedef struct gms_packer_args {
     /* For checkpoints, whose zero points are integers like the weights. */
     uint32_t zero_shortfall; /* of each zero point as it is stored */
     gms_stored_order order;
+    uint64_t inputs; /* for each packed k, a uint32_t that names the stored one; 0 if they are the same */
 } gms_packer_args;

@@ -33,7 +33,8 @@ def test_each_kernel_has_a_source_a_registry_row_and_a_build_rule(generator: Gen
 
 def test_a_pattern_keeps_its_kernels_and_those_that_any_loop_needs(generator: Generator) -> None:
     names = generator.names(HOPPER, "--kernels=*simt_anys32*")
-    assert {name.split("_")[2] for name in names} == {"simt", "pack", "packer", "range", "reduce", "count"}
+    support = {"pack", "packer", "range", "reduce", "reorder", "count"}
+    assert {name.split("_")[2] for name in names} == {"simt", *support}
     assert all("anys32" in name for name in names if "simt" in name)
 
 

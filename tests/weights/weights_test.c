@@ -195,6 +195,33 @@ static uint32_t element_of(const operand *x, int64_t row, int64_t col)
     return (uint32_t)value[0];
 }
 
+/* Stored input i is the trial's input i * step, modulo their number. */
+typedef enum input_step { NO_G_IDX = 0, SORTED = 1, SHUFFLED = 77 } input_step;
+
+static void shuffle_inputs(operand *x, bool in_rows, input_step step)
+{
+    const int64_t inputs = in_rows ? x->on_host.rows : x->on_host.cols;
+    unsigned char *sorted = memcpy(host_memory(x->bytes), x->host, (size_t)x->bytes);
+    FOR_EACH_ELEMENT (x, batch, row, col) {
+        double value[2];
+        const int64_t input = (in_rows ? row : col) * step % inputs;
+        operand_get(x, sorted, operand_index(x, batch, in_rows ? input : row, in_rows ? col : input), value);
+        operand_set(x, batch, row, col, value[0]);
+    }
+    free(sorted);
+    operand_upload(x);
+}
+
+static void *stored_groups(const gms_checkpoint *layer, input_step step)
+{
+    int32_t *groups = host_memory(4 * layer->inputs);
+    for (int64_t i = 0; i < layer->inputs; i++)
+        groups[i] = (int32_t)(i * step % layer->inputs / layer->group_size);
+    void *device = device_copy_of(groups, 4 * layer->inputs);
+    free(groups);
+    return device;
+}
+
 /* An int32 tensor [columns of x, outputs / per word], or with `along_k`, [columns / per word, outputs]. */
 static void *stored_words(const operand *x, const gms_checkpoint *layer, bool along_k, uint32_t less)
 {
@@ -215,12 +242,18 @@ static void *stored_words(const operand *x, const gms_checkpoint *layer, bool al
     return device;
 }
 
-static void check_checkpoint(gms_checkpoint layer, bool symmetric)
+static recipe checkpoint_recipe(const gms_checkpoint *layer, const char *transposes, int64_t tokens)
 {
-    recipe r = weights_recipe(layer.bits == 4 ? GMS_U4 : GMS_U8, (gms_type)layer.scale_type, "NN",
-                              layer.outputs, 3, layer.inputs, layer.group_size);
+    recipe r = weights_recipe(layer->bits == 4 ? GMS_U4 : GMS_U8, (gms_type)layer->scale_type, transposes,
+                              layer->outputs, tokens, layer->inputs, layer->group_size);
     r.a_scales.has_zero_points = true;
     r.content = NORMAL_DATA;
+    return r;
+}
+
+/* A trial whose A comes from the layer's tensors. */
+static trial *checkpoint_trial(recipe r, gms_checkpoint layer, bool symmetric, input_step step)
+{
     trial *t = trial_create(r);
     const uint32_t less = layer.format == GMS_GPTQ;
     const int64_t values = 1 << layer.bits;
@@ -229,12 +262,23 @@ static void check_checkpoint(gms_checkpoint layer, bool symmetric)
         operand_set(&t->zero_points[0], batch, row, group, (double)zero);
     }
     trial_reset(t);
+    if (step != NO_G_IDX) {
+        shuffle_inputs(&t->a, false, step);
+        shuffle_inputs(&t->b, true, step);
+        layer.g_idx = stored_groups(&layer, step);
+    }
     layer.qweight = stored_words(&t->a, &layer, layer.format != GMS_AWQ, 0);
     layer.qzeros = symmetric ? NULL : stored_words(&t->zero_points[0], &layer, false, less);
     layer.scales = t->problem.a.scales.data;
     int64_t bytes;
     MUST(gms_checkpoint_bytes(&layer, &bytes));
     MUST(gms_pack_checkpoint(test_context(), &layer, device_memory(bytes), &t->problem.a, NULL));
+    return t;
+}
+
+static void check_checkpoint(gms_checkpoint layer, bool symmetric)
+{
+    trial *t = checkpoint_trial(checkpoint_recipe(&layer, "NN", 3), layer, symmetric, NO_G_IDX);
     trial_run(t, NULL);
     trial_destroy(t);
 }
@@ -275,6 +319,65 @@ Test(weights, a_bad_checkpoint_is_explained)
     expect_refusal(gms_checkpoint_bytes(&layer, &bytes), "group size is 0");
     layer.inputs = 321;
     expect_refusal(gms_checkpoint_bytes(&layer, &bytes), "whole words of 8");
-    layer.activation_order = 1;
-    expect_refusal(gms_checkpoint_bytes(&layer, &bytes), "g_idx");
+    layer = layer_of(GMS_AWQ, 4, 128, GMS_F16);
+    layer.g_idx = &layer;
+    expect_refusal(gms_checkpoint_bytes(&layer, &bytes), "AWQ has no such tensor");
+}
+
+Test(weights, gptq_with_activation_order)
+{
+    static const int64_t groups[] = {128, 32, 64, 96};
+    for (int i = 0; i < 4; i++) {
+        const gms_checkpoint layer =
+            layer_of(i % 2 ? GMS_GPTQ : GMS_GPTQ_V2, i == 2 ? 8 : 4, groups[i], i == 1 ? GMS_BF16 : GMS_F16);
+        recipe r = checkpoint_recipe(&layer, i % 2 ? "NT" : "NN", i < 3 ? 1 + 8 * i : 130);
+        r.b.shift = i;
+        r.batch = i == 2 ? 2 : 1;
+        r.a.batching = r.a_scales.values.batching = BATCH_SHARED;
+        r.b.batching = i == 2 ? BATCH_BY_POINTER : BATCH_STRIDED;
+        r.own_workspace = i == 3; /* room for 64 tokens at a time */
+        r.workspace_bytes = i == 3 ? 48 << 10 : r.workspace_bytes;
+        trial *t = checkpoint_trial(r, layer, false, SHUFFLED);
+        trial_finish(t);
+    }
+}
+
+Test(weights, activation_order_with_the_weights_on_the_right)
+{
+    const gms_checkpoint layer = layer_of(GMS_GPTQ, 4, 64, GMS_F16);
+    trial *t = checkpoint_trial(checkpoint_recipe(&layer, "NN", 5), layer, true, SHUFFLED);
+    const gms_problem left = t->problem;
+    t->problem = gms_product(gms_transposed(left.b), gms_transposed(left.a), gms_transposed(left.d));
+    trial_run(t, NULL);
+    expect_refused_a(left, gms_batched(left.a, 1 << 20), "a call of its own");
+    trial_destroy(t);
+}
+
+Test(weights, a_g_idx_that_is_sorted_costs_nothing)
+{
+    const gms_checkpoint layer = layer_of(GMS_GPTQ, 4, 128, GMS_F16);
+    trial *t = checkpoint_trial(checkpoint_recipe(&layer, "NN", 8), layer, false, SORTED);
+    t->problem.workspace_bytes = 0;
+    trial_run(t, NULL);
+    trial_destroy(t);
+}
+
+Test(weights, a_bad_g_idx_is_explained)
+{
+    static const struct {
+        int32_t last_group;
+        const char *words;
+    } cases[] = {{3, "g_idx[319] is 3"}, {-1, "g_idx[319] is -1"}, {0, "group 0 more than 128 inputs"}};
+    gms_checkpoint layer = layer_of(GMS_GPTQ, 4, 128, GMS_F16);
+    layer.qweight = layer.scales = device_memory(layer.inputs * layer.outputs);
+    for (int i = 0; i < COUNT(cases); i++) {
+        int32_t *g_idx = stored_groups(&layer, SORTED);
+        MUST(gms_upload(test_context(), g_idx + layer.inputs - 1, &cases[i].last_group, sizeof *g_idx));
+        layer.g_idx = g_idx;
+        int64_t bytes;
+        gms_matrix made;
+        MUST(gms_checkpoint_bytes(&layer, &bytes));
+        expect_refusal(gms_pack_checkpoint(test_context(), &layer, device_memory(bytes), &made, NULL),
+                       cases[i].words);
+    }
 }
