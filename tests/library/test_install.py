@@ -11,7 +11,9 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 BUILD = ROOT / os.environ.get("GEMMSMITH_BUILD", "build")
-CACHE = dict(re.findall(r"^(\w+):\w+=(.*)$", (BUILD / "CMakeCache.txt").read_text(), re.MULTILINE))
+CACHE: dict[str, str] = dict(
+    re.findall(r"^(\w+):\w+=(.*)$", (BUILD / "CMakeCache.txt").read_text(), re.MULTILINE)
+)
 EXAMPLE = ROOT / "examples/first_gemm.c"
 ONE_KERNEL = "*_simt_anyf32_32x32x*"
 
