@@ -48,10 +48,9 @@ static gms_status run_in_pool(gms_context *gms, gms_task task, gms_route route, 
     return status != GMS_OK ? status : returned;
 }
 
-gms_status gms_run_call(gms_context *gms, const gms_problem *problem, const gms_task *task,
-                        const gms_route *route, void *stream)
+static gms_status run_task(gms_context *gms, const gms_problem *problem, const gms_task *task,
+                           const gms_route *route, void *stream)
 {
-    gms_record(task, gms->device->info.sm_count);
     if (!gms_needs_kernels(gms, task)) {
         if (!task->empty)
             gms_reference_gemm(problem);
@@ -65,6 +64,13 @@ gms_status gms_run_call(gms_context *gms, const gms_problem *problem, const gms_
                 from_pool ? run_in_pool(gms, *task, *route, stream)
                           : gms_run_route(gms, task, route, workspace, stream));
     return status;
+}
+
+gms_status gms_run_call(gms_context *gms, const gms_problem *problem, const gms_task *task,
+                        const gms_route *route, void *stream)
+{
+    gms_record(task, gms->device->info.sm_count);
+    return run_task(gms, problem, task, route, stream);
 }
 
 gms_status gms_check_call(gms_context *gms, const gms_problem *problem, gms_task *task)
@@ -232,7 +238,9 @@ gms_status gms_plan_run(const gms_plan *plan, const gms_pointers *pointers, void
     gms_problem problem = plan->problem;
     gms_task task = plan->task;
     GMS_TRY(move_problem(plan, pointers, &problem, &task));
-    return gms_run_call(plan->context, &problem, &task, &plan->route, stream);
+    /* The plan's own task is the one that was looked up; the new addresses may be better aligned. */
+    gms_record(&plan->task, plan->context->device->info.sm_count);
+    return run_task(plan->context, &problem, &task, &plan->route, stream);
 }
 
 /* ---- Workspace ---- */
