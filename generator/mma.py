@@ -27,6 +27,7 @@ OPERANDS = {
     "f32": Element(32, ("f32",), "float"),
     "f64": Element(64, ("f64",), "double"),
     "fp8": Element(8, ("e4m3", "e5m2")),
+    "fp8_fnuz": Element(8, ("e4m3fnuz", "e5m2fnuz")),
     "int8": Element(8, ("s8", "u8")),
     "int4": Element(4, ("s4", "u4")),
     "b1_and": Element(1, ("b1",)),

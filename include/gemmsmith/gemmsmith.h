@@ -63,7 +63,9 @@ typedef enum gms_type {
     GMS_S32 = 12,
     GMS_CF16 = 13,
     GMS_CF32 = 14,
-    GMS_CF64 = 15
+    GMS_CF64 = 15,
+    GMS_E4M3FNUZ = 16, /* the fp8 of gfx942: a bias one higher, no Inf, and 0x80 for the one NaN */
+    GMS_E5M2FNUZ = 17
 } gms_type;
 
 GMS_API const char *gms_type_name(gms_type type); /* "bf16"; NULL if `type` is none */
@@ -238,7 +240,8 @@ GMS_API gms_problem gms_grouped(gms_problem problem, gms_axis axis, const int32_
 
 typedef struct gms_context gms_context;
 
-/* `device` is "cuda", "cuda:1", "sim:sm_90a" or "host". NULL: $GEMMSMITH_DEVICE, else the current GPU. */
+/* `device` is "cuda", "cuda:1", "hip", "hip:1", "sim:sm_90a" or "host".
+ * NULL: $GEMMSMITH_DEVICE, else the current GPU. */
 GMS_API gms_status gms_open(gms_context **gms, const char *device);
 /* Waits for queued work and frees all that the context took. Accepts NULL. */
 GMS_API void gms_close(gms_context *gms);

@@ -10,6 +10,7 @@ typedef struct number_format {
     int32_t exponent_bits; /* zero for integers */
     bool is_signed;
     double largest; /* finite value */
+    bool is_fnuz;   /* its bias is one higher, and the code of -0 is its one NaN */
 } number_format;
 
 ANYWHERE uint64_t low_bits(uint64_t value, int count)
@@ -43,7 +44,7 @@ ANYWHERE int fraction_bits(number_format format)
 
 ANYWHERE int exponent_bias(number_format format)
 {
-    return (int)low_bits(~0ULL, format.exponent_bits) / 2;
+    return (int)low_bits(~0ULL, format.exponent_bits) / 2 + format.is_fnuz;
 }
 
 /* Infinities come out as NaN: no checked result should hold either. */
@@ -60,7 +61,7 @@ ANYWHERE double decode(number_format format, uint64_t code)
         (uint32_t)low_bits(code, fraction) + (exponent ? (uint32_t)low_bits(~0ULL, fraction) + 1 : 0);
     const double size =
         significand * power_of_two((exponent ? exponent : 1) - exponent_bias(format) - fraction);
-    if (size > format.largest)
+    if (size > format.largest || (format.is_fnuz && negative && size == 0))
         return NAN;
     return negative ? -size : size;
 }
@@ -80,12 +81,14 @@ ANYWHERE uint64_t encode(number_format format, double value)
     const uint32_t significand = (uint32_t)rint(size * power_of_two(fraction - exponent));
     /* The significand's leading one carries into the exponent field. */
     const uint64_t code = ((uint64_t)(exponent - lowest) << fraction) + significand;
-    return code | (uint64_t)(value < 0) << (format.bits - 1);
+    return code | (uint64_t)(value < 0 && (code || !format.is_fnuz)) << (format.bits - 1);
 }
 
 /* A NaN, or an unlikely integer. */
 ANYWHERE uint64_t poison_code(number_format format)
 {
+    if (format.is_fnuz)
+        return 1U << (format.bits - 1);
     return low_bits(format.exponent_bits ? ~0ULL : 0xB5B5B5B5U, format.bits);
 }
 

@@ -1,5 +1,6 @@
 #include "spellings.h"
 #include "flags.h"
+#include "mixes.h"
 
 static const char *look_up(const char *const (*pairs)[2], int count, const char *name)
 {
@@ -51,7 +52,7 @@ const char *rule_for_types(const char *name, const char *also)
 
 gms_type usual_output(gms_type input)
 {
-    if (input == GMS_E4M3 || input == GMS_E5M2)
+    if (gms_is_fp8(input))
         return GMS_BF16;
     return input && gms_type_bits(input) <= 8 ? GMS_S32 : input;
 }

@@ -25,9 +25,16 @@ static const gms_format formats[] = {
     [GMS_CF16] = {"cf16", GMS_IEEE, 2, 16, 10, 65504, GMS_CF32},
     [GMS_CF32] = {"cf32", GMS_IEEE, 2, 32, 23, FLT_MAX, GMS_CF32},
     [GMS_CF64] = {"cf64", GMS_IEEE, 2, 64, 52, DBL_MAX, GMS_CF64},
+    [GMS_E4M3FNUZ] = {"e4m3fnuz", GMS_FNUZ, 1, 8, 3, 240, GMS_F32},
+    [GMS_E5M2FNUZ] = {"e5m2fnuz", GMS_FNUZ, 1, 8, 2, 57344, GMS_F32},
 };
 
-enum { TYPE_END = sizeof formats / sizeof formats[0], DOUBLE_BIAS = 1023, DOUBLE_FRACTION_BITS = 52 };
+enum {
+    TYPE_END = sizeof formats / sizeof formats[0],
+    DOUBLE_BIAS = 1023,
+    DOUBLE_FRACTION_BITS = 52,
+    FNUZ_NAN = 0x80
+};
 
 const gms_format *gms_format_of(gms_type type)
 {
@@ -79,7 +86,7 @@ static double power_of_two(int exponent)
 /* The exponent of the smallest normal number. */
 static int least_exponent(const gms_format *format)
 {
-    return 2 - (1 << (format->bits - format->fraction_bits - 2));
+    return 2 - (1 << (format->bits - format->fraction_bits - 2)) - (format->encoding == GMS_FNUZ);
 }
 
 static uint64_t infinity_code(const gms_format *format)
@@ -104,7 +111,7 @@ static double decode_narrow_magnitude(const gms_format *format, uint64_t code)
 {
     if (format->encoding == GMS_IEEE && code >= infinity_code(format))
         return code == infinity_code(format) ? INFINITY : NAN;
-    if (code == low_bits(format->bits - 1))
+    if (format->encoding == GMS_FINITE && code == low_bits(format->bits - 1))
         return NAN;
     /* Subnormals share the first binade's spacing, and have no leading one. */
     const uint64_t field = code >> format->fraction_bits;
@@ -151,6 +158,8 @@ static inline double decode(const gms_format *format, uint64_t code)
         return (double_bits){.bits = code}.value;
     if (format->bits == 32)
         return (float_bits){.bits = (uint32_t)code}.value;
+    if (format->encoding == GMS_FNUZ && code == FNUZ_NAN)
+        return NAN;
     double_bits result = {decode_narrow_magnitude(format, code & low_bits(format->bits - 1))};
     result.bits |= sign << 63;
     return result.value;
@@ -164,7 +173,10 @@ static uint64_t encode(const gms_format *format, double x)
         return (double_bits){x}.bits;
     if (format->bits == 32)
         return (float_bits){(float)x}.bits;
-    return (uint64_t)(signbit(x) != 0) << (format->bits - 1) | encode_narrow_magnitude(format, fabs(x));
+    const uint64_t magnitude = encode_narrow_magnitude(format, fabs(x));
+    if (format->encoding == GMS_FNUZ && (isnan(x) || magnitude == 0))
+        return isnan(x) ? FNUZ_NAN : 0;
+    return (uint64_t)(signbit(x) != 0) << (format->bits - 1) | magnitude;
 }
 
 /* ---- Arrays, little-endian like the GPU's ---- */

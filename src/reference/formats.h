@@ -7,7 +7,8 @@ typedef enum gms_encoding {
     GMS_UNSIGNED,
     GMS_SIGNED,
     GMS_IEEE,
-    GMS_FINITE /* a float with no Inf, whose one NaN has every bit set */
+    GMS_FINITE, /* a float with no Inf, whose one NaN has every bit set */
+    GMS_FNUZ    /* a float with no Inf and a bias one higher, whose one NaN takes the place of -0 */
 } gms_encoding;
 
 typedef struct gms_format {

@@ -8,6 +8,7 @@
 
 #define FLOATS (T(F16) | T(BF16) | T(F32))
 #define FP8 (T(E4M3) | T(E5M2))
+#define FNUZ (T(E4M3FNUZ) | T(E5M2FNUZ))
 #define INT8 (T(S8) | T(U8))
 #define INT4 (T(S4) | T(U4))
 
@@ -22,6 +23,7 @@ static const struct mix {
     {T(F32), 0, T(F32), GMS_F32},
     {T(F64), 0, T(F64), GMS_F64},
     {FP8, 0, FLOATS | FP8, GMS_F32},
+    {FNUZ, 0, FLOATS | FNUZ, GMS_F32},
     {INT8, 0, T(S32), GMS_S32},
     {INT8, 0, FLOATS | T(S8), GMS_S32},
     {INT4, 0, T(S32), GMS_S32},

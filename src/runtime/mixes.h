@@ -8,7 +8,7 @@ gms_status gms_check_mix(gms_type a, gms_type b, gms_type output, const char *fi
 
 static inline bool gms_is_fp8(int32_t type)
 {
-    return type == GMS_E4M3 || type == GMS_E5M2;
+    return type == GMS_E4M3 || type == GMS_E5M2 || type == GMS_E4M3FNUZ || type == GMS_E5M2FNUZ;
 }
 
 static inline bool gms_is_quantised(int32_t type)

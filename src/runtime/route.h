@@ -44,7 +44,8 @@ static inline bool gms_serves_type(const gms_kernel *kernel, gms_type type)
         return true;
     return kernel->loop->packs_operands &&
            ((listed == GMS_S8 && (type == GMS_U8 || type == GMS_S4 || type == GMS_U4)) ||
-            (listed == GMS_S4 && type == GMS_U4) || (listed == GMS_E4M3 && type == GMS_E5M2));
+            (listed == GMS_S4 && type == GMS_U4) || (listed == GMS_E4M3 && type == GMS_E5M2) ||
+            (listed == GMS_E4M3FNUZ && type == GMS_E5M2FNUZ));
 }
 
 /* The pack step widens 4-bit types, so a kernel for them takes only operands that need none. */

@@ -3,11 +3,29 @@
 
 #include "kernel/views.h"
 
+enum { FNUZ_NAN = 0x80 }; /* the code that is -0 in other floats */
+
 /* In an f16's fields, an e4m3 is 2^8 times too small, subnormals included. It has no Inf, and one NaN. */
 DEVICE float f32_from_e4m3(uint32_t bits)
 {
     const uint32_t magnitude = (bits & 0x7F) == 0x7F ? 0x7FFF : (bits & 0x7F) << 7;
     return f32_multiply(f32_from_f16((uint16_t)((bits & 0x80) << 8 | magnitude)), 256.0F);
+}
+
+/* Put in an f32's fields, and then scaled to its bias. */
+DEVICE float f32_from_fnuz(uint32_t bits, int type)
+{
+    const bool is_e4m3 = type == GMS_E4M3FNUZ;
+    const float tiny = f32_from_bits((bits & 0x80) << 24 | (bits & 0x7F) << (is_e4m3 ? 20 : 21));
+    return (bits & 0xFF) == FNUZ_NAN ? f32_from_bits(0x7FFFFFFF)
+                                     : f32_multiply(tiny, is_e4m3 ? 0x1p119F : 0x1p111F);
+}
+
+DEVICE uint32_t fnuz_bits(float value, int type)
+{
+    const bool is_e4m3 = type == GMS_E4M3FNUZ;
+    const uint32_t bits = round_to_fp8(value, is_e4m3 ? 3 : 2, is_e4m3 ? 8 : 16, is_e4m3 ? 240.0F : 57344.0F);
+    return is_nan(value) ? (uint32_t)FNUZ_NAN : bits == FNUZ_NAN ? 0 : bits;
 }
 
 /* The integer in the low bits. */
@@ -31,6 +49,9 @@ DEVICE float f32_from_element(uint32_t bits, int type)
         return f32_from_e4m3(bits);
     case GMS_E5M2:
         return f32_from_f16((uint16_t)(bits << 8));
+    case GMS_E4M3FNUZ:
+    case GMS_E5M2FNUZ:
+        return f32_from_fnuz(bits, type);
     default:
         return (float)s32_from_element(bits, type);
     }
@@ -54,6 +75,9 @@ DEVICE uint32_t element_pair(float low, float high, int type)
         return e4m3_pair(low, high);
     case GMS_E5M2:
         return e5m2_pair(low, high);
+    case GMS_E4M3FNUZ:
+    case GMS_E5M2FNUZ:
+        return fnuz_bits(high, type) << 8 | fnuz_bits(low, type);
     case GMS_S8:
         return ((uint32_t)s8_nearest(high) & 0xFF) << 8 | ((uint32_t)s8_nearest(low) & 0xFF);
     default:

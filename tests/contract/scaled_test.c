@@ -43,6 +43,28 @@ Test(scaled, narrow_outputs_round_to_even_and_saturate)
                     (double[]){0.5, 1.5, 2.5, -2.5, 16, 128, -448, 448, NAN}, COUNT(scales));
     expect_rounding((type_mix){GMS_E4M3, GMS_E5M2, GMS_E5M2}, scales,
                     (double[]){0.5, 1.5, 2.5, -2.5, 16, 128, -57344, 57344, NAN}, COUNT(scales));
+    expect_rounding(SAME_TYPES(GMS_E4M3FNUZ), scales,
+                    (double[]){0.5, 1.5, 2.5, -2.5, 16, 128, -240, 240, NAN}, COUNT(scales));
+    expect_rounding(SAME_TYPES(GMS_E5M2FNUZ), scales,
+                    (double[]){0.5, 1.5, 2.5, -2.5, 16, 128, -57344, 57344, NAN}, COUNT(scales));
+    /* The code of -0 would be a NaN. */
+    expect_rounding(SAME_TYPES(GMS_E4M3FNUZ), (double[]){-0x1p-11, -0x1.8p-10}, (double[]){0, -0x1p-9}, 2);
+}
+
+Test(scaled, every_fnuz_code_times_one_is_itself)
+{
+    enum { CODES = 256 };
+    for (int i = 0; i < 4; i++) {
+        const gms_type a = i % 2 ? GMS_E5M2FNUZ : GMS_E4M3FNUZ, b = i / 2 ? GMS_E5M2FNUZ : GMS_E4M3FNUZ;
+        trial *t = trial_create(recipe_of((type_mix){a, b, i % 3 ? a : GMS_F32}, "TN", CODES, 1, 1));
+        for (uint32_t code = 0; code < CODES; code++) {
+            double value[2];
+            gms_read_element(&code, a, 0, value);
+            operand_set(&t->a, 0, code, 0, value[0]);
+        }
+        operand_fill(&t->b, 1);
+        trial_finish(t);
+    }
 }
 
 Test(scaled, every_output_type_with_scales_of_lines)

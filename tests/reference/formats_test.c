@@ -36,16 +36,17 @@ static double value_of(gms_type type, uint32_t code)
 
 Test(formats, names_and_sizes)
 {
-    static const char *const names[] = {"f16", "bf16", "f32", "f64", "e4m3", "e5m2", "s8",  "u8",
-                                        "s4",  "u4",   "b1",  "s32", "cf16", "cf32", "cf64"};
-    static const int bits[] = {16, 16, 32, 64, 8, 8, 8, 8, 4, 4, 1, 32, 32, 64, 128};
+    static const char *const names[] = {"f16",  "bf16", "f32",  "f64",      "e4m3",    "e5m2",
+                                        "s8",   "u8",   "s4",   "u4",       "b1",      "s32",
+                                        "cf16", "cf32", "cf64", "e4m3fnuz", "e5m2fnuz"};
+    static const int bits[] = {16, 16, 32, 64, 8, 8, 8, 8, 4, 4, 1, 32, 32, 64, 128, 8, 8};
     for (int i = 0; i < COUNT(names); i++) {
         const gms_type type = (gms_type)(GMS_F16 + i);
         cr_expect_str_eq(gms_type_name(type), names[i]);
         cr_expect_eq(gms_type_named(names[i]), type);
         cr_expect_eq(gms_type_bits(type), bits[i]);
     }
-    static const int not_types[] = {GMS_NO_TYPE, -1, GMS_CF64 + 1};
+    static const int not_types[] = {GMS_NO_TYPE, -1, GMS_E5M2FNUZ + 1};
     for (int i = 0; i < COUNT(not_types); i++) {
         cr_expect_null(gms_type_name((gms_type)not_types[i]));
         cr_expect_eq(gms_type_bits((gms_type)not_types[i]), 0);
@@ -77,6 +78,12 @@ Test(formats, known_values)
                  {GMS_E5M2, 0x7B, 57344},
                  {GMS_E5M2, 0x01, 0x1p-16},
                  {GMS_E5M2, 0x7C, INFINITY},
+                 {GMS_E4M3FNUZ, 0x40, 1},
+                 {GMS_E4M3FNUZ, 0xFF, -240},
+                 {GMS_E4M3FNUZ, 0x01, 0x1p-10},
+                 {GMS_E5M2FNUZ, 0x40, 1},
+                 {GMS_E5M2FNUZ, 0x7F, 57344},
+                 {GMS_E5M2FNUZ, 0x81, -0x1p-17},
                  {GMS_F32, 0x7F7FFFFF, FLT_MAX},
                  {GMS_F32, 0x80000001, -0x1p-149},
                  {GMS_S8, 0x80, -128},
@@ -111,6 +118,16 @@ Test(formats, every_narrow_float_has_its_value_and_comes_back)
     }
 }
 
+Test(formats, fnuz_has_one_zero_and_one_nan)
+{
+    for (gms_type type = GMS_E4M3FNUZ; type <= GMS_E5M2FNUZ; type++) {
+        for (uint32_t code = 0; code <= UINT8_MAX; code++)
+            cr_assert(code_of(type, value_of(type, code)) == code &&
+                      isnan(value_of(type, code)) == (code == 0x80));
+        cr_expect(code_of(type, -0.0) == 0 && code_of(type, -1e-30) == 0 && code_of(type, -NAN) == 0x80);
+    }
+}
+
 /* A double just off a midpoint also exposes rounding twice, through f32. */
 Test(formats, every_midpoint_rounds_to_even)
 {
@@ -139,6 +156,8 @@ Test(formats, values_out_of_range_overflow_or_saturate)
                  {GMS_E4M3, 480, 448},
                  {GMS_E4M3, -INFINITY, -448},
                  {GMS_E5M2, 1e9, 57344},
+                 {GMS_E4M3FNUZ, 256, 240},
+                 {GMS_E5M2FNUZ, -INFINITY, -57344},
                  {GMS_S8, 127.5, 127},
                  {GMS_S8, -1e30, -128},
                  {GMS_S8, -2.5, -2},

@@ -196,11 +196,11 @@ Test(checks, workspace)
 Test(checks, mixes_of_types)
 {
     int supported = 0;
-    for (gms_type a = GMS_NO_TYPE; a <= GMS_CF64; a++)
-        for (gms_type b = GMS_NO_TYPE; b <= GMS_CF64; b++)
-            for (gms_type d = GMS_NO_TYPE; d <= GMS_CF64; d++)
+    for (gms_type a = GMS_NO_TYPE; a <= GMS_E5M2FNUZ; a++)
+        for (gms_type b = GMS_NO_TYPE; b <= GMS_E5M2FNUZ; b++)
+            for (gms_type d = GMS_NO_TYPE; d <= GMS_E5M2FNUZ; d++)
                 supported += gms_accumulator_of(a, b, d) != GMS_NO_TYPE;
-    cr_expect_eq(supported, 107);
+    cr_expect_eq(supported, 127);
 
     static const gms_type rows[][4] = {
         {GMS_BF16, GMS_BF16, GMS_BF16, GMS_F32},  {GMS_E4M3, GMS_E5M2, GMS_F16, GMS_F32},

@@ -15,7 +15,7 @@ enum { TYPE_MIX_COUNT = 31 };
 extern const type_mix type_mixes[TYPE_MIX_COUNT];
 
 /* Mixes that can have scales: each output type, and each type of weights. */
-enum { SCALED_MIX_COUNT = 22 };
+enum { SCALED_MIX_COUNT = 24 };
 extern const type_mix scaled_mixes[SCALED_MIX_COUNT];
 
 bool is_weights_mix(type_mix types);

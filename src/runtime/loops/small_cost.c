@@ -1,4 +1,5 @@
 /* The small loop's cost model. Times are in microseconds. */
+#include "mixes.h"
 #include "small_plan.h"
 
 #include <math.h>
@@ -114,7 +115,7 @@ static float step_slots(const gms_kernel *kernel, float loads, float sums)
     const bool is_double = info->accumulator == GMS_F64 || info->accumulator == GMS_CF64;
     const float mma_slots = is_double ? (float)info->instruction[2] * f64_slowdown : 4.4F;
     const float fma_slots = is_double ? 2.8F * f64_slowdown : 1.33F;
-    const float products = info->type >= GMS_CF16 ? 4 * sums : sums;
+    const float products = gms_is_complex((gms_type)info->type) ? 4 * sums : sums;
     const float load_slots = info->type == info->accumulator ? 0.22F : 1.2F;
     return 5 + load_slots * loads + (gms_small_uses_mma(info) ? mma_slots : fma_slots) * products;
 }
@@ -127,7 +128,7 @@ void gms_small_guess_costs(const gms_kernel *kernel, float costs[GMS_COST_CONSTA
     const float lanes = gms_small_uses_mma(info) ? (float)kernel->arch->lanes : 1;
     const float sums = (float)(info->warp[0] * info->warp[1]) / lanes;
     const float loads = (float)((info->warp[0] + info->warp[1]) * info->instruction[2]) / lanes;
-    const float parts = info->type >= GMS_CF16 ? 2 : 1;
+    const float parts = gms_is_complex((gms_type)info->type) ? 2 : 1;
     costs[LAUNCH] = 2.37F;
     costs[MEGABYTE] = 0.98F * gms_memory_us_per_megabyte(kernel->arch);
     costs[BLOCK] = slot_us * (46 + 0.5F * sums) * (float)info->threads / (float)kernel->arch->lanes;

@@ -8,7 +8,7 @@
 #define FOR_EACH_INPUT_WIDTH(each) each(4) each(8) each(16) each(32)
 #define FOR_EACH_INPUT_TYPE(each)                                                                            \
     each(GMS_S4, 4) each(GMS_U4, 4) each(GMS_S8, 8) each(GMS_U8, 8) each(GMS_E4M3, 8) each(GMS_E5M2, 8)      \
-        each(GMS_F16, 16) each(GMS_BF16, 16) each(GMS_F32, 32)
+        each(GMS_E4M3FNUZ, 8) each(GMS_E5M2FNUZ, 8) each(GMS_F16, 16) each(GMS_BF16, 16) each(GMS_F32, 32)
 
 typedef uint32_t input_bits;
 
