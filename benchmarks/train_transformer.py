@@ -17,11 +17,11 @@ import torch
 from torch import Tensor, distributed, nn
 from torch.nn import functional
 
-VOCABULARY = 50257
+SIZES = {"vocabulary": 50257, "layers": 6, "width": 768, "context": 512, "batch": 8, "steps": 20}
 HEAD_WIDTH = 64
 WARM_UP_STEPS = 3
 # The largest relative difference of a loss that counts as rounding.
-TOLERANCES = {"f32": 1e-5, "bf16": 2**-8}
+TOLERANCES = {"f32": 1e-5, "tf32": 2**-11, "bf16": 2**-8}
 
 
 class Result(TypedDict):
@@ -48,9 +48,9 @@ class Block(nn.Module):
 
 
 class Transformer(nn.Module):
-    def __init__(self, layers: int, width: int, context: int) -> None:
+    def __init__(self, vocabulary: int, layers: int, width: int, context: int) -> None:
         super().__init__()
-        self.words = nn.Parameter(0.02 * torch.randn(VOCABULARY, width))
+        self.words = nn.Parameter(0.02 * torch.randn(vocabulary, width))
         self.positions = nn.Parameter(0.02 * torch.randn(context, width))
         self.body = nn.Sequential(*(Block(width) for _ in range(layers)), nn.LayerNorm(width))
 
@@ -62,8 +62,9 @@ class Transformer(nn.Module):
 
 def make_step(options: argparse.Namespace, dtype: str, tokens: Tensor) -> Callable[[], Tensor]:
     torch.manual_seed(0)
+    torch.set_float32_matmul_precision("high" if dtype == "tf32" else "highest")
     with torch.device("cuda"):
-        model: nn.Module = Transformer(options.layers, options.width, options.context)
+        model: nn.Module = Transformer(options.vocabulary, options.layers, options.width, options.context)
     if distributed.is_initialized():
         model = nn.parallel.DistributedDataParallel(model)
     optimizer = torch.optim.AdamW(model.parameters(), lr=3e-4, fused=True, capturable=True)
@@ -93,7 +94,7 @@ def captured(step: Callable[[], Tensor]) -> Callable[[], Tensor]:
 
 def train(options: argparse.Namespace, dtype: str, mode: str, rank: int) -> Result:
     # Words follow Zipf's law, so there is something to learn.
-    frequencies = 1 / torch.arange(1, VOCABULARY + 1)
+    frequencies = 1 / torch.arange(1, options.vocabulary + 1)
     shape = (WARM_UP_STEPS + options.steps, options.batch, options.context + 1)
     generator = torch.Generator().manual_seed(rank)
     text = (
@@ -141,9 +142,9 @@ def join_ranks() -> int:
 
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--dtypes", nargs="+", choices=TOLERANCES, default=list(TOLERANCES))
+    parser.add_argument("--dtypes", nargs="+", choices=TOLERANCES, default=["f32", "bf16"])
     parser.add_argument("--modes", nargs="+", choices=["eager", "graph"], default=["eager"])
-    for name, default in {"layers": 6, "width": 768, "context": 512, "batch": 8, "steps": 20}.items():
+    for name, default in SIZES.items():
         parser.add_argument(f"--{name}", type=int, default=default, help=f"default: {default}")
     parser.add_argument("--save", type=Path, help="write the losses and times here")
     parser.add_argument("--compare", type=Path, help="fail unless the losses match those saved here")

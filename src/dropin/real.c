@@ -36,8 +36,10 @@ static int name_file(struct dl_phdr_info *file, size_t size, void *user)
 }
 
 /* The handle is never closed, so the library stays. */
-static void *library_with(const char *function, const char *version)
+static void *library_with(const char *function, const char *name, int major)
 {
+    char version[NAME_MAX];
+    snprintf(version, sizeof version, "%s.so.%d", name, major);
     for (int skip = 0;; skip++) {
         file_search search = {.skip = skip};
         if (!dl_iterate_phdr(name_file, &search))
@@ -56,9 +58,7 @@ static void *library_with(const char *function, const char *version)
 
 static void *load_blas(int version)
 {
-    char tag[NAME_MAX];
-    snprintf(tag, sizeof tag, "libcublas.so.%d", version);
-    void *library = library_with("cublasSgemm_v2", tag);
+    void *library = library_with("cublasSgemm_v2", "libcublas", version);
     real_blas *real = library ? calloc(1, sizeof *real) : NULL;
     if (real) {
         BLAS_GEMMS(FIND)
@@ -69,9 +69,7 @@ static void *load_blas(int version)
 
 static void *load_lt(int version)
 {
-    char tag[NAME_MAX];
-    snprintf(tag, sizeof tag, "libcublasLt.so.%d", version);
-    void *library = library_with("cublasLtMatmul", tag);
+    void *library = library_with("cublasLtMatmul", "libcublasLt", version);
     real_lt *real = library ? calloc(1, sizeof *real) : NULL;
     if (real) {
         FIND(cublasLtMatmul, )
