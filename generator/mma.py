@@ -215,4 +215,6 @@ def find_mma(arch: Arch, fields: Fields, type_name: str) -> Mma:
     known = ", ".join(str(list(other)) for other in by_shape) or "none"
     rule = f"[instructions] has no such shape for {type_name}; it has: {known}"
     fields.require_room(shape in by_shape, "instruction", rule)
-    return by_shape[shape]
+    mma = by_shape[shape]
+    fields.require(mma.lanes == arch.lanes, "instruction", f"must have the architecture's {arch.lanes} lanes")
+    return mma

@@ -97,7 +97,6 @@ def schedule_of(mma: Mma) -> str:
 def expand(fields: Fields, arch: Arch, type_name: str) -> Kernel:
     is_complex = type_name == "cf64"
     mma = find_mma(arch, fields, "f64" if is_complex else type_name)
-    fields.require(mma.lanes == arch.lanes, "instruction", f"must have the architecture's {arch.lanes} lanes")
     check_maps(fields, mma)
     bits = mma.element.bits * (2 if is_complex else 1)
     accumulator = type_name if is_complex else mma.accumulator

@@ -68,7 +68,7 @@ def test_a_faulty_instruction(generator: Generator, old: str, new: str, expected
     ("keys", "expected"),
     [
         ("instruction = [16, 8, 8]", "no such shape for bf16; it has: [16, 8, 16], [16, 16, 16]"),
-        ("instruction = [16, 16, 16]", "of the 8x8 matrices that load_matrices reads"),
+        ("instruction = [16, 16, 16]", "must have the architecture's 32 lanes"),
         ("tile = [48, 16, 256]", "each size must be a power of two"),
         ("tile = [32, 16, 128]", "k must be at least 256, to share among 8 warps"),
         ("tile = [32, 16, 512]", "no size may exceed"),
@@ -80,3 +80,10 @@ def test_a_faulty_instruction(generator: Generator, old: str, new: str, expected
 )
 def test_an_illegal_skinny_set(generator: Generator, keys: str, expected: str) -> None:
     assert expected in generator.refusal(NO_LOOPS + WAVE64 + SKINNY + keys)
+
+
+def test_skinny_needs_matrices_or_runs_of_k(generator: Generator) -> None:
+    wave64 = NO_LOOPS.replace("lanes = 32", "lanes = 64", 1) + WAVE64
+    loop = SKINNY + "instruction = [16, 16, 16]"
+    assert "or each lane must hold one run" in generator.refusal(wave64 + loop)
+    assert generator.names(wave64.replace("lane / 16 + i * 4", "lane / 16 * 4 + i") + loop)

@@ -4,6 +4,7 @@ may accept an instruction that a GPU lacks, and put a slow imitation in its plac
 import json
 import os
 import re
+import shlex
 import subprocess
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
@@ -80,3 +81,29 @@ def test_each_kernel_has_its_instruction(arch: str, names: set[str]) -> None:
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         assert [k.name for k, lacks in zip(kernels, pool.map(lacks_it, kernels), strict=True) if lacks] == []
+
+
+SPILLS = """
+    b128 x[70];
+    UNROLL for (int i = 0; i < 70; i++) x[i] = shared_load_b128(16 * (thread_index() + i));
+    block_sync();
+    UNROLL for (int i = 0; i < 70; i++) shared_store_b128(16 * (thread_index() + i), x[69 - i]);"""
+INDEXES_AN_ARRAY = """
+    uint32_t x[999];
+    ROLLED for (int i = 0; i < 999; i++) x[i] = global_load_b32(*args + 4 * i);
+    global_store_b32(*args, x[thread_index()]);"""
+
+
+@pytest.mark.skipif("gfx1100" not in built_names(), reason="the build has no gfx1100")
+@pytest.mark.parametrize(
+    ("body", "cause"), [(SPILLS, "spills registers"), (INDEXES_AN_ARRAY, "local memory")]
+)
+def test_slow_amd_code_is_refused(body: str, cause: str, tmp_path: Path) -> None:
+    """Runs the build's own command, so that a compiler that words its reports differently shows here."""
+    name, source = "gfx1100_count_b1", tmp_path / "planted.cu"
+    source.write_text(f'#include "primitives.h"\nKERNEL(planted, 256, 1, uint64_t) {{{body}}}\n')
+    commands = run("ninja", "-t", "commands", "-s", f"generated/{name}.bin", folder=str(GENERATED.parent))
+    command = commands.split(" && ")[1].replace(f"{GENERATED}/{name}", str(source.with_suffix("")))
+    done = subprocess.run(shlex.split(command), capture_output=True, text=True, check=False)
+    assert done.returncode == 1
+    assert re.search(f"planted is refused: .*{cause}", done.stderr), done.stderr

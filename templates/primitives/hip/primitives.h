@@ -11,6 +11,10 @@
 #define ROLLED _Pragma("unroll 1")
 #define WARP_LANES TARGET_LANES
 
+#if defined(__GFX9__) != (WARP_LANES == 64)
+#error "`lanes` must be 64 for a gfx9 target, and 32 for a later one"
+#endif
+
 #define IN_global __attribute__((address_space(1)))
 #define IN_shared __attribute__((address_space(3)))
 #define IN_constant __attribute__((address_space(4)))
