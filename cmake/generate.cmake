@@ -1,8 +1,9 @@
 # What the library and kernel packs share: running the generator, and compiling what it writes.
 include_guard(GLOBAL)
 
-# platforms/PLATFORM.cmake defines gemmsmith_PLATFORM_compiler(result target portable), which gives the start of a
-# command that takes -I, -MD, -MF and -o. The platform's primitives are in templates/primitives/PLATFORM.
+# platforms/PLATFORM.cmake defines gemmsmith_PLATFORM_compiler(result target portable output), which gives the
+# start of a command that takes -I and -o, and lists its inputs in OUTPUT.d.
+# The platform's primitives are in templates/primitives/PLATFORM.
 # Further arguments are flags for the compiler.
 function(gemmsmith_add_code_object output source arch)
     set(platform ${GEMMSMITH_PLATFORM_${arch}})
@@ -11,7 +12,7 @@ function(gemmsmith_add_code_object output source arch)
     if(name IN_LIST GEMMSMITH_UNPORTABLE_NAMES)
         set(portable OFF)
     endif()
-    cmake_language(CALL gemmsmith_${platform}_compiler compiler ${GEMMSMITH_TARGET_${arch}} ${portable})
+    cmake_language(CALL gemmsmith_${platform}_compiler compiler ${GEMMSMITH_TARGET_${arch}} ${portable} ${output})
     set(includes ${GEMMSMITH_ROOT}/templates/primitives/${platform} ${GEMMSMITH_GENERATED}/${arch}
         ${GEMMSMITH_KERNEL_INCLUDES})
     list(TRANSFORM includes PREPEND -I)
@@ -22,7 +23,7 @@ function(gemmsmith_add_code_object output source arch)
     add_custom_command(
         OUTPUT ${output}
         COMMAND ${Python3_EXECUTABLE} ${GEMMSMITH_ROOT}/generator/compile_kernel.py ${fit} ${output}
-                ${compiler} ${ARGN} ${includes} -MD -MF ${output}.d -o ${output} ${source}
+                ${compiler} ${ARGN} ${includes} -o ${output} ${source}
         DEPENDS ${source}
         DEPFILE ${output}.d
         COMMENT "Compiling ${shown}"

@@ -6,7 +6,7 @@ execute_process(COMMAND ${GEMMSMITH_NVCC} --list-gpu-code OUTPUT_VARIABLE GEMMSM
     COMMAND_ERROR_IS_FATAL ANY)
 
 # A portable kernel keeps to the instructions that later GPUs have too, and carries its PTX for them.
-function(gemmsmith_cuda_compiler result target portable)
+function(gemmsmith_cuda_compiler result target portable output)
     string(REGEX MATCH "[0-9]+" number ${target})
     if(GEMMSMITH_NVCC_TARGETS MATCHES "sm_${number}\n")
         set(code arch=compute_${number},code=[sm_${number},compute_${number}])
@@ -23,5 +23,5 @@ function(gemmsmith_cuda_compiler result target portable)
         message(FATAL_ERROR "${target} needs CUDA 12. Set GEMMSMITH_NVCC to its nvcc, or GEMMSMITH_PTXAS_12 to its "
             "ptxas, which `pip install nvidia-cuda-nvcc-cu12` brings.")
     endif()
-    set(${result} ${command} PARENT_SCOPE)
+    set(${result} ${command} -MD -MF ${output}.d PARENT_SCOPE)
 endfunction()

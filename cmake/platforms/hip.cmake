@@ -8,8 +8,10 @@ if(NOT GEMMSMITH_HIP_CLANG)
 endif()
 
 # Version 5 of the format is the latest that every ROCm from 6.0 on loads. AMD has nothing like PTX.
-function(gemmsmith_hip_compiler result target portable)
+# Newer versions of clang ignore -MD for device code.
+function(gemmsmith_hip_compiler result target portable output)
     set(${result} ${GEMMSMITH_HIP_CLANG} -x hip --cuda-device-only --no-gpu-bundle-output --offload-arch=${target}
         -nogpulib -nogpuinc -mcode-object-version=5 -O3 -ffp-contract=off -fno-strict-aliasing
-        "-Rpass-analysis=(kernel-resource-usage|stack-frame-layout)" PARENT_SCOPE)
+        "-Rpass-analysis=(kernel-resource-usage|stack-frame-layout)"
+        -Xclang -dependency-file -Xclang ${output}.d -Xclang -MT -Xclang ${output} PARENT_SCOPE)
 endfunction()

@@ -13,7 +13,7 @@
     struct {                                                                                                 \
         cuda_result(*call) parameters; /* NOLINT(bugprone-macro-parentheses) */                              \
         const char *name;                                                                                    \
-    } member;
+    } member; /* NOLINT(bugprone-macro-parentheses) */
 #define GMS_COMMON_FUNCTION(cuda_name, hip_name, parameters) GMS_DRIVER_FUNCTION(cuda_name, parameters)
 
 typedef struct gms_gpu gms_gpu;

@@ -18,6 +18,12 @@ DEVICE uint32_t misalignment(uint64_t address)
     return (uint32_t)address % VECTOR_BYTES;
 }
 
+/* Both are read first: clang would make one indexed load of a choice between two elements. */
+DEVICE uint32_t either(bool takes_first, uint32_t first, uint32_t second)
+{
+    return takes_first ? first : second;
+}
+
 /* The 16 bytes that start `shift` bytes into low, and go on in high. Selects keep the words in registers,
  * which an index that is not a constant would not. */
 DEVICE b128 realign(b128 low, b128 high, uint32_t shift)
@@ -29,10 +35,10 @@ DEVICE b128 realign(b128 low, b128 high, uint32_t shift)
     b128 v;
     UNROLL
     for (int i = 0; i < 6; i++)
-        six[i] = shift & 8 ? all[i + 2] : all[i];
+        six[i] = either(shift & 8, all[i + 2], all[i]);
     UNROLL
     for (int i = 0; i < 5; i++)
-        five[i] = shift & 4 ? six[i + 1] : six[i];
+        five[i] = either(shift & 4, six[i + 1], six[i]);
     UNROLL
     for (int i = 0; i < 4; i++)
         v.word[i] = funnel_shift_right(five[i], five[i + 1], 8 * shift);
