@@ -129,9 +129,9 @@ static float traffic_factor(gms_skinny_order order, float line_bytes)
 }
 
 /* Limits that are nearly equal overlap badly. */
-static float slowest_of(float a, float b, float c)
+static float slowest_of(double a, double b, double c)
 {
-    return sqrtf(sqrtf(a * a * a * a + b * b * b * b + c * c * c * c));
+    return sqrtf((float)sqrt(a * a * a * a + b * b * b * b + c * c * c * c));
 }
 
 /* A job in the model's terms. */
