@@ -46,3 +46,10 @@ Test(recorder, leaves_another_kind_of_file_alone)
     cr_assert_str_eq(shell(0, TWO_PROBLEMS " 2> said && grep -c 'not recording: ' said && cat work"),
                      "1\ngemmsmith-tuning 1\n");
 }
+
+Test(recorder, records_a_plan_as_it_was_looked_up)
+{
+    const char *recorded = shell(0, USER "plan && cat work");
+    ASSERT_SAYS(recorded, " A=f32:row:align4 ");
+    ASSERT_SAYS(recorded, " workspace=4096 calls=1\n");
+}
