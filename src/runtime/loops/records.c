@@ -1,19 +1,11 @@
 /* The host's half of the portable loop for packed weights. It reads the activations where they lie. */
 #include "args/records.h"
 #include "records.h"
-#include "schedule.h"
+#include "tiled.h"
 
 #include <math.h>
 
-enum { VECTOR_BYTES = 16, LEAST_BLOCKS_IN_PART = 2 };
-
-static gms_tiling tiling_of(const gms_job *job)
-{
-    const gms_kernel_info *info = &job->kernel->info;
-    const int64_t resident = (int64_t)job->task->sms * info->blocks_per_sm;
-    const int64_t workers = gms_min(resident, gms_most_blocks(job->context, job->task->sms));
-    return (gms_tiling){info->tile[0], info->tile[1], info->tile[2], (int32_t)workers};
-}
+enum { VECTOR_BYTES = 16 };
 
 static bool lies_in_vectors(const gms_view *b)
 {
@@ -24,29 +16,7 @@ static bool lies_in_vectors(const gms_view *b)
 static const char *refuse(const gms_job *job)
 {
     const char *refusal = gms_refuse_records(job->kernel, &job->task->gemm.a);
-    if (refusal)
-        return refusal;
-    if (job->options.split == GMS_SPLIT_CLUSTER || job->options.group)
-        return "the records loop has no clusters, and takes one matrix at a time";
-    const gms_deal deal = gms_deal_tiles(job, tiling_of(job));
-    return gms_refuse_deal(job, &deal);
-}
-
-static int list_options(const gms_job *job, bool likely, gms_options options[GMS_MAX_OPTIONS])
-{
-    (void)likely;
-    const gms_tiling tiling = tiling_of(job);
-    const gms_deal deal = gms_deal_tiles(job, tiling);
-    const int64_t cut_tiles = deal.tiles % tiling.workers;
-    int count = 0;
-    options[count++] = (gms_options){0};
-    if (cut_tiles == 0)
-        return count;
-    const int64_t parts = gms_min(tiling.workers / cut_tiles, deal.k_blocks / LEAST_BLOCKS_IN_PART);
-    if (parts > 1)
-        options[count++] = (gms_options){.split = GMS_SPLIT_WORKSPACE, .parts = (int32_t)parts};
-    options[count++] = (gms_options){.split = GMS_SPLIT_STREAM};
-    return count;
+    return refusal ? refusal : gms_tiled_refuse(job);
 }
 
 /* ---- The cost model, in microseconds ---- */
@@ -84,7 +54,7 @@ static void guess_costs(const gms_kernel *kernel, float costs[GMS_COST_CONSTANTS
 static float predict(const gms_job *job, const float costs[GMS_COST_CONSTANTS])
 {
     const gms_gemm_args *gemm = &job->task->gemm;
-    const gms_deal deal = gms_deal_tiles(job, tiling_of(job));
+    const gms_deal deal = gms_tiled_deal(job, gms_tiled_tiling(job));
     const int64_t waves = gms_ceil_div(deal.whole_tiles, deal.workers);
     const int64_t cut_blocks = (deal.tiles - deal.whole_tiles) * deal.k_blocks;
     const int64_t blocks = waves * deal.k_blocks + gms_ceil_div(cut_blocks, gms_max(deal.shares, 1));
@@ -100,18 +70,11 @@ static float predict(const gms_job *job, const float costs[GMS_COST_CONSTANTS])
 
 /* ---- The launch ---- */
 
-static gms_needs needs(const gms_job *job)
-{
-    const gms_tiling tiling = tiling_of(job);
-    const gms_deal deal = gms_deal_tiles(job, tiling);
-    return gms_deal_needs(job, tiling, &deal);
-}
-
 static gms_status launch(gms_context *gms, const gms_job *job, uint64_t workspace, void *stream)
 {
     const gms_gemm_args *gemm = &job->task->gemm;
-    const gms_tiling tiling = tiling_of(job);
-    const gms_deal deal = gms_deal_tiles(job, tiling);
+    const gms_tiling tiling = gms_tiled_tiling(job);
+    const gms_deal deal = gms_tiled_deal(job, tiling);
     const gms_records_args args = {.gemm = *gemm,
                                    .schedule = gms_schedule_of(job, tiling, &deal, workspace),
                                    .weights = gms_records_of(gemm),
@@ -127,10 +90,10 @@ const gms_loop gms_records_loop = {
     .features = GMS_FEATURE_WEIGHTS | GMS_FEATURE_PACKED_WEIGHTS | GMS_FEATURE_FUSED | GMS_FEATURE_GATE |
                 GMS_FEATURE_GROUPS,
     .refuse = refuse,
-    .list_options = list_options,
+    .list_options = gms_tiled_list_options,
     .predict = predict,
     .guess_costs = guess_costs,
     .cost_names = {"start", "tile", "block", "token", "gathered", "wait", "megabyte", "reduce"},
-    .needs = needs,
+    .needs = gms_tiled_needs,
     .launch = launch,
 };
