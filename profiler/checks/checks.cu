@@ -1,5 +1,6 @@
 /* The profiler's own kernels. They are plain on purpose, and share nothing with those that they check. */
 #include "checks.h"
+#include "curves.h"
 
 #define CHECK_KERNEL(name, args_type)                                                                        \
     extern "C" __global__ void __launch_bounds__(CHECK_THREADS, 1)                                           \
@@ -130,6 +131,27 @@ static __device__ uint32_t wrapped(double integer)
     return (uint32_t)(int64_t)integer;
 }
 
+static __device__ expectation *sums_for(const product_args *args, place in_d, int half)
+{
+    const region *d = &args->d;
+    return &args->expected[half * d->matrices * d->rows * d->cols + rank_of(d, in_d)];
+}
+
+/* Of an element of the product. */
+static __device__ expectation *sums_at(const product_args *args, place at)
+{
+    const fusing *fused = &args->fused;
+    if (!fused->gates_rows && !fused->gates_cols)
+        return sums_for(args, at, 0);
+    const int64_t line = fused->gates_rows ? at.row : at.col,
+                  lines = fused->gates_rows ? args->d.rows : args->d.cols;
+    const int half = fused->interleaved ? line % 2 : line >= lines;
+    const int64_t in_d = fused->interleaved ? line / 2 : line - half * lines;
+    at.row = fused->gates_rows ? in_d : at.row;
+    at.col = fused->gates_cols ? in_d : at.col;
+    return sums_for(args, at, half);
+}
+
 /* Adds a run's share of the sum, and of |A||B|, to each scalar of a tile. */
 static __device__ void multiply_tile(const product_args *args, tile_place tile)
 {
@@ -155,12 +177,14 @@ static __device__ void multiply_tile(const product_args *args, tile_place tile)
                 }
         __syncthreads();
     }
+#pragma unroll
     for (int i = 0; i < EACH; i++)
+#pragma unroll
         for (int j = 0; j < EACH; j++) {
             const place at = {tile.matrix % args->d.matrices, tile.row + x + SIDE * i,
                               tile.col + y + SIDE * j, tile.part, true};
-            if (at.row < args->d.rows && at.col < args->d.cols) {
-                expectation *sums = &args->expected[rank_of(&args->d, at)];
+            if (at.row < args->a.rows && at.col < args->b.cols) {
+                expectation *sums = sums_at(args, at);
                 atomicAdd(&sums->value, sum[i][j]);
                 atomicAdd(&sums->bound, size[i][j]);
             }
@@ -170,8 +194,8 @@ static __device__ void multiply_tile(const product_args *args, tile_place tile)
 CHECK_KERNEL(check_multiply, product_args)
 {
     const region *d = &args.d;
-    const int64_t down = (d->rows + PRODUCT_TILE - 1) / PRODUCT_TILE;
-    const int64_t across = (d->cols + PRODUCT_TILE - 1) / PRODUCT_TILE;
+    const int64_t down = (args.a.rows + PRODUCT_TILE - 1) / PRODUCT_TILE;
+    const int64_t across = (args.b.cols + PRODUCT_TILE - 1) / PRODUCT_TILE;
     const int64_t runs = (args.a.cols * args.a.parts + RUN - 1) / RUN;
     const grouping *groups = &args.groups;
     for (int64_t i = blockIdx.x; i < down * across * runs * d->parts * groups->count; i += gridDim.x) {
@@ -193,6 +217,44 @@ static __device__ double size_of(const double parts[2])
     return fabs(parts[0]) + fabs(parts[1]);
 }
 
+/* alpha A B + bias, with its magnitude as the bound. */
+static __device__ expectation biased_sum(const product_args *args, place in_d, int half)
+{
+    const fusing *fused = &args->fused;
+    const place at = in_product(fused, &args->d, in_d, half);
+    const int64_t row = fused->bias_by_columns ? 0 : at.row, col = fused->bias_by_columns ? at.col : 0;
+    const double bias =
+        fused->bias.address ? value_at(&fused->bias, product_at(&args->groups, at), row, col, 0) : 0;
+    const expectation sums = *sums_for(args, in_d, half);
+    const expectation x = {args->alpha[0] * sums.value + bias,
+                           fabs(args->alpha[0]) * sums.bound + fabs(bias)};
+    return x;
+}
+
+/* The same for the whole fused formula. */
+static __device__ expectation fused_result(const product_args *args, place at, double beta_c)
+{
+    const fusing *fused = &args->fused;
+    expectation x = biased_sum(args, at, 0);
+    if (fused->gates_rows || fused->gates_cols) {
+        const expectation other = biased_sum(args, at, 1);
+        const double opening = along_curve(fused->curve, x.value);
+        x.bound =
+            x.bound * (fabs(other.value) + args->per_magnitude * other.bound) + other.bound * fabs(opening);
+        x.value = opening * other.value + beta_c;
+    } else {
+        x.value = along_curve(fused->curve, x.value + beta_c);
+    }
+    const expectation result = {fused->d_scale * x.value, fabs(fused->d_scale) * (x.bound + fabs(beta_c))};
+    return result;
+}
+
+static __device__ bool fuses(const fusing *fused)
+{
+    return fused->bias.address || fused->gates_rows || fused->gates_cols || fused->curve ||
+           fused->d_scale != 1;
+}
+
 /* Turns one element's sums into its expected value and bound. */
 static __device__ void finish_element(const product_args *args, place at)
 {
@@ -211,12 +273,17 @@ static __device__ void finish_element(const product_args *args, place at)
 
     double value[2] = {alpha[0] * sum[0] - alpha[1] * sum[1] + (beta[0] * c[0] - beta[1] * c[1]),
                        alpha[0] * sum[1] + alpha[1] * sum[0] + (beta[0] * c[1] + beta[1] * c[0])};
+    double magnitude = size_of(alpha) * expected[0].bound + size_of(beta) * size_of(c);
+    if (fuses(&args->fused)) {
+        const expectation result = fused_result(args, at, beta[0] * c[0]);
+        value[0] = result.value;
+        magnitude = result.bound;
+    }
     const number_format output = args->d.format;
     if (output.bits <= 8)
         value[0] = fmax(-output.largest - (output.exponent_bits == 0), fmin(value[0], output.largest));
     else if (output.exponent_bits == 0)
         value[0] = (int32_t)(wrapped(alpha[0]) * wrapped(sum[0]) + wrapped(beta[0]) * wrapped(c[0]));
-    const double magnitude = size_of(alpha) * expected[0].bound + size_of(beta) * size_of(c);
     const double bound = args->per_magnitude * magnitude + args->per_value * size_of(value) + args->absolute;
     for (int part = 0; part < parts; part++) {
         expected[part].value = part ? value[1] : value[0];

@@ -230,15 +230,35 @@ typedef struct scaling {
     int64_t block_rows, block_cols;
 } scaling;
 
+typedef enum curve { CURVE_NONE, CURVE_RELU, CURVE_GELU, CURVE_GELU_TANH, CURVE_SILU } curve;
+
+typedef struct fusing {
+    region bias; /* a column, or a row; with no address if there is none */
+    bool bias_by_columns, gates_rows, gates_cols, interleaved;
+    curve curve;
+    double d_scale;
+} fusing;
+
+/* The element of the product that is the gate (half 0) of an element of D, or that the gate multiplies. */
+ANYWHERE place in_product(const fusing *fused, const region *d, place at, int half)
+{
+    if (fused->gates_rows)
+        at.row = fused->interleaved ? 2 * at.row + half : at.row + half * d->rows;
+    if (fused->gates_cols)
+        at.col = fused->interleaved ? 2 * at.col + half : at.col + half * d->cols;
+    return at;
+}
+
 /* The bound is per_magnitude * (|alpha| |A||B| + |beta| |C|) + per_value * |value| + absolute. */
 typedef struct product_args {
     region a, b, c, d;
     scaling a_scaling, b_scaling;
+    fusing fused;
     grouping groups;
     bool signs, counts_unequal; /* bits stand for +1 and -1; and the sum then becomes that of XOR */
     double alpha[2], beta[2];
     double per_magnitude, per_value, absolute;
-    expectation *expected; /* starts as zeros */
+    expectation *expected; /* starts as zeros; with a gate, a second array follows */
 } product_args;
 
 /* Copies `count` elements, from (row, col) along the row or down the column, each into a byte or more. */

@@ -191,7 +191,7 @@ void set_scales(spec *to, role role, operand_spec scales, bool zero_points)
 
 role owner_of(role role)
 {
-    return role == ROLE_A_SCALES || role == ROLE_A_ZERO_POINTS ? ROLE_A : ROLE_B;
+    return role == ROLE_A_SCALES || role == ROLE_A_ZERO_POINTS || role == ROLE_A_BIAS ? ROLE_A : ROLE_B;
 }
 
 static bool parse_block_side(const char *string, int64_t *side)
@@ -243,6 +243,50 @@ static text print_scales(const field *field, const spec *from)
                        from->operands[ROLE_A_ZERO_POINTS + field->where].type ? ":zero-points" : "");
 }
 
+/* ---- The fused epilogue ---- */
+
+void set_bias(spec *to, role side, gms_type type)
+{
+    to->operands[ROLE_A_BIAS] = to->operands[ROLE_B_BIAS] = (operand_spec){0};
+    if (type)
+        to->operands[ROLE_A_BIAS + side] = (operand_spec){.type = type,
+                                                          .block_rows = side == ROLE_A ? 1 : GMS_ALL,
+                                                          .block_cols = side == ROLE_A ? GMS_ALL : 1};
+}
+
+bool is_gated(const spec *spec, role side)
+{
+    return spec->gate &&
+           side == (spec->gate == GATE_ROWS || spec->gate == GATE_INTERLEAVED_ROWS ? ROLE_A : ROLE_B);
+}
+
+gms_gate gate_layout(const spec *spec)
+{
+    return spec->gate >= GATE_INTERLEAVED_ROWS ? GMS_GATE_INTERLEAVED
+           : spec->gate                        ? GMS_GATE_HALVES
+                                               : GMS_NO_GATE;
+}
+
+static const char *parse_bias(const field *field, const char *string, spec *to)
+{
+    (void)field;
+    words parts = split_words(string, ':');
+    const int axis = index_of_choice("rows|columns|row|column", parts.at[0]);
+    const gms_type type = parts.count == 2 && axis >= 0 ? type_spelt(parts.at[1]) : GMS_NO_TYPE;
+    free_words(&parts);
+    set_bias(to, axis % 2 ? ROLE_B : ROLE_A, type);
+    return type || same_name(string, "none") ? NULL : "expected none, rows:TYPE or columns:TYPE";
+}
+
+static text print_bias(const field *field, const spec *from)
+{
+    (void)field;
+    const gms_type rows = from->operands[ROLE_A_BIAS].type, columns = from->operands[ROLE_B_BIAS].type;
+    return rows      ? format_text("rows:%s", gms_type_name(rows))
+           : columns ? format_text("columns:%s", gms_type_name(columns))
+                     : format_text("none");
+}
+
 /* ---- The table ---- */
 
 #define SIZE parse_size, print_number
@@ -283,6 +327,13 @@ const field fields[] = {
     {"bit-op", "and|xor|signs", "what a product of b1 matrices sums (and)", CHOICE, AT(bit_op)},
     {"alpha", "X[+Yi]", "D = alpha A B + beta C (1 and 0)", SCALAR, AT(alpha)},
     {"beta", NULL, NULL, SCALAR, AT(beta)},
+    {"bias", "rows:TYPE|columns:TYPE", "a bias for each row, or each column, of the product (none)",
+     parse_bias, print_bias, 0},
+    {"activation", "none|relu|gelu|gelu-tanh|silu", "applied to the result, or to its gates (none)", CHOICE,
+     AT(activation)},
+    {"gate", "none|rows|columns|interleaved-rows|interleaved-columns",
+     "pairs these lines of the m x n product, and so halves D (none)", CHOICE, AT(gate)},
+    {"scale-d", "no|yes", "halve the result by d_scale (no)", CHOICE, AT(scales_d)},
     {"lda", "N", "leading dimensions (0: packed)", NUMBER, AT(operands[ROLE_A].ld)},
     {"ldb", NULL, NULL, NUMBER, AT(operands[ROLE_B].ld)},
     {"ldc", NULL, NULL, NUMBER, AT(operands[ROLE_C].ld)},
@@ -376,7 +427,7 @@ int64_t spec_rows(const spec *spec, role role)
     if (role >= ROLES)
         return gms_blocks_along(owner_of(role) == ROLE_A ? spec->m : spec->k,
                                 spec->operands[role].block_rows);
-    return role == ROLE_B ? spec->k : spec->m;
+    return role == ROLE_B ? spec->k : role != ROLE_A && is_gated(spec, ROLE_A) ? (spec->m + 1) / 2 : spec->m;
 }
 
 int64_t spec_cols(const spec *spec, role role)
@@ -384,7 +435,7 @@ int64_t spec_cols(const spec *spec, role role)
     if (role >= ROLES)
         return gms_blocks_along(owner_of(role) == ROLE_A ? spec->k : spec->n,
                                 spec->operands[role].block_cols);
-    return role == ROLE_A ? spec->k : spec->n;
+    return role == ROLE_A ? spec->k : role != ROLE_B && is_gated(spec, ROLE_B) ? (spec->n + 1) / 2 : spec->n;
 }
 
 double spec_operations(const spec *spec)

@@ -15,10 +15,14 @@ typedef enum role {
     ROLE_B_SCALES,
     ROLE_A_ZERO_POINTS,
     ROLE_B_ZERO_POINTS,
+    ROLE_A_BIAS, /* for each row: laid out and batched like A's scales */
+    ROLE_B_BIAS,
     ALL_ROLES
 } role;
 
 typedef enum batching { BATCH_STRIDED, BATCH_POINTERS, BATCH_SHARED } batching;
+
+typedef enum gate { NO_GATE, GATE_ROWS, GATE_COLUMNS, GATE_INTERLEAVED_ROWS, GATE_INTERLEAVED_COLUMNS } gate;
 
 typedef struct operand_spec {
     gms_type type; /* of C: none if D serves as C */
@@ -38,6 +42,9 @@ typedef struct spec {
     double alpha[2], beta[2];
     int packs_weights; /* once, before the calls */
     gms_bit_op bit_op;
+    gms_activation activation;
+    gate gate;
+    int scales_d;
     gms_math math;
     gms_invariant invariant;
     int64_t max_sms, workspace_bytes;
@@ -71,7 +78,12 @@ text spec_as_flags(const spec *spec);
 
 /* Gives A or B these scales, and zero points like them or none. */
 void set_scales(spec *to, role role, operand_spec scales, bool zero_points);
-/* The operand, A or B, that scales or zero points belong to. */
+/* Gives each row (A) or each column (B) a bias of this type, and the other side none. */
+void set_bias(spec *to, role side, gms_type type);
+/* Whether the lines of A, or of B, are paired by a gate. */
+bool is_gated(const spec *spec, role side);
+gms_gate gate_layout(const spec *spec);
+/* The operand, A or B, that scales, zero points or a bias belong to. */
 role owner_of(role role);
 
 int64_t spec_rows(const spec *spec, role role);

@@ -19,7 +19,7 @@ static expectation *expected_on_device(const trial *trial)
 
 static bool is_exact(const trial *trial)
 {
-    return trial->spec.data == CONTENT_INTEGERS;
+    return trial->spec.data == CONTENT_INTEGERS && trial->spec.activation <= GMS_RELU && !trial->spec.gate;
 }
 
 static void split_into_parts(const trial *trial, gms_expected element, expectation *parts)
@@ -94,6 +94,18 @@ static grouping grouping_of(const spec *spec, const int32_t *ends)
                       spec->groups == GMS_AXIS_K};
 }
 
+static fusing fusing_of(const trial *trial, const gms_problem *problem)
+{
+    const bool by_columns = problem->bias.axis == GMS_PER_COLUMN;
+    return (fusing){.bias = trial->regions[ROLE_A_BIAS + by_columns],
+                    .bias_by_columns = by_columns,
+                    .gates_rows = is_gated(&trial->spec, ROLE_A),
+                    .gates_cols = is_gated(&trial->spec, ROLE_B),
+                    .interleaved = problem->gate == GMS_GATE_INTERLEAVED,
+                    .curve = (curve)problem->activation,
+                    .d_scale = problem->d_scale.real};
+}
+
 static void multiply_on_gpu(const trial *trial)
 {
     const gms_problem problem = trial_problem(trial, 0);
@@ -106,6 +118,7 @@ static void multiply_on_gpu(const trial *trial)
                          .a_scaling = scaling_of(trial, ROLE_A),
                          .b_scaling = scaling_of(trial, ROLE_B),
                          .groups = grouping_of(&trial->spec, problem.group_ends),
+                         .fused = fusing_of(trial, &problem),
                          .signs = problem.bit_op != GMS_BIT_AND,
                          .counts_unequal = problem.bit_op == GMS_BIT_XOR,
                          .per_magnitude = tolerance.per_magnitude,
@@ -121,9 +134,8 @@ static void multiply_on_gpu(const trial *trial)
     launch_check(trial->rig->gpu, CHECK_FINISH, args.d.scalars, &args, sizeof args);
 }
 
-/* Gathers the line of an operand that D's element `at` needs into the role's share of the scratch buffer,
- * and describes the line as it will be in `host`. */
-static gms_matrix gather_line(const trial *trial, role role, place at, int64_t share, const char *host)
+/* Gathers the line of an operand that the product's element `at` needs. Returns its length. */
+static int64_t gather(const trial *trial, role role, place at, const char *to)
 {
     const operand_spec *operand = &trial->spec.operands[role];
     const region *from = &trial->regions[role];
@@ -140,11 +152,31 @@ static gms_matrix gather_line(const trial *trial, role role, place at, int64_t s
                                        : side == ROLE_B ? from->rows
                                                         : 1,
                               .along_row = side == ROLE_A,
-                              .to = (uint64_t)trial->rig->buffers[BUFFER_SCRATCH].address + role * share};
+                              .to = (uint64_t)to};
     launch_check(trial->rig->gpu, CHECK_GATHER, args.count, &args, sizeof args);
-    const gms_type type = operand->type ? operand->type : trial->spec.operands[ROLE_D].type;
-    const int64_t step = from->format.bits < 8 ? 8 / from->format.bits : 1;
-    gms_matrix line = gms_row_major(host + role * share, type, args.count, 1, step);
+    return args.count;
+}
+
+/* Gathers the line, or the gated pair of lines, that D's element `at` needs into the role's share of the
+ * scratch buffer, and describes it as it will be in `host`. */
+static gms_matrix gather_line(const trial *trial, role role, place at, int64_t share, const char *host)
+{
+    const region *from = &trial->regions[role];
+    const enum role side = role < ROLES ? role : owner_of(role);
+    const gms_problem problem = trial_problem(trial, 0);
+    const fusing fused = fusing_of(trial, &problem);
+    const int lines = 1 + is_gated(&trial->spec, side);
+    int64_t count = 0;
+    for (int half = 0; half < lines; half++)
+        count =
+            gather(trial, role, role == ROLE_C ? at : in_product(&fused, &trial->regions[ROLE_D], at, half),
+                   trial->rig->buffers[BUFFER_SCRATCH].address + role * share + half * share / 2);
+    const gms_type type =
+        trial->spec.operands[role].type ? trial->spec.operands[role].type : (gms_type)problem.d.type;
+    gms_matrix line = gms_row_major(host + role * share, type, count, 1, 1);
+    line.row_stride = from->format.bits < 8 ? 8 / from->format.bits : 1;
+    line.cols = lines;
+    line.col_stride = share / 2 * 8 / gms_type_bits(type);
     line.conjugate = from->conjugate;
     return side == ROLE_A ? gms_transposed(line) : line;
 }
@@ -154,8 +186,8 @@ static gms_matrix gather_input(const trial *trial, role role, place at, int64_t 
     gms_matrix line = gather_line(trial, role, at, share, host);
     const scaling by = scaling_of(trial, role);
     if (by.scales.address)
-        line = gms_scaled(line, gather_line(trial, ROLE_A_SCALES + role, at, share, host), by.block_rows,
-                          by.block_cols);
+        line = gms_scaled(line, gather_line(trial, ROLE_A_SCALES + role, at, share, host),
+                          role == ROLE_A ? 1 : by.block_rows, role == ROLE_B ? 1 : by.block_cols);
     if (by.zero_points.address)
         line =
             gms_with_zero_points(line, gather_line(trial, ROLE_A_ZERO_POINTS + role, at, share, host).data);
@@ -175,9 +207,11 @@ static int64_t longest_line_bytes(const trial *trial)
 
 static gms_expected dot_product_on_host(const trial *trial, place at)
 {
-    const int64_t share = (longest_line_bytes(trial) / GUARD_BYTES + 1) * GUARD_BYTES;
-    const bool scaled = trial->regions[ROLE_A_SCALES].address || trial->regions[ROLE_B_SCALES].address;
-    const int64_t bytes = scaled ? ALL_ROLES * share : ROLE_C * share + GUARD_BYTES;
+    const int64_t share = 2 * (longest_line_bytes(trial) / GUARD_BYTES + 1) * GUARD_BYTES;
+    role last = ALL_ROLES - 1;
+    while (last > ROLE_C && (last == ROLE_D || !trial->regions[last].address))
+        last--;
+    const int64_t bytes = last * share + (last == ROLE_C ? GUARD_BYTES : share);
     must(reserve(trial->rig, BUFFER_SCRATCH, bytes));
     char *host = allocate(bytes, 1);
     int32_t *ends = draw_group_ends(&trial->spec);
@@ -187,6 +221,10 @@ static gms_expected dot_product_on_host(const trial *trial, place at)
     problem.a = gather_input(trial, ROLE_A, at, share, host);
     problem.b = gather_input(trial, ROLE_B, at, share, host);
     problem.c = gather_line(trial, ROLE_C, at, share, host);
+    for (role side = ROLE_A; side <= ROLE_B; side++)
+        if (trial->regions[ROLE_A_BIAS + side].address)
+            problem.bias = bias_of(gather_line(trial, ROLE_A_BIAS + side, at, share, host), side);
+    problem.gate = problem.gate ? GMS_GATE_INTERLEAVED : GMS_NO_GATE;
     problem.d.rows = problem.d.cols = 1;
     /* The lines are whole, so a group of k is the second of two. */
     const interval k = interval_of(&groups, groups.of_k, at.matrix, 0);
@@ -235,7 +273,7 @@ static void expect_on_gpu(const trial *trial, int64_t count)
 gms_status compute_expected(const trial *trial)
 {
     const region *d = &trial->regions[ROLE_D];
-    const int64_t count = d->matrices * d->rows * d->cols * d->parts;
+    const int64_t count = d->matrices * d->rows * d->cols * d->parts * (trial->spec.gate ? 2 : 1);
     GMS_TRY(reserve(trial->rig, BUFFER_EXPECTED, count * (int64_t)sizeof(expectation)));
     if (trial->rig->gpu)
         expect_on_gpu(trial, count);

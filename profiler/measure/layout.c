@@ -166,6 +166,14 @@ static gms_matrix matrix_on(const operand_spec *operand, const region *region, c
     return operand->planar ? gms_planar(matrix, (const char *)matrix.data + to_imaginary) : matrix;
 }
 
+gms_bias bias_of(gms_matrix line, role side)
+{
+    gms_bias bias = (side == ROLE_A ? gms_bias_per_row : gms_bias_per_column)(line.data, line.type);
+    bias.stride = side == ROLE_A ? line.row_stride : line.col_stride;
+    bias.batch_stride = line.batch_stride;
+    return bias;
+}
+
 gms_problem problem_on(const spec *spec, const region regions[ALL_ROLES], char *const pointers[ALL_ROLES])
 {
     gms_matrix matrices[ALL_ROLES] = {0};
@@ -186,6 +194,12 @@ gms_problem problem_on(const spec *spec, const region regions[ALL_ROLES], char *
     problem.batch = spec->batch;
     problem.group_axis = spec->groups;
     problem.bit_op = spec->bit_op;
+    for (role side = ROLE_A; side <= ROLE_B; side++)
+        if (spec->operands[ROLE_A_BIAS + side].type)
+            problem.bias = bias_of(matrices[ROLE_A_BIAS + side], side);
+    problem.activation = spec->activation;
+    problem.gate = gate_layout(spec);
+    problem.d_scale = gms_real(spec->scales_d ? 0.5 : 1);
     problem.math = spec->math;
     problem.invariant = spec->invariant;
     problem.max_sms = spec->max_sms;

@@ -20,6 +20,9 @@ int64_t region_span(const region *region);
 int64_t pointer_count(const region *region);
 void list_pointers(const region *region, uint64_t address, uint64_t *pointers);
 
+/* A column as the bias of A's side, or a row as that of B's. */
+gms_bias bias_of(gms_matrix line, role side);
+
 /* The problem on these regions, with no workspace or group ends yet. An operand whose entry in `pointers` is
  * set is found through that array. */
 gms_problem problem_on(const spec *spec, const region regions[ALL_ROLES], char *const pointers[ALL_ROLES]);

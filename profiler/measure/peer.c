@@ -46,6 +46,7 @@ typedef struct blas_problem {
     int m, n, k, batch;
     cublasComputeType_t compute;
     cudaDataType scalar_type;
+    cublasLtEpilogue_t epilogue;
     double alpha[2], beta[2]; /* hold values of `scalar_type` */
 } blas_problem;
 
@@ -185,6 +186,23 @@ static void translate_arithmetic(const spec *spec, blas_problem *to)
     must(gms_from_doubles(to->beta, scalar, spec->beta, 1));
 }
 
+/* Its bias runs down the columns of its own, column-major D. */
+static const char *translate_epilogue(const trial *trial, blas_problem *to)
+{
+    const spec *spec = &trial->spec;
+    const bool swapped = trial->regions[ROLE_D].row_major;
+    if (spec->gate || spec->scales_d || spec->activation == GMS_GELU || spec->activation == GMS_SILU)
+        return "it fuses only a bias, relu and gelu-tanh";
+    if (spec->operands[swapped ? ROLE_A_BIAS : ROLE_B_BIAS].type)
+        return "its bias runs only along D's contiguous lines";
+    const int bias = spec->operands[ROLE_A_BIAS + swapped].type ? CUBLASLT_EPILOGUE_BIAS : 0;
+    const int activation = spec->activation == GMS_RELU ? CUBLASLT_EPILOGUE_RELU
+                           : spec->activation           ? CUBLASLT_EPILOGUE_GELU
+                                                        : 0;
+    to->epilogue = bias | activation ? bias | activation : CUBLASLT_EPILOGUE_DEFAULT;
+    return NULL;
+}
+
 static const char *translate(const trial *trial, blas_problem *to)
 {
     const operand_spec *operands = trial->spec.operands;
@@ -204,7 +222,7 @@ static const char *translate(const trial *trial, blas_problem *to)
     to->k = (int)trial->spec.k;
     to->batch = (int)trial->spec.batch;
     translate_arithmetic(&trial->spec, to);
-    return NULL;
+    return translate_epilogue(trial, to);
 }
 
 static void find_addresses(const trial *trial, int set, void *addresses[ROLES])
@@ -239,11 +257,23 @@ static cublasStatus_t call_default(const peer *peer, bool pointer_arrays, void *
                                             d->stride, p->batch, p->compute, CUBLAS_GEMM_DEFAULT);
 }
 
+static void set_peer_bias(const peer *peer, const trial *trial, int set)
+{
+    const gms_bias bias = trial_problem(trial, set).bias;
+    cudaDataType type = CUDA_R_32F;
+    if (!blas_type_of(bias.type, &type))
+        return;
+    SET(peer, MatmulDesc, peer->description, CUBLASLT_MATMUL_DESC_BIAS_POINTER, bias.data);
+    SET(peer, MatmulDesc, peer->description, CUBLASLT_MATMUL_DESC_BIAS_DATA_TYPE, type);
+    SET(peer, MatmulDesc, peer->description, CUBLASLT_MATMUL_DESC_BIAS_BATCH_STRIDE, bias.batch_stride);
+}
+
 static gms_status call_peer(const contender *contender, const trial *trial, int set)
 {
     const peer *peer = trial->rig->peer;
     void *at[ROLES];
     find_addresses(trial, set, at);
+    set_peer_bias(peer, trial, set);
     const cublasStatus_t status =
         contender->algorithm == DEFAULT_CALL
             ? call_default(peer, trial->regions[ROLE_D].reversed, at)
@@ -268,6 +298,8 @@ static void describe_to_lt(peer *peer, const trial *trial, bool planar)
     SET(peer, MatmulDesc, peer->description, CUBLASLT_MATMUL_DESC_TRANSA, p->operands[ROLE_A].operation);
     SET(peer, MatmulDesc, peer->description, CUBLASLT_MATMUL_DESC_TRANSB, p->operands[ROLE_B].operation);
     SET(peer, MatmulDesc, peer->description, CUBLASLT_MATMUL_DESC_FAST_ACCUM, unpromoted);
+    SET(peer, MatmulDesc, peer->description, CUBLASLT_MATMUL_DESC_EPILOGUE, p->epilogue);
+    set_peer_bias(peer, trial, 0);
     for (role role = 0; role < ROLES; role++) {
         const blas_operand *operand = &p->operands[role];
         const region *region = &trial->regions[operand->role];
@@ -336,7 +368,8 @@ peer_calls list_peer_calls(const trial *trial)
     forget_trial(peer);
     peer->problem = problem;
     describe_to_lt(peer, trial, calls.planar);
-    const bool has_default = !calls.planar && !trial->spec.operands[ROLE_C].type;
+    const bool has_default =
+        problem.epilogue == CUBLASLT_EPILOGUE_DEFAULT && !calls.planar && !trial->spec.operands[ROLE_C].type;
     const int heuristics = trial->regions[ROLE_D].reversed ? 0 : find_heuristics(peer, trial);
     for (int algorithm = has_default ? DEFAULT_CALL : 0; algorithm < heuristics; algorithm++)
         calls.at[calls.count++] = (contender){.call = call_peer, .algorithm = algorithm};

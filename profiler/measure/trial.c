@@ -54,6 +54,8 @@ static double size_of_scales(const trial *trial, role role)
 static content content_of(const trial *trial, role role)
 {
     const bool is_c = role == (has_operand(trial, ROLE_C) ? ROLE_C : ROLE_D);
+    if (role >= ROLE_A_BIAS)
+        return trial->spec.data;
     if (role >= ROLE_A_ZERO_POINTS)
         return CONTENT_INTEGERS;
     if (role >= ROLE_A_SCALES)

@@ -88,7 +88,8 @@ static gms_status encode_tensor(gms_device *device, const gms_tensor *tensor, gm
                                    [64 / 32] = CUDA_SWIZZLE_64,
                                    [128 / 32] = CUDA_SWIZZLE_128};
     const int type = tensor->as_tf32 ? CUDA_TENSOR_TF32 : types[tensor->element_bytes];
-    const uint32_t box[3] = {tensor->box[0], tensor->box[1], 1}, every_element[3] = {1, 1, 1};
+    const uint32_t box[3] = {tensor->box[0], tensor->box[1], tensor->box[2] ? tensor->box[2] : 1};
+    const uint32_t every_element[3] = {1, 1, 1};
     return GMS_CALL(cuda_of(device), cuTensorMapEncodeTiled, map, type, 3, (void *)(uintptr_t)tensor->address,
                     tensor->extent, tensor->byte_stride, box, every_element, CUDA_INTERLEAVE_NONE,
                     swizzles[tensor->swizzle_bytes / 32], CUDA_L2_PROMOTION_128, CUDA_FILL_ZEROS);

@@ -21,7 +21,7 @@ typedef struct gms_tensor {
     uint32_t element_bytes;
     uint64_t extent[3];      /* in elements */
     uint64_t byte_stride[2]; /* of dimensions 1 and 2 */
-    uint32_t box[2];         /* in elements; one deep in dimension 2 */
+    uint32_t box[3];         /* in elements; the last may be 0 for 1 */
     uint32_t swizzle_bytes;  /* 0, 32, 64 or 128 */
     bool as_tf32;            /* loads round f32 elements to the nearest tf32 */
 } gms_tensor;

@@ -1,4 +1,5 @@
 #include "fused.h"
+#include "tma.h"
 #include "view.h"
 
 #include <inttypes.h>
@@ -49,6 +50,14 @@ gms_status gms_check_result_shape(const gms_problem *problem, gms_task *task)
     fused->second_half = problem->gate == GMS_GATE_HALVES && half > 1 ? half : 0;
     task->features |= GMS_FEATURE_GATE;
     return GMS_OK;
+}
+
+bool gms_tma_interleaves(const gms_task *task, int64_t m, int64_t n, int64_t batch)
+{
+    const gms_gemm_args *gemm = &task->gemm;
+    const bool in_a = gemm->out.fused.gate == GMS_SIDE_M;
+    return gms_tma_reads_halves(in_a ? &gemm->a : &gemm->b, in_a ? m : n, gemm->k, batch,
+                                gemm->out.fused.second_half);
 }
 
 /* ---- The bias ---- */
@@ -110,10 +119,10 @@ static gms_status check_halves(const gms_problem *problem, const gms_task *task)
 {
     const gms_fused_args *fused = &task->gemm.out.fused;
     const bool pairs_rows = fused->gate == GMS_SIDE_M;
-    if ((pairs_rows ? problem->a : problem->b).packing)
+    if (problem->a.packing || problem->b.packing)
         return gms_fail(GMS_ERROR_UNSUPPORTED,
                         "gate is GMS_GATE_HALVES, and %s is packed weights; their gates must be interleaved",
-                        pairs_rows ? "a" : "b");
+                        problem->a.packing ? "a" : "b");
     if (fused->second_half > LONGEST_SCALED_HALF && (pairs_rows ? task->a_scales : task->b_scales).row_stride)
         return gms_fail(GMS_ERROR_UNSUPPORTED,
                         "gate is GMS_GATE_HALVES, with halves of %" PRId64

@@ -14,6 +14,9 @@ gms_status gms_place_fused(const gms_problem *problem, gms_task *task);
 /* The bias as a column, with a row for each row or column of the product. */
 gms_matrix gms_matrix_of_bias(const gms_problem *problem);
 
+/* Whether TMA can read the halves of a panel of this size where they lie. */
+bool gms_tma_interleaves(const gms_task *task, int64_t m, int64_t n, int64_t batch);
+
 /* For D^T = B^T A^T. */
 void gms_transpose_fused(gms_fused_args *fused);
 

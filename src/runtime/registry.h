@@ -18,6 +18,7 @@ typedef struct gms_kernel {
     bool portable;              /* it also runs on later GPUs than its target */
     bool sized_at_launch;       /* it makes do with less shared memory than `info` gives */
     bool grouped;               /* it runs only grouped products */
+    bool plain_only;            /* it has no registers for a fused epilogue */
     bool listed;                /* it runs a list of products; one alone only if it is pinned */
     const unsigned char *image; /* the compressed code object */
     /* The rest is set when its table is registered. */

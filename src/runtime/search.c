@@ -27,6 +27,8 @@ static const char *refuse_kernel(const gms_search *search, const gms_kernel *ker
     if (search->task->features & ~kernel->loop->features)
         return "its loop lacks the problem's scales, output type, bit operation, quantised weights, "
                "epilogue or groups";
+    if (kernel->plain_only && search->task->features & GMS_FEATURE_FUSED)
+        return "it has no registers for a fused epilogue";
     if (kernel->loop->has_grouped_kernels && kernel->grouped != (search->task->groups.axis != GMS_NO_AXIS))
         return kernel->grouped ? "it runs only grouped products" : "it does not run grouped products";
     if (kernel->math != GMS_MATH_DEFAULT && kernel->math != search->task->math)
@@ -132,6 +134,9 @@ static const char *refuse_options(const gms_search *search, const gms_approach *
         return "STRICT math does not split k";
     if (approach->panels > 1 && (options.split == GMS_SPLIT_WORKSPACE || options.split == GMS_SPLIT_STREAM))
         return "the workspace is too small to split k through it";
+    const gms_fused_args *fused = &approach->first.task.gemm.out.fused;
+    if (fused->operand_apart && approach->first.packs[fused->gate == GMS_SIDE_N])
+        return "an operand in halves cannot be packed";
     return approach->refusal;
 }
 

@@ -68,6 +68,27 @@ gms_tensor gms_tensor_of(const gms_view *matrix, int64_t rows, int64_t cols, int
         .byte_stride = {line_bytes, batched ? (uint64_t)view->batch_stride * bytes : line_bytes}};
 }
 
+bool gms_tma_reads_halves(const gms_view *matrix, int64_t rows, int64_t cols, int64_t batch,
+                          int64_t second_half)
+{
+    const int64_t apart = second_half * matrix->row_stride;
+    return gms_tma_order_of(matrix, rows, cols, 2 * batch, false) == GMS_TMA_ALONG_COLUMNS &&
+           apart * matrix->bits / 8 < STRIDE_LIMIT &&
+           (batch == 1 || matrix->batch_stride == 0 || matrix->batch_stride == 2 * apart);
+}
+
+gms_tensor gms_halves_of(gms_tensor matrix, int64_t second_half)
+{
+    gms_tensor halves = matrix;
+    halves.extent[1] = 2 * matrix.extent[2];
+    halves.extent[2] = matrix.extent[1] / 2;
+    halves.byte_stride[0] = (uint64_t)second_half * matrix.byte_stride[0];
+    halves.byte_stride[1] = matrix.byte_stride[0];
+    halves.box[1] = 2;
+    halves.box[2] = matrix.box[1] / 2;
+    return halves;
+}
+
 gms_tensor gms_window_of(gms_tensor matrix, uint32_t height)
 {
     matrix.byte_stride[1] = matrix.byte_stride[0];

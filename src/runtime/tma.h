@@ -20,3 +20,11 @@ gms_tensor gms_window_of(gms_tensor matrix, uint32_t height);
 /* The tensor of a view that TMA can address in that order. The caller sets the box and the swizzle. */
 gms_tensor gms_tensor_of(const gms_view *matrix, int64_t rows, int64_t cols, int64_t batch,
                          gms_tma_order order);
+
+/* Whether TMA can interleave the rows of a matrix that lies in two halves, `second_half` rows apart. */
+bool gms_tma_reads_halves(const gms_view *matrix, int64_t rows, int64_t cols, int64_t batch,
+                          int64_t second_half);
+
+/* The tensor that does so, with a box like `matrix`'s. Half h of matrix b has 2b + h as its second
+ * coordinate. */
+gms_tensor gms_halves_of(gms_tensor matrix, int64_t second_half);

@@ -17,6 +17,11 @@ static const char *const maths[] = {"default", "strict", "fast", "tf32", NULL};
 static const char *const invariants[] = {"none", "rows", "columns", NULL};
 static const char *const answers[] = {"no", "yes", NULL};
 static const char *const axes[] = {"none", "m", "n", "k", NULL};
+static const char *const biases[] = {"none",        "rows:f16",     "rows:bf16",   "rows:f32",    "rows:f64",
+                                     "columns:f16", "columns:bf16", "columns:f32", "columns:f64", NULL};
+static const char *const activations[] = {"none", "relu", "gelu", "gelu-tanh", "silu", NULL};
+static const char *const gates[] = {"none", "rows", "columns", "interleaved-rows", "interleaved-columns",
+                                    NULL};
 static const char *const bit_ops[] = {"and", "xor", "signs", NULL};
 
 /* ---- The key ---- */
@@ -78,6 +83,7 @@ static int64_t matrices_of(const gms_task *task, gms_axis lacking)
 gms_tuning_key gms_tuning_key_of(const gms_task *task, int sm_count)
 {
     const gms_gemm_args *gemm = &task->gemm;
+    const gms_fused_args *fused = &gemm->out.fused;
     return (gms_tuning_key){
         .m = gemm->m,
         .n = gemm->n,
@@ -96,6 +102,10 @@ gms_tuning_key gms_tuning_key_of(const gms_task *task, int sm_count)
         .invariant = (int32_t)task->invariant,
         .packed_weights = gemm->a.packing || gemm->b.packing,
         .bit_op = (int32_t)task->bit_op,
+        .bias = fused->bias.type + (fused->bias.side == GMS_SIDE_N ? GMS_F64 : 0),
+        .activation = fused->activation,
+        .gate = fused->gate + (fused->gate && !fused->second_half ? GMS_SIDE_N : 0),
+        .scales_d = fused->scales_d,
     };
 }
 
@@ -151,6 +161,10 @@ static const field fields[] = {
     {"scales-b", SCALES, false, AT(key.b_scales), NULL},
     {"pack", CHOICE, false, AT(key.packed_weights), answers},
     {"bit-op", CHOICE, false, AT(key.bit_op), bit_ops},
+    {"bias", CHOICE, false, AT(key.bias), biases},
+    {"activation", CHOICE, false, AT(key.activation), activations},
+    {"gate", CHOICE, false, AT(key.gate), gates},
+    {"scale-d", CHOICE, false, AT(key.scales_d), answers},
     {"max-sms", COUNT, false, AT(key.max_sms), NULL},
     {"variant", WORD, true, AT(variant), NULL},
     {"us", TIME, false, 0, 0, NULL}, /* for the reader alone */

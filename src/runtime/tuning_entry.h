@@ -30,6 +30,7 @@ typedef struct gms_tuning_key {
     gms_scales_key a_scales, b_scales;
     int32_t math, invariant;
     int32_t packed_weights, bit_op;
+    int32_t bias, activation, gate, scales_d;
 } gms_tuning_key;
 
 enum { GMS_GPU_NAME_BYTES = sizeof(((gms_device_info *)0)->name) };

@@ -27,6 +27,7 @@ typedef struct gms_wgmma_operand {
     uint32_t prefetch_mask;
     bool second_form; /* from 16 bits up, contiguous along m or n, not k; with fewer, unsigned or e5m2 */
     bool batched;     /* false if the whole batch shares one matrix */
+    bool in_halves;   /* its map has the dimensions k, half and row, so that a box interleaves the halves */
 } gms_wgmma_operand;
 
 /* A binary result is `and_weight` times its sum of ANDs, plus a word for its row and one for its column. */
@@ -49,7 +50,7 @@ typedef struct gms_wgmma_args {
     gms_tensor_map a_maps[2], b_maps[2];
     /* Only if results leave by TMA. The tail map has a narrower box, for a tile that ends inside a chunk. */
     gms_tensor_map c_map, d_map, d_tail_map;
-    gms_schedule_args schedule; /* its `slots_along_n` is also the order of D */
+    gms_schedule_args schedule; /* its `slots_along_n` is also the order of staged results */
     gms_wgmma_operand a, b;
     gms_divisor k_parts;       /* blocks of a cluster that share each tile's k */
     uint32_t prefetch_blocks;  /* k blocks to ask L2 for while the previous kernel ends */
@@ -60,7 +61,10 @@ typedef struct gms_wgmma_args {
     uint32_t held_period;      /* k blocks from one held chunk of results to the next */
     uint32_t first_block;      /* in a list, the one that is this product's worker 0 */
     bool c_batched;
-    uint8_t maps_in_use; /* a bit for each, in their order above */
+    bool d_along_n;       /* gated results are staged in this order, whatever the slots' */
+    bool fuses_by_chunks; /* there is more to fuse than a bias, or than that and d_scale without C */
+    uint32_t bias_bytes;  /* to ask L2 for at the start */
+    uint8_t maps_in_use;  /* a bit for each, in their order above */
     uint64_t d_policy;
     int64_t m, n;
     gms_epilogue_args out;

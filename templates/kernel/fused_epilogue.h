@@ -13,10 +13,17 @@
 #include "kernel/scaled_epilogue.h"
 #endif
 
+/* A kernel with no registers to spare defines this as 0. */
+#ifndef FUSED_EPILOGUE
+#define FUSED_EPILOGUE 1
+#endif
+
 /* Exact s32 results have nothing fused. */
+enum { CAN_FUSE = FUSED_EPILOGUE && (NUMBER_TYPE != GMS_S32 || SCALED_EPILOGUE) };
+
 DEVICE bool is_fused(const gms_epilogue_args *out)
 {
-    return (NUMBER_TYPE != GMS_S32 || SCALED_EPILOGUE) && out->fused.any;
+    return CAN_FUSE && out->fused.any;
 }
 
 /* Whether alpha sum + beta C falls short of the formula. */

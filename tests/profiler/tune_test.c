@@ -89,6 +89,8 @@ static const char *const every_feature[] = {
     "--type=f16 --beta=1 --C=D,f32:row,f16:column --offset-c=2",
     "--type=f16 --batch=3 --batch-a=shared,pointers --batch-d=strided,pointers --stride-b=257",
     "--type=f16 --batch=3 --m=1,16 --n=1 --k=3,8",
+    "--type=bf16 --bias=rows:f32,columns:bf16 --activation=none,gelu-tanh --scale-d=no,yes",
+    "--type=f16 --activation=silu --gate=rows,columns,interleaved-rows,interleaved-columns",
     "--type=f32 --math=strict,fast,tf32",
     "--type=bf16 --invariant=rows,columns --max-sms=0,5",
     "--type=cf32 --transa=C --offset=0,1",

@@ -134,6 +134,7 @@ static gms_status launch(gms_context *gms, const gms_job *job, uint64_t workspac
 
 const gms_loop gms_small_loop = {
     .name = "small",
+    .features = GMS_FEATURE_FUSED,
     .refuse = refuse,
     .list_options = list_options,
     .predict = gms_small_predict,

@@ -131,7 +131,8 @@ const gms_loop gms_weights_loop = {
     .packs_operands = true,
     .has_grouped_kernels = true,
     .invariance = GMS_INVARIANT_IN_CLUSTERS,
-    .features = GMS_FEATURE_WEIGHTS | GMS_FEATURE_GROUPS | GMS_FEATURE_PACKED_WEIGHTS,
+    .features = GMS_FEATURE_WEIGHTS | GMS_FEATURE_GROUPS | GMS_FEATURE_PACKED_WEIGHTS | GMS_FEATURE_FUSED |
+                GMS_FEATURE_GATE,
     .refuse = refuse,
     .list_options = list_options,
     .predict = predict,

@@ -1,6 +1,7 @@
 /* The host's half of the wgmma loop: when it applies, and its launch. */
 #include "loops/wgmma.h"
 #include "bit_terms.h"
+#include "fused.h"
 #include "groups.h"
 #include "loops/wgmma_list.h"
 #include "pack.h"
@@ -54,25 +55,43 @@ static gms_tma_order result_order(const gms_gemm_args *gemm)
     return gms_runs_along_n(gemm) ? GMS_TMA_ALONG_COLUMNS : GMS_TMA_ALONG_ROWS;
 }
 
+bool gms_wgmma_fuses_by_chunks(const gms_task *task)
+{
+    const gms_fused_args *fused = &task->gemm.out.fused;
+    return fused->activation || fused->gate || (fused->scales_d && task->may_read_c);
+}
+
+/* Whether a staged chunk can hold what a tile's results need: whole vectors, and their C. */
+static bool suits_chunks(const gms_job *job)
+{
+    const gms_epilogue_args *out = &job->task->gemm.out;
+    const int64_t tile_n = job->kernel->info.tile[1], columns = gms_halved(&out->fused, GMS_SIDE_N, tile_n);
+    if (tile_n < 16 || out->d.bits < 8 || gms_wgmma_k_parts(job) > 1 ||
+        columns % (out->d.bits == 8 ? GMS_WGMMA_SUM_COLUMNS : 8) != 0)
+        return false;
+    if (!job->task->may_read_c)
+        return true;
+    return gms_wgmma_fuses_by_chunks(job->task) ? out->d.bits == 16 && !out->fused.gate : out->d.bits > 8;
+}
+
 gms_wgmma_way_out gms_wgmma_way_out_of(const gms_job *job)
 {
     const gms_gemm_args *gemm = &job->task->gemm;
     const gms_view *c = &gemm->out.c, *d = &gemm->out.d;
-    const int32_t tile_n = job->kernel->info.tile[1];
+    const int64_t rows = gms_d_rows(gemm), cols = gms_d_cols(gemm);
     const bool reads_c = job->task->may_read_c;
     const gms_tma_order order = result_order(gemm);
-    if (tile_n < 16 || d->bits < 8 || job->task->accumulator == GMS_CF32 ||
-        (d->bits == 8 && (reads_c || tile_n % GMS_WGMMA_SUM_COLUMNS != 0)) || gms_wgmma_k_parts(job) > 1)
+    if (!suits_chunks(job) || job->task->accumulator == GMS_CF32)
         return GMS_WGMMA_GENERAL;
     /* TMA can stop at a group's end only between the lines of a matrix. */
     if (job->task->groups.axis == (gms_runs_along_n(gemm) ? GMS_AXIS_N : GMS_AXIS_M))
         return GMS_WGMMA_GENERAL;
-    if (gms_tma_order_of(d, gemm->m, gemm->n, gemm->batch, true) == order &&
-        (!reads_c ||
-         (c->type == d->type && gms_tma_order_of(c, gemm->m, gemm->n, gemm->batch, false) == order)))
+    if (gms_tma_order_of(d, rows, cols, gemm->batch, true) == order &&
+        (!reads_c || (c->type == d->type && gms_tma_order_of(c, rows, cols, gemm->batch, false) == order)))
         return GMS_WGMMA_BY_TMA;
-    return !job->kernel->grouped && tile_n >= GMS_WGMMA_NARROWEST_ROW && !reads_c && d->bits == 16 &&
-                   d->col_stride == 1 && gms_runs_along_n(gemm)
+    return !job->kernel->grouped && job->kernel->info.tile[1] >= GMS_WGMMA_NARROWEST_ROW && !reads_c &&
+                   d->bits == 16 && d->col_stride == 1 && gms_runs_along_n(gemm) &&
+                   !gms_wgmma_fuses_by_chunks(job->task)
                ? GMS_WGMMA_BY_ROWS
                : GMS_WGMMA_GENERAL;
 }
@@ -95,6 +114,10 @@ static const char *refuse_block_scales(const gms_job *job)
         (job->task->groups.axis == GMS_AXIS_N || b->block_rows.value % tile_n != 0 ||
          b->first_row % tile_n != 0))
         return "a tile this wide must lie within one block of scales along n";
+    const gms_fused_args *fused = &job->task->gemm.out.fused;
+    if (tile_n > GMS_WGMMA_WIDEST_COLUMN_SCALED && b->row_stride != 0 && fused->second_half &&
+        fused->gate == GMS_SIDE_N)
+        return "a tile this wide cannot take the scales of both halves";
     return NULL;
 }
 
@@ -140,6 +163,8 @@ const char *gms_wgmma_refuse(const gms_job *job)
         return "a size is beyond TMA's 32-bit coordinates";
     if (b_order == GMS_TMA_ALONG_ROWS && job->kernel->info.tile[1] % 16 != 0)
         return "a tile whose n is no multiple of 16 needs that operand contiguous along k";
+    if (gemm->out.fused.operand_apart && !gms_tma_interleaves(job->task, gemm->m, gemm->n, gemm->batch))
+        return "TMA interleaves only halves that are aligned and contiguous along k";
     if (job->task->groups.axis && !(is_cut_between_lines(job->task, &gemm->a, gemm->m, GMS_AXIS_M) &&
                                     is_cut_between_lines(job->task, &gemm->b, gemm->n, GMS_AXIS_N)))
         return "an operand is contiguous along the groups' axis";
@@ -161,6 +186,14 @@ gms_needs gms_wgmma_needs(const gms_job *job)
     const gms_needs split = split_needs(job);
     const int64_t term_bytes = gms_bit_term_bytes(job->task);
     return (gms_needs){term_bytes + split.workspace_bytes, split.launches + (term_bytes > 0)};
+}
+
+static gms_status encode_operand(gms_device *device, gms_tensor tensor, int64_t second_half,
+                                 gms_tensor_map *map)
+{
+    if (second_half)
+        tensor = gms_halves_of(tensor, second_half);
+    return device->driver->encode_tensor(device, &tensor, map);
 }
 
 /* `sharers` blocks each load a slice of the operand's tile. */
@@ -186,22 +219,26 @@ static gms_status describe_operand(gms_device *device, const gms_job *job, gms_a
     tensor.box[1] = (by_rows ? tile_k : (uint32_t)tile_rows) / (uint32_t)sharers;
     tensor.as_tf32 = job->kernel->math == GMS_MATH_TF32;
     tensor.swizzle_bytes = tensor.box[0] * tensor.element_bytes;
-    GMS_TRY(device->driver->encode_tensor(device, &tensor, &maps[0]));
+    operand->in_halves =
+        gms_lies_in_halves(&gemm->out.fused, of_rows == GMS_AXIS_M ? GMS_SIDE_M : GMS_SIDE_N);
+    const int64_t second_half = operand->in_halves ? gemm->out.fused.second_half : 0;
+    GMS_TRY(encode_operand(device, tensor, second_half, &maps[0]));
     maps[1] = maps[0];
     uint32_t *box_rows = &tensor.box[by_rows ? 0 : 1];
     *box_rows = (uint32_t)(task->groups.axis == of_rows ? gms_min(GMS_WGMMA_GROUP_GRAIN, tile_rows)
                                                         : gms_round_up(rows % *box_rows, by_rows ? 8 : 1));
-    return *box_rows ? device->driver->encode_tensor(device, &tensor, &maps[1]) : GMS_OK;
+    return *box_rows ? encode_operand(device, tensor, second_half, &maps[1]) : GMS_OK;
 }
 
-/* A box of C or D is `columns` of a chunk: 64 rows, or along m as many as fill a line. */
+/* A box of C or D is `columns` of a chunk: all its rows, or along m as many as fill a line. */
 static gms_tensor result_tensor(const gms_gemm_args *gemm, const gms_view *view, uint32_t columns)
 {
-    gms_tensor tensor = gms_tensor_of(view, gemm->m, gemm->n, gemm->batch, result_order(gemm));
+    gms_tensor tensor =
+        gms_tensor_of(view, gms_d_rows(gemm), gms_d_cols(gemm), gemm->batch, result_order(gemm));
+    const uint32_t rows = (uint32_t)gms_halved(&gemm->out.fused, GMS_SIDE_M, GMS_WGMMA_SLAB);
     const bool along_n = gms_runs_along_n(gemm);
-    tensor.box[0] =
-        along_n ? columns : (uint32_t)gms_min(GMS_WGMMA_SLAB, GMS_WGMMA_LINE_BYTES / tensor.element_bytes);
-    tensor.box[1] = along_n ? GMS_WGMMA_SLAB : columns;
+    tensor.box[0] = along_n ? columns : (uint32_t)gms_min(rows, GMS_WGMMA_LINE_BYTES / tensor.element_bytes);
+    tensor.box[1] = along_n ? rows : columns;
     tensor.swizzle_bytes = view->bits == 8 ? 0 : GMS_WGMMA_LINE_BYTES;
     return tensor;
 }
@@ -228,7 +265,8 @@ static gms_status describe_results(gms_device *device, const gms_job *job, gms_w
 {
     const gms_gemm_args *gemm = &job->task->gemm;
     const uint32_t columns = gemm->out.d.bits == 16 ? GMS_WGMMA_LINE_BYTES / 2 : GMS_WGMMA_SUM_COLUMNS;
-    const uint32_t tail = (uint32_t)job->kernel->info.tile[1] % columns;
+    const uint32_t tail =
+        (uint32_t)gms_halved(&gemm->out.fused, GMS_SIDE_N, job->kernel->info.tile[1]) % columns;
     GMS_TRY(describe_d(device, job->task, columns, &args->d_map, &args->d_boxes[0]));
     args->c_map = args->d_tail_map = args->d_map;
     args->c_batched = gemm->out.c.batch_stride != 0;
@@ -280,6 +318,16 @@ static void plan_release(const gms_job *job, const gms_deal *deal, gms_wgmma_arg
         args->release_blocks = (uint32_t)(blocks <= SHORT_RUN ? blocks : LAST_BLOCKS);
 }
 
+/* The first matrix's, if it is compact enough to stay in L2. */
+static uint32_t bias_prefetch_bytes(const gms_gemm_args *gemm)
+{
+    enum { MOST = 1 << 20 };
+    const gms_line_bias *bias = &gemm->out.fused.bias;
+    const int64_t bytes =
+        gms_bias_offset(bias, 0, (bias->side == GMS_SIDE_M ? gemm->m : gemm->n) - 1) + (bias->address != 0);
+    return bytes <= MOST ? (uint32_t)bytes : 0;
+}
+
 /* Stores in a burst would hold up TMA's loads, so a tile's held chunks are spread over the next one. */
 static uint32_t held_period(const gms_job *job, const gms_deal *deal)
 {
@@ -297,13 +345,17 @@ gms_status gms_wgmma_fill_args(gms_context *gms, const gms_job *job, uint64_t wo
     const gms_gemm_args *gemm = &job->task->gemm;
     const gms_tiling tiling = gms_wgmma_tiling(job);
     const gms_deal deal = gms_deal_tiles(job, tiling);
-    const bool d_fits_l2 = gemm->m * gemm->n * (gms_groups_share_d(job->task) ? 1 : gemm->batch) <
-                           (int64_t)gms->device->l2_bytes * 8 / gemm->out.d.bits;
+    const bool d_fits_l2 =
+        gms_d_rows(gemm) * gms_d_cols(gemm) * (gms_groups_share_d(job->task) ? 1 : gemm->batch) <
+        (int64_t)gms->device->l2_bytes * 8 / gemm->out.d.bits;
     *args = (gms_wgmma_args){
         .schedule = gms_schedule_of(job, tiling, &deal, workspace + (uint64_t)gms_bit_term_bytes(job->task)),
         .k_parts = gms_divisor_of((uint32_t)gms_wgmma_k_parts(job)),
         .way_out = gms_wgmma_way_out_of(job),
         .held_period = held_period(job, &deal),
+        .d_along_n = gms_runs_along_n(gemm),
+        .fuses_by_chunks = gms_wgmma_fuses_by_chunks(job->task),
+        .bias_bytes = bias_prefetch_bytes(gemm),
         .d_policy = d_fits_l2 ? L2_EVICT_NORMAL : L2_EVICT_FIRST,
         .m = gemm->m,
         .n = gemm->n,
@@ -326,7 +378,8 @@ gms_status gms_wgmma_fill_args(gms_context *gms, const gms_job *job, uint64_t wo
                            gemm->n % tiling.tile_n != 0 || job->task->groups.axis == GMS_AXIS_N,
                            by_tma && job->task->may_read_c,
                            by_tma,
-                           by_tma && info->tile[1] % GMS_WGMMA_SLAB != 0};
+                           by_tma &&
+                               gms_halved(&gemm->out.fused, GMS_SIDE_N, info->tile[1]) % GMS_WGMMA_SLAB != 0};
     for (size_t i = 0; i < sizeof in_use; i++)
         args->maps_in_use |= (uint8_t)(in_use[i] << i);
     return by_tma ? describe_results(gms->device, job, args) : GMS_OK;
@@ -363,7 +416,8 @@ const gms_loop gms_wgmma_loop = {
     .has_grouped_kernels = true,
     .invariance = GMS_INVARIANT_IN_CLUSTERS,
     .features = GMS_FEATURE_LINE_SCALES | GMS_FEATURE_CONVERSION | GMS_FEATURE_BLOCK_SCALES |
-                GMS_FEATURE_GROUPS | GMS_FEATURE_BIT_OP,
+                GMS_FEATURE_GROUPS | GMS_FEATURE_BIT_OP | GMS_FEATURE_FUSED | GMS_FEATURE_GATE |
+                GMS_FEATURE_HALVES,
     .refuse = gms_wgmma_refuse,
     .list_options = gms_wgmma_list_options,
     .estimate = gms_wgmma_estimate,

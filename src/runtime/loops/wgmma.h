@@ -11,6 +11,7 @@ bool gms_wgmma_is_ping_pong(const gms_kernel *kernel);
 bool gms_wgmma_may_split_k(const gms_kernel *kernel);
 /* Whether block scales, if any, stay the same through each k block. */
 bool gms_wgmma_takes_scales(const gms_task *task);
+bool gms_wgmma_fuses_by_chunks(const gms_task *task);
 gms_wgmma_way_out gms_wgmma_way_out_of(const gms_job *job);
 
 /* These also serve the loop for packed weights, whose `args_bytes` start with the wgmma loop's arguments. */

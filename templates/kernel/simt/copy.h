@@ -55,7 +55,7 @@ DEVICE void copy_across(const operand *x, uint32_t shared, tile_shape left, uint
             if (row < left.rows && k < left.cols)
                 copy_async(place + k * LINE_BYTES(x->block.rows) + row * NUMBER_BYTES,
                            address + k * col_stride * NUMBER_BYTES, NUMBER_BYTES, NUMBER_BYTES);
-        address += (uint64_t)height * x->view->row_stride * NUMBER_BYTES;
+        address += (uint64_t)(height >> x->in_halves) * x->view->row_stride * NUMBER_BYTES;
     }
 }
 

@@ -68,19 +68,81 @@ DEVICE bool has_element_type(const gms_view *view)
     return ELEMENT_BYTES == NUMBER_BYTES || view->type != NUMBER_TYPE;
 }
 
+DEVICE void add_c_to_patch(const gms_small_args *args, const factors *f, const buffers *in, const patch *p,
+                           number sums[THREAD_ROWS][THREAD_COLS])
+{
+    const gms_view *view = &args->gemm.out.c;
+    FOR_EACH_IN_PATCH (i, j) {
+        const uint32_t at = patch_address(in->c, &args->c, p, i, j);
+        const number c = has_element_type(view) ? element_from_shared(at) : number_from_shared(at);
+        sums[i][j] = add_c(f, sums[i][j], view->conjugate ? number_conjugate(c) : c);
+    }
+}
+
+#if FUSED_EPILOGUE
+DEVICE real bias_of_line(const gms_epilogue_args *out, int64_t batch, uint32_t line)
+{
+    const gms_line_bias *bias = &out->fused.bias;
+    return bias_from_bits(out, bias->address ? fetch_bias(bias, bias_address(bias, batch, opaque(line)))
+                                             : NO_BIAS);
+}
+
+DEVICE void add_bias_to_patch(const gms_epilogue_args *out, const factors *f, int64_t batch, const patch *p,
+                              number sums[THREAD_ROWS][THREAD_COLS])
+{
+    if (out->fused.bias.side == GMS_SIDE_M) {
+        UNROLL
+        for (int i = 0; i < THREAD_ROWS; i++) {
+            const real bias = bias_of_line(out, batch, p->rows[i]);
+            UNROLL
+            for (int j = 0; j < THREAD_COLS; j++)
+                sums[i][j] = biased(f, sums[i][j], bias);
+        }
+    } else {
+        UNROLL
+        for (int j = 0; j < THREAD_COLS; j++) {
+            const real bias = bias_of_line(out, batch, p->cols[j]);
+            UNROLL
+            for (int i = 0; i < THREAD_ROWS; i++)
+                sums[i][j] = biased(f, sums[i][j], bias);
+        }
+    }
+}
+
+/* The code is long, so the columns take turns at the first place. */
+DEVICE void activate_patch(const gms_epilogue_args *out, number sums[THREAD_ROWS][THREAD_COLS])
+{
+    const real d_scale = load_d_scale(out);
+    ROLLED
+    for (int turn = 0; turn < THREAD_COLS; turn++) {
+        real x[THREAD_ROWS];
+        UNROLL
+        for (int i = 0; i < THREAD_ROWS; i++)
+            x[i] = sums[i][0];
+        activate(out->fused.activation, x, THREAD_ROWS);
+        FOR_EACH_IN_PATCH (i, j)
+            sums[i][j] = j + 1 < THREAD_COLS ? sums[i][(j + 1) % THREAD_COLS] : real_multiply(d_scale, x[i]);
+    }
+}
+#endif
+
 DEVICE void finish_patch(const gms_small_args *args, const factors *f, const buffers *in, const patch *p,
                          number sums[THREAD_ROWS][THREAD_COLS])
 {
     const gms_epilogue_args *out = &args->gemm.out;
-    FOR_EACH_IN_PATCH (i, j)
-        sums[i][j] = scale_sum(f, sums[i][j]);
-    if (f->uses_c) {
-        FOR_EACH_IN_PATCH (i, j) {
-            const uint32_t at = patch_address(in->c, &args->c, p, i, j);
-            const number c = has_element_type(&out->c) ? element_from_shared(at) : number_from_shared(at);
-            sums[i][j] = add_c(f, sums[i][j], out->c.conjugate ? number_conjugate(c) : c);
-        }
-    }
+#if FUSED_EPILOGUE
+    if (is_fused(out))
+        add_bias_to_patch(out, f, in->batch + p->matrix, p, sums);
+    else
+#endif
+        FOR_EACH_IN_PATCH (i, j)
+            sums[i][j] = scale_sum(f, sums[i][j]);
+    if (f->uses_c)
+        add_c_to_patch(args, f, in, p, sums);
+#if FUSED_EPILOGUE
+    if (out->fused.activation || out->fused.scales_d)
+        activate_patch(out, sums);
+#endif
     if (!BUFFERS_D) {
         const uint64_t matrix = matrix_address(&out->d, in->batch + p->matrix);
         FOR_EACH_IN_PATCH (i, j)

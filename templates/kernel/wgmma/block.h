@@ -106,6 +106,11 @@ DEVICE uint32_t written_barrier(uint32_t consumer, uint32_t buffer)
     return staging_barriers(consumer) + WRITTEN_BARRIERS + 8 * buffer;
 }
 
+DEVICE uint32_t at_most(uint32_t line, int64_t lines)
+{
+    return line < (uint32_t)lines ? line : (uint32_t)lines - 1;
+}
+
 DEVICE uint32_t first_row_of(uint32_t consumer)
 {
     return PING_PONG ? 0 : consumer * SLABS * SLAB;

@@ -1,6 +1,7 @@
 /* Sends a consumer's finished sums out by the epilogue that suits them. */
 #pragma once
 
+#include "kernel/wgmma/fused_epilogue.h"
 #include "kernel/wgmma/general_epilogue.h"
 #include "kernel/wgmma/row_epilogue.h"
 #include "kernel/wgmma/tma_epilogue.h"
@@ -16,7 +17,10 @@ DEVICE void store_tile(stager *s, number sums[SLABS][SLAB_SUMS], const work_item
                        const work_cursor *rest, held_results *held)
 {
     const bool couriered = has_courier(s->args, &s->f), plain = couriered && !item->partial;
-    if (plain && writes_halves(s->args)) {
+    const bool by_rows = stores_rows(s->args, &s->f) && !item->partial;
+    const bool by_chunks = is_fused(&s->args->out) && s->args->fuses_by_chunks && plain;
+    const float alpha = CAN_FUSE ? start_fusing(s, sums, item->tile, plain || by_rows) : 1;
+    if (plain && writes_halves(s->args) && !by_chunks) {
         const bool hold = HELD_CHUNKS > 0 && has_whole_tile(s->args, rest, HELD_CHUNKS);
         if (s->f.uses_c) {
             store_halves(s, sums, HALF_CHUNKS, true);
@@ -27,7 +31,7 @@ DEVICE void store_tile(stager *s, number sums[SLABS][SLAB_SUMS], const work_item
                 return;
             }
         }
-    } else if (stores_rows(s->args, &s->f) && !item->partial) {
+    } else if (by_rows) {
         store_rows(s, sums, item->tile);
     } else {
         if (item->partial) { /* whole tiles came first, and may not have left the buffers yet */
@@ -39,13 +43,11 @@ DEVICE void store_tile(stager *s, number sums[SLABS][SLAB_SUMS], const work_item
         for (uint32_t chunk = 0; chunk < SUM_CHUNKS; chunk++) {
             number picked[CHUNK_WORDS];
             pick_sums(sums, chunk, picked);
-#if SCALED_EPILOGUE
-            if (plain && writes_bytes(s->args)) {
-                store_byte_chunk(s, picked);
+            if (by_chunks && activate_chunk(s, picked, item->tile, chunk, alpha))
                 continue;
-            }
-#endif
-            if (plain)
+            if (plain && writes_bytes(s->args))
+                store_byte_chunk(s, picked);
+            else if (plain)
                 store_word_chunk(s, picked);
             else
                 store_sum_chunk(s, picked, item, chunk,

@@ -41,9 +41,6 @@ DEVICE void prefetch_c(const stager *s, tile_position origin)
     warp_sync();
 }
 
-/* For store_elements, beside the sums. */
-enum { SHORT_OF_REGISTERS = CONSUMERS > 2 && SLAB_SUMS > 64 };
-
 /* For the plain formula. Each warp stores 16 lines, with its lanes along them. */
 DEVICE void store_elements(const stager *s, uint32_t buffer, tile_position at, extent inside)
 {
@@ -225,7 +222,7 @@ DEVICE void store_sum_chunk(stager *s, const number sums[CHUNK_WORDS], const wor
     staging_sync(s);
     if (item->partial)
         store_to_slot(s, buffer, at, inside, item->slot);
-    else if (splits_k(s->args) || SHORT_OF_REGISTERS || needs_whole_formula(&s->args->out))
+    else if (splits_k(s->args) || needs_whole_formula(&s->args->out))
         store_by_runs(s, buffer, at, inside, more);
     else
         store_elements(s, buffer, at, inside);

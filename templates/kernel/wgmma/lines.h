@@ -10,11 +10,6 @@ typedef struct line_words {
     uint32_t row, cols[LANE_COLUMNS];
 } line_words;
 
-DEVICE uint32_t at_most(uint32_t line, int64_t lines)
-{
-    return line < (uint32_t)lines ? line : (uint32_t)lines - 1;
-}
-
 /* Past D's edges, a lane takes the last row or column. */
 DEVICE uint32_t row_of_lane(const stager *s, tile_position origin)
 {

@@ -38,16 +38,20 @@ DEVICE void load_next_scales(const stager *s, scaler *scales, uint32_t k_block)
 DEVICE scaler start_scaling(const stager *s, const work_item *item)
 {
     const gms_block_scales *a = &s->args->a_scales, *b = &s->args->b_scales;
+    const gms_fused_args *fused = &s->args->out.fused;
     const tile_position tile = item->tile;
     scaler scales = {0};
     scales.next.row = scales.next.cols[0] = f32_bits(1.0F);
     if (!has_block_scales(s))
         return scales;
-    scales.a = a->address + gms_scale_offset(a, tile.batch, row_of_lane(s, tile), 0);
+    scales.a =
+        a->address + gms_scale_offset(a, tile.batch,
+                                      (uint32_t)gms_source_line(fused, GMS_SIDE_M, row_of_lane(s, tile)), 0);
     UNROLL
     for (int i = 0; i < SCALE_WORDS; i++) {
         const uint32_t col = SCALES_COLUMNS ? col_of_lane(s, tile, i) : at_most(tile.n, s->args->n);
-        scales.b[i] = b->address + gms_scale_offset(b, tile.batch, col, 0);
+        scales.b[i] = b->address +
+                      gms_scale_offset(b, tile.batch, (uint32_t)gms_source_line(fused, GMS_SIDE_N, col), 0);
     }
     load_next_scales(s, &scales, item->k_begin);
     return scales;

@@ -21,6 +21,13 @@ DEVICE bool writes_halves(const gms_wgmma_args *args)
     return writes_reals(args) && args->out.d.type != GMS_F32 && !writes_bytes(args);
 }
 
+/* The columns of the product that fill a buffer. */
+DEVICE uint32_t chunk_span(const gms_wgmma_args *args)
+{
+    return (writes_halves(args) ? (uint32_t)HALF_COLUMNS : (uint32_t)SUM_COLUMNS)
+           << (args->out.fused.gate == GMS_SIDE_N);
+}
+
 /* ---- The courier. Its chunks are numbered in `turn`, which picks the buffer and the phase. ---- */
 
 typedef struct courier {
@@ -52,10 +59,13 @@ DEVICE void copy_box(const gms_wgmma_args *args, uint32_t buffer, int x, int y, 
 DEVICE void move_chunk(const courier *c, tile_position origin, uint32_t chunk, uint32_t turn, errand errand)
 {
     const gms_wgmma_args *args = c->args;
-    const bool halves = writes_halves(args), along_n = args->schedule.slots_along_n;
-    const tile_position at =
-        halves ? chunk_origin(origin, chunk, HALF_COLUMNS) : chunk_origin(origin, chunk, SUM_COLUMNS);
+    const bool along_n = args->d_along_n;
+    tile_position at = c->columns == SUM_COLUMNS    ? chunk_origin(origin, chunk, SUM_COLUMNS)
+                       : c->columns == HALF_COLUMNS ? chunk_origin(origin, chunk, HALF_COLUMNS)
+                                                    : chunk_origin(origin, chunk, 2 * HALF_COLUMNS);
     const bool is_tail = at.n + c->columns > origin.n + TILE_N;
+    at.m >>= args->out.fused.gate == GMS_SIDE_M;
+    at.n >>= args->out.fused.gate == GMS_SIDE_N;
     int y = (int)(along_n ? at.m : at.n), z = errand == STORE_D || args->c_batched ? (int)at.batch : 0;
     if (errand == STORE_D && is_grouped(args, along_n ? GMS_AXIS_M : GMS_AXIS_N)) {
         const int lines = lines_in_window(y, (int)at.end);
@@ -121,8 +131,18 @@ DEVICE void end_deliveries(uint32_t consumer, uint32_t turn)
     } while (++turn % TURNS_TO_START_OVER != 0);
 }
 
+/* The couriers share this out, while the previous kernel ends. */
+DEVICE void prefetch_bias(const gms_wgmma_args *args, uint32_t consumer)
+{
+    ROLLED
+    for (uint32_t line = consumer * block_count() + block_index(); line * LINE_BYTES < args->bias_bytes;
+         line += CONSUMERS * block_count())
+        prefetch_l2(args->out.fused.bias.address + (uint64_t)line * LINE_BYTES);
+}
+
 DEVICE void deliver(const gms_wgmma_args *args, uint32_t consumer)
 {
+    prefetch_bias(args, consumer);
     wait_for_predecessor();
     const factors f = load_factors(&args->out);
     if (!has_courier(args, &f)) {
@@ -131,12 +151,16 @@ DEVICE void deliver(const gms_wgmma_args *args, uint32_t consumer)
             end_deliveries(consumer, 0);
         return;
     }
-    const bool halves = writes_halves(args);
+    const uint32_t span = chunk_span(args);
+    const bool two_boxes =
+        !writes_halves(args) && !writes_bytes(args) && !args->d_along_n && args->out.fused.gate != GMS_SIDE_M;
     const courier c = {args,
                        consumer,
-                       (uint32_t)(halves ? HALF_COLUMNS : SUM_COLUMNS),
-                       (uint32_t)(halves ? HALF_CHUNKS : SUM_CHUNKS),
-                       !halves && !writes_bytes(args) && !args->schedule.slots_along_n ? 2U : 1U,
+                       span,
+                       span == SUM_COLUMNS    ? (uint32_t)SUM_CHUNKS
+                       : span == HALF_COLUMNS ? (uint32_t)HALF_CHUNKS
+                                              : SLABS * ((SLAB_HALF_CHUNKS + 1U) / 2),
+                       two_boxes ? 2U : 1U,
                        f.uses_c};
     uint32_t turn = 0;
     work_cursor cursor = first_block_work(args);
@@ -196,25 +220,29 @@ DEVICE void store_word_chunk(stager *s, number sums[CHUNK_WORDS])
     send_buffer(s);
 }
 
-#if SCALED_EPILOGUE
 /* `type` is a constant. */
-DEVICE void round_to_bytes(const stager *s, const number sums[CHUNK_WORDS], int type, uint32_t *pairs)
+DEVICE void round_to_type(const stager *s, const number sums[CHUNK_WORDS], int type, uint32_t *pairs)
 {
     UNROLL
     for (int i = 0; i < CHUNK_WORDS; i += 2)
         pairs[i / 2] = element_pair(times_alpha(s, sums[i]), times_alpha(s, sums[i + 1]), type);
 }
 
+DEVICE void round_to_bytes(const stager *s, const number sums[CHUNK_WORDS], uint32_t pairs[CHUNK_WORDS / 2])
+{
+    if (NUMBER_TYPE == GMS_S32)
+        round_to_type(s, sums, GMS_S8, pairs);
+    else if (s->args->out.d.type == GMS_E4M3)
+        round_to_type(s, sums, GMS_E4M3, pairs);
+    else
+        round_to_type(s, sums, GMS_E5M2, pairs);
+}
+
 /* A chunk of bytes is not swizzled, and never meets C. */
 DEVICE void store_byte_chunk(stager *s, const number sums[CHUNK_WORDS])
 {
     uint32_t pairs[CHUNK_WORDS / 2];
-    if (NUMBER_TYPE == GMS_S32)
-        round_to_bytes(s, sums, GMS_S8, pairs);
-    else if (s->args->out.d.type == GMS_E4M3)
-        round_to_bytes(s, sums, GMS_E4M3, pairs);
-    else
-        round_to_bytes(s, sums, GMS_E5M2, pairs);
+    round_to_bytes(s, sums, pairs);
     const uint32_t row = 16 * s->warp + s->lane / 4, col = s->lane % 4 * 2;
     const uint32_t first = acquire_buffer(s) + (s->along_n ? row * SUM_COLUMNS + col : col * SLAB + row);
     UNROLL
@@ -229,7 +257,6 @@ DEVICE void store_byte_chunk(stager *s, const number sums[CHUNK_WORDS])
     }
     send_buffer(s);
 }
-#endif
 
 /* Stores a tile's first `count` chunks of 16-bit results. `onto_c` is a constant. */
 DEVICE void store_halves(stager *s, number sums[SLABS][SLAB_SUMS], int count, bool onto_c)

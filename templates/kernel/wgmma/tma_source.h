@@ -3,6 +3,11 @@
 
 #include "kernel/wgmma/block.h"
 
+/* A loop that lists GMS_FEATURE_HALVES defines this as 1. */
+#ifndef READS_HALVES
+#define READS_HALVES 0
+#endif
+
 /* This block's part in loading one operand. The `sharers` blocks that need the same tile each load a
  * slice of it for all. */
 typedef struct source {
@@ -133,8 +138,10 @@ DEVICE void fetch_block(const source *s, uint32_t row, int inside, uint32_t k_bl
             for (int y = first; y < inside; y += grain_of(s))
                 fetch_box(s, true, to + y * LINE_BYTES, k, (int)row + y, z, barrier, load);
         } else if (first < inside) {
-            fetch_box(s, inside < first + height, to + first * LINE_BYTES, k, (int)row + first, z, barrier,
-                      load);
+            const bool in_halves = READS_HALVES && s->operand.in_halves;
+            const int y = (int)row + first;
+            fetch_box(s, inside < first + height, to + first * LINE_BYTES, k, in_halves ? 2 * z : y,
+                      in_halves ? y >> 1 : z, barrier, load);
         }
     }
 }

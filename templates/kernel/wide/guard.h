@@ -14,11 +14,6 @@ enum {
     SMALLEST_TRUSTED_SUM = 1 << 11
 };
 
-DEVICE uint32_t at_most(uint32_t index, int64_t count)
-{
-    return index < (uint32_t)count ? index : (uint32_t)count - 1;
-}
-
 DEVICE int32_t row_range(const gms_wide_args *args, corner at, int half)
 {
     return load_range(&args->a_ranges, PIECES, at.batch, at_most(at.row + 8 * half, args->tiles.m));
