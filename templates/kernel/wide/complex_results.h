@@ -120,15 +120,40 @@ DEVICE void store_rows_of_words(const grid *g, const chunk *results)
     }
 }
 
-DEVICE void store_chunk_as(int type, const grid *g, const chunk *results)
+/* Whether all the warp's first `pairs` exist, in rows that vectors can store. */
+DEVICE bool takes_vectors(const grid *g, int type, int pairs)
 {
     const int bytes = type == GMS_CF16 ? 4 : 8;
     const uint64_t row_start = g->first - thread_index() % 4 * 2 * bytes;
-    if (!warp_any(!holds(g, CHUNK_PAIRS - 1, 1) || g->col_step != bytes || row_start % 16 != 0)) {
-        if (type == GMS_CF16)
-            store_rows_of_halves(g, results);
-        else
-            store_rows_of_words(g, results);
+    return !warp_any(!holds(g, pairs - 1, 1) || g->col_step != bytes || row_start % 16 != 0);
+}
+
+DEVICE void store_rows_as(int type, const grid *g, const chunk *results)
+{
+    if (type == GMS_CF16)
+        store_rows_of_halves(g, results);
+    else
+        store_rows_of_words(g, results);
+}
+
+/* The usual case, unrolled: with a short k, the general way's instructions take longer than the products. */
+DEVICE void store_plain_tile(grid g, float alpha, float sums[PARTS][SLAB_SUMS])
+{
+    UNROLL
+    for (int index = 0; index < CHUNKS; index++, g.first += 8 * CHUNK_GROUPS * ELEMENT_BYTES) {
+        chunk results;
+        UNROLL
+        for (int i = 0, from = 2 * CHUNK_PAIRS * index; i < 2 * CHUNK_PAIRS; i++, from++)
+            results.at[i / 2][i % 2] =
+                number_multiply(number_of_parts(alpha, 0), number_of_parts(sums[0][from], sums[1][from]));
+        store_rows_as(INPUT_TYPE, &g, &results);
+    }
+}
+
+DEVICE void store_chunk_as(int type, const grid *g, const chunk *results)
+{
+    if (takes_vectors(g, type, CHUNK_PAIRS)) {
+        store_rows_as(type, g, results);
         return;
     }
     UNROLL
@@ -185,6 +210,13 @@ DEVICE void write_tile(writer *w, float sums[PARTS][SLAB_SUMS], const work_item 
     const gms_epilogue_args *out = &w->args->out;
     corner at = corner_of(item);
     const destination to = destination_of(out, &w->f, at.batch);
+    const grid whole = grid_of(w, &out->d, to.d, at);
+    if (!item->partial && w->f.uses_sum && w->f.alpha.imag == 0 && !w->f.uses_c &&
+        out->d.type == INPUT_TYPE && !needs_whole_formula(out) &&
+        takes_vectors(&whole, INPUT_TYPE, CHUNKS * CHUNK_PAIRS)) {
+        store_plain_tile(whole, w->f.alpha.real, sums);
+        return;
+    }
     ROLLED
     for (uint32_t index = 0; index < CHUNKS; index++, at.col += 8 * CHUNK_GROUPS) {
         chunk results = pick_chunk(sums, index);
