@@ -14,7 +14,7 @@ ELEMENT_BYTES = {"bf16": 2, "f16": 2, "f32": 4, "f64": 8, "cf32": 8, "cf64": 16}
 TYPES = tuple(ELEMENT_BYTES)
 CHUNK_BYTES = 16  # an mma stores elements of this size straight from its registers
 MOST_SUM_BYTES = 256  # in one thread's registers
-MOST_FUSED_SUMS = 16  # of a thread: more leave no registers for a fused epilogue
+MOST_FUSED_BYTES = 48  # of a thread's sums: more leave no registers for a fused epilogue
 SIDES = (64, 48, 32, 16)  # of the tile
 LINE_PADDING = 64  # the most bytes that the runtime adds to a row or column
 
@@ -82,7 +82,7 @@ def expand(fields: Fields, arch: Arch, type_name: str) -> Kernel:
         blocks_per_sm=fields.count("blocks_per_sm"),
         shared_bytes=arch.shared_bytes_for(1),
         sized_at_launch=True,
-        plain_only=type_name.startswith("c") or rows * cols > MOST_FUSED_SUMS,
+        plain_only=type_name.startswith("c") or rows * cols * ELEMENT_BYTES[accumulator] > MOST_FUSED_BYTES,
         tile=(side, side, side),
         warp=piece,
         instruction=mma.shape if mma else (1, 1, 1),
