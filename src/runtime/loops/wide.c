@@ -69,33 +69,31 @@ enum {
     MEGABYTE,
     OVERLAP,
     CLUSTER_SUM,
-    CLUSTER_PART,
     REDUCE,
     SLOT_MEGABYTE
 };
 
 static void guess_costs(const gms_kernel *kernel, float costs[GMS_COST_CONSTANTS])
 {
-    const float half_products_per_us = 3.4e6F, shortest_block_us = 0.25F;
+    const float half_products_per_us = 3.9e6F, cutting_us = 0.3F, loading_us = 0.12F;
     const int32_t *tile = kernel->info.tile;
     const int pieces = gms_pieces_in(feed(kernel)), parts = kernel->info.accumulator == GMS_CF32 ? 2 : 1;
     /* In 16-bit products; one of tf32 takes as long as two. */
     const int products = parts * parts * (pieces ? pieces * (pieces + 1) / 2 : 2 / parts);
     const float results = (float)(tile[0] * tile[1] * parts);
     costs[START] = 2.5F;
-    costs[BLOCK] =
-        fmaxf((float)(products * tile[0] * tile[1] * tile[2]) / half_products_per_us, shortest_block_us);
-    costs[CROWDING] = 0.12F;
+    costs[BLOCK] = hypotf((float)(products * tile[0] * tile[1] * tile[2]) / half_products_per_us,
+                          pieces ? cutting_us : loading_us);
+    costs[CROWDING] = 0.28F;
     costs[A_BY_M] = 0.02F;
-    costs[TILE] = 0.3F + results / 16384;
-    costs[GENERAL_TILE] = results / 16384;
-    costs[C_TILE] = results / 16384;
+    costs[TILE] = 0.3F + results / 12000;
+    costs[GENERAL_TILE] = results / 5000;
+    costs[C_TILE] = results / 10000;
     costs[MEGABYTE] = 0.35F;
     costs[OVERLAP] = 0.15F;
-    costs[CLUSTER_SUM] = 0.3F + results / 8192;
-    costs[CLUSTER_PART] = 0.1F;
-    costs[REDUCE] = 2.2F;
-    costs[SLOT_MEGABYTE] = 0.55F;
+    costs[CLUSTER_SUM] = results / 2400;
+    costs[REDUCE] = 1.5F + results / 7000;
+    costs[SLOT_MEGABYTE] = 0.45F;
 }
 
 static float megabytes_moved(const gms_job *job)
@@ -109,9 +107,8 @@ static float megabytes_moved(const gms_job *job)
 
 static float tile_us(const gms_job *job, const float costs[GMS_COST_CONSTANTS])
 {
-    const int32_t parts = gms_wgmma_k_parts(job);
-    if (parts > 1)
-        return costs[CLUSTER_SUM] * (1 + costs[CLUSTER_PART] * (float)parts);
+    if (gms_wgmma_k_parts(job) > 1)
+        return costs[CLUSTER_SUM];
     const gms_gemm_args *gemm = &job->task->gemm;
     const bool general = job->task->accumulator == GMS_CF32 ? !gms_runs_along_n(gemm)
                                                             : gms_wgmma_way_out_of(job) == GMS_WGMMA_GENERAL;
@@ -148,7 +145,7 @@ const gms_loop gms_wide_loop = {
     .predict = predict,
     .guess_costs = guess_costs,
     .cost_names = {"start", "block", "crowding", "a_by_m", "tile", "general_tile", "c_tile", "megabyte",
-                   "overlap", "cluster_sum", "cluster_part", "reduce", "slot_megabyte"},
+                   "overlap", "cluster_sum", "reduce", "slot_megabyte"},
     .needs = needs,
     .launch = launch,
 };

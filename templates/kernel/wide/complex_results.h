@@ -203,6 +203,21 @@ DEVICE void finish_chunk(const writer *w, destination to, corner at, chunk *resu
         add_c_as(GMS_CF32, w, &g, results);
 }
 
+/* Brings the tile's C to L2 while it multiplies. */
+DEVICE void prepare_tile(const writer *w, const work_item *item)
+{
+    if (!w->f.uses_c || item->partial)
+        return;
+    const gms_view *c = &w->args->out.c;
+    const grid g = grid_of(w, c, matrix_address(c, item->tile.batch), corner_of(item));
+    const int i = (int)thread_index() / 4 % 2; /* alternating by row reaches every sector, in either order */
+    ROLLED
+    for (int pair = 0; pair < SLAB_SUMS / 2; pair++)
+        if (holds(&g, pair, i))
+            prefetch_l2(address_in(&g, pair, i));
+    warp_sync();
+}
+
 DEVICE void write_tile(writer *w, float sums[PARTS][SLAB_SUMS], const work_item *item,
                        const work_cursor *rest)
 {

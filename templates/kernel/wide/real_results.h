@@ -11,6 +11,12 @@ DEVICE writer writer_of(const gms_wgmma_args *tiles, const ring *r, uint32_t war
     return stager_of(tiles, r, warp / 4, warp % 4, lane);
 }
 
+DEVICE void prepare_tile(const writer *w, const work_item *item)
+{
+    if (w->f.uses_c && w->args->way_out == GMS_WGMMA_GENERAL && !item->partial)
+        prefetch_c(w, item->tile);
+}
+
 DEVICE void write_tile(writer *w, float sums[PARTS][SLAB_SUMS], const work_item *item,
                        const work_cursor *rest)
 {
