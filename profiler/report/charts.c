@@ -115,7 +115,7 @@ enum { PANEL_LEFT = 54, PANEL_TOP = 28, PANEL_RIGHT = 16, PANEL_BOTTOM = 40 };
 static bool shows(const panel *panel, const finding *finding)
 {
     return (finding->family == panel->family || finding->type == panel->type) &&
-           teraops(finding, finding->us) > 0;
+           teraops(finding, finding->us) > 0 && panel->x_of(finding) > 0;
 }
 
 /* Returns whether it has anything to show. A few panels get more room than many. */
@@ -175,7 +175,8 @@ static void close_panel(FILE *out, const panel *panel)
 static double size_of(const finding *finding)
 {
     const spec *spec = &finding->spec;
-    return cbrt((double)spec->m * (double)spec->n * (double)spec->k * (double)spec->batch);
+    return cbrt((double)spec->m * (double)spec->n * (double)spec->k *
+                (spec->groups ? 1 : (double)spec->batch));
 }
 
 void draw_speed_against_size(FILE *out, const findings *all, int family)
@@ -191,7 +192,8 @@ void draw_speed_against_size(FILE *out, const findings *all, int family)
 
 static double intensity_of(const finding *finding)
 {
-    return spec_operations(&finding->spec) / least_bytes(finding);
+    const double bytes = least_bytes(finding);
+    return bytes > 0 ? spec_operations(&finding->spec) / bytes : 0;
 }
 
 double bandwidth_of(const findings *all, roofs given)

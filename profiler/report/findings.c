@@ -197,16 +197,14 @@ double least_bytes(const finding *finding)
 {
     const spec *spec = &finding->spec;
     const bool reads_c = spec->beta[0] != 0 || spec->beta[1] != 0;
-    double bits = 0;
-    for (role role = 0; role < ALL_ROLES; role++) {
-        const operand_spec *operand =
-            &spec->operands[role == ROLE_C && !spec->operands[role].type ? ROLE_D : role];
-        if (operand->type && (role != ROLE_C || reads_c))
-            bits += (double)spec_rows(spec, role) * (double)spec_cols(spec, role) *
-                    gms_type_bits(operand->type) *
-                    (operand->batching == BATCH_SHARED ? 1 : (double)spec->batch);
-    }
-    return bits / 8;
+    region regions[ALL_ROLES] = {0};
+    if (lay_out(spec, true, regions) != GMS_OK)
+        return 0;
+    double bytes = 0;
+    for (const region *in = regions; in < regions + ALL_ROLES; in++)
+        if (in != &regions[ROLE_C] || reads_c)
+            bytes += (double)bytes_of(in, in->rows * in->cols * in->matrices);
+    return bytes;
 }
 
 bool has_speedups(const findings *all)

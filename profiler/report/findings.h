@@ -37,7 +37,7 @@ void free_findings(findings *all);
 double speedup_of_finding(const finding *finding);
 double teraops(const finding *finding, double us);
 
-/* What the product must read and write at least. */
+/* What the product must read and write at least; zero if its operands cannot be laid out. */
 double least_bytes(const finding *finding);
 
 /* A family has a mean only if each of its problems has a speed-up. */

@@ -27,6 +27,12 @@ Test(profiler_report, it_gives_means_rates_and_roofs)
                     "given.html && grep '3.35 TB/s' given.html");
 }
 
+Test(profiler_report, groups_share_the_operands_that_they_divide)
+{
+    save_file("results.csv", "m,n,k,batch,groups,kernel,us\n1000,1000,1000,8,m,k1,10\n");
+    ASSERT_SAYS(shell(0, REPORT "results.csv && cat results.html"), "The slope is 2.00 TB/s");
+}
+
 Test(profiler_report, the_chart_is_a_file_of_its_own)
 {
     save_file("results.csv", suite_results);

@@ -159,6 +159,17 @@ Test(profiler_workload, a_log_may_have_gaps_and_no_break_spaces)
                 " 2  no");
 }
 
+Test(profiler_workload, a_bias_and_an_activation_are_read)
+{
+    ASSERT_PROBLEMS(
+        TRACE("cublasLtMatmul", "R_32F", "epilogue=EPILOGUE_GELU_BIAS biasPointer=0x7f4000", "0")
+            TRACE("cublasLtMatmul", "R_8F_E4M3", "epilogue=EPILOGUE_RELU_BIAS biasDataType=R_16F", "0"),
+        "1 " SIZES ALL_F32 " bias=rows:f32 activation=gelu-tanh\n"
+        "1 " SIZES "A=e4m3:row B=e4m3:column D=f32:column bias=rows:f16 activation=relu\n");
+    ASSERT_PROBLEMS("GemmAndBiasTunableOp_float_TN,tn_32_8_16_ld_16_16_32\n",
+                    "1 " SIZES ALL_F32 " bias=rows:f32\n");
+}
+
 /* ---- TunableOp ---- */
 
 Test(profiler_workload, tunableop_files_old_and_new)
