@@ -98,10 +98,10 @@ Test(dropin, uses_the_programs_workspace_if_it_is_enough)
 
 Test(dropin, follows_the_tuning_of_its_recording)
 {
-    shell(0, CLI "run --record=work " USER "in_place && " CLI "tune work");
+    shell(0, CLI "run --record=work " USER "in_place linear && " CLI "tune work");
     cr_assert_str_eq(
-        shell(0, "GEMMSMITH_LOG=info " CLI "run " USER "in_place 2>&1 | grep -c 'by the tuning file'"),
-        "1\n");
+        shell(0, "GEMMSMITH_LOG=info " CLI "run " USER "in_place linear 2>&1 | grep -c 'by the tuning file'"),
+        "2\n");
 }
 
 Test(dropin_mock, launches_on_the_programs_stream)
