@@ -242,10 +242,10 @@ static bool has_groups(const gms_kernel_info *kernel, int traits)
     return traits & GROUPS && has_feature(kernel, GMS_FEATURE_GROUPS);
 }
 
-/* Tensor cores take groups of k only for 16-bit types. */
+/* Tensor cores take groups of k only for types of 16 bits or more. */
 static void set_groups(const gms_kernel_info *kernel, const recipe *recipe, uint64_t *state, spec *to)
 {
-    const bool may_cut_k = !built_in(kernel)->grouped || gms_type_bits((gms_type)kernel->type) == 16;
+    const bool may_cut_k = kernel->type == GMS_NO_TYPE || gms_type_bits((gms_type)kernel->type) >= 16;
     to->groups = (gms_axis)(GMS_AXIS_M + draw(state, may_cut_k ? 3 : 2));
     if (to->packs_weights)
         to->groups = gms_is_quantised(to->operands[ROLE_A].type) ? GMS_AXIS_N : GMS_AXIS_M;

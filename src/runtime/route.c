@@ -39,11 +39,11 @@ static gms_panel halved(const gms_fused_args *fused, gms_panel part)
                        part.batch};
 }
 
-/* What the kernel's feed asks of operand `i`. TMA can start a box at any line but not anywhere inside one, so
+/* What the kernel's feed asks of operand `i`. A load can start at any line but not anywhere inside one, so
  * the groups' axis must cross the lines. Narrower types lie along k in any case. */
 static gms_feed feed_of_operand(const gms_task *task, int i, gms_feed feed)
 {
-    const uint32_t axis = (i == 0 ? task->gemm.a : task->gemm.b).bits == 16 ? task->groups.axis : GMS_NO_AXIS;
+    const uint32_t axis = (i == 0 ? task->gemm.a : task->gemm.b).bits >= 16 ? task->groups.axis : GMS_NO_AXIS;
     if (axis == GMS_AXIS_K)
         return GMS_FEED_B_ALONG_N;
     if (axis == (i == 0 ? GMS_AXIS_M : GMS_AXIS_N))

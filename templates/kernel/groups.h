@@ -141,10 +141,15 @@ DEVICE bool take_group_work(const gms_schedule_args *s, work_cursor *cursor, gro
 
 /* ---- For a loop whose kernels run with groups and without ---- */
 
+/* A kernel with no registers for them defines this as 0. */
+#ifndef TAKES_GROUPS
+#define TAKES_GROUPS 1
+#endif
+
 DEVICE bool take_any_work(const gms_schedule_args *s, work_cursor *cursor, group_cursor *group,
                           work_item *item)
 {
-    if (s->groups.of.axis)
+    if (TAKES_GROUPS && s->groups.of.axis)
         return take_group_work(s, cursor, group, item);
     if (!has_work(s, cursor))
         return false;
@@ -160,7 +165,7 @@ typedef struct span {
 DEVICE span span_along(const gms_schedule_args *s, tile_position tile, uint32_t axis, int64_t begin,
                        int64_t end)
 {
-    const bool grouped = s->groups.of.axis == axis;
+    const bool grouped = TAKES_GROUPS && s->groups.of.axis == axis;
     const span along = {grouped ? (int64_t)tile.begin : begin, grouped ? (int64_t)tile.end : end};
     return along;
 }

@@ -34,9 +34,11 @@ static int32_t slices_of(const gms_kernel *kernel)
 
 /* ---- Operands ---- */
 
-static gms_mma_operand operand_of(const gms_job *job, const gms_view *view, int64_t rows)
+static gms_mma_operand operand_of(const gms_job *job, gms_axis of_rows)
 {
     const gms_gemm_args *gemm = &job->task->gemm;
+    const gms_view *view = of_rows == GMS_AXIS_M ? &gemm->a : &gemm->b;
+    const int64_t rows = of_rows == GMS_AXIS_M ? gemm->m : gemm->n;
     const bool anywhere = reads_any_layout(job->kernel);
     const bool along_k =
         anywhere ? gms_lies_in_rows(view)
@@ -51,7 +53,8 @@ static gms_mma_operand operand_of(const gms_job *job, const gms_view *view, int6
     if (view->bits == 64) {
         const uint64_t places =
             view->address | (uint64_t)operand.line_bytes | (uint64_t)view->batch_stride * 8;
-        operand.in_halves = view->planar || view->indirect || step != 1 || places % CHUNK_BYTES != 0;
+        operand.in_halves = view->planar || view->indirect || step != 1 || places % CHUNK_BYTES != 0 ||
+                            job->task->groups.axis == (along_k ? GMS_AXIS_K : of_rows);
     } else {
         operand.in_halves = view->bits == 128 && step != 1;
     }
@@ -98,6 +101,8 @@ static const char *refuse_narrow(const gms_job *job)
     if (!gms_tensor_cores_read(&gemm->a, gemm->m, gemm->k, gemm->batch) ||
         !gms_tensor_cores_read(&gemm->b, gemm->n, gemm->k, gemm->batch))
         return "its operands must be aligned, and whole bytes along k";
+    if (job->task->groups.axis == GMS_AXIS_K)
+        return "a group of k may start inside a vector";
     if (has_schedule(job->kernel, "signed") &&
         (has_second_format(job->kernel, &gemm->a) || has_second_format(job->kernel, &gemm->b)))
         return "its instruction takes only signed operands";
@@ -111,6 +116,8 @@ static const char *refuse(const gms_job *job)
     const gms_task *task = job->task;
     if (task->math == GMS_MATH_STRICT && task->accumulator != GMS_S32)
         return "STRICT math does not use tensor cores";
+    if (task->groups.axis && task->accumulator == GMS_CF64)
+        return "it has no registers for groups of complex numbers";
     if (task->gemm.k == 0 || task->gemm.k > LONGEST_K)
         return "k must be from 1 to 2^30";
     const char *refusal = task->gemm.a.bits < 16 ? refuse_narrow(job) : NULL;
@@ -123,9 +130,7 @@ static const char *refuse(const gms_job *job)
 
 static float predict(const gms_job *job, const float costs[GMS_COST_CONSTANTS])
 {
-    const gms_gemm_args *gemm = &job->task->gemm;
-    const int in_halves =
-        operand_of(job, &gemm->a, gemm->m).in_halves + operand_of(job, &gemm->b, gemm->n).in_halves;
+    const int in_halves = operand_of(job, GMS_AXIS_M).in_halves + operand_of(job, GMS_AXIS_N).in_halves;
     return gms_tiled_predict(job, in_halves, costs);
 }
 
@@ -189,8 +194,8 @@ static gms_status launch(gms_context *gms, const gms_job *job, uint64_t workspac
     const gms_deal deal = gms_tiled_deal(job, tiling);
     gms_mma_args args = {.gemm = *gemm,
                          .schedule = gms_schedule_of(job, tiling, &deal, workspace),
-                         .a = operand_of(job, &gemm->a, gemm->m),
-                         .b = operand_of(job, &gemm->b, gemm->n),
+                         .a = operand_of(job, GMS_AXIS_M),
+                         .b = operand_of(job, GMS_AXIS_N),
                          .bit_op = (int32_t)job->task->bit_op};
     args.form = form_bit(job->kernel, &gemm->a, &args.a) + 2 * form_bit(job->kernel, &gemm->b, &args.b);
     const gms_grid grid = {(uint32_t)deal.workers, 1, shared_bytes_of(job, &deal)};
@@ -203,7 +208,8 @@ const gms_loop gms_mma_loop = {
     .packs_operands = true,
     .feed = feed,
     .invariance = GMS_INVARIANT_UNSPLIT,
-    .features = GMS_FEATURE_LINE_SCALES | GMS_FEATURE_CONVERSION | GMS_FEATURE_BIT_OP | GMS_FEATURE_PLANAR,
+    .features = GMS_FEATURE_LINE_SCALES | GMS_FEATURE_CONVERSION | GMS_FEATURE_BIT_OP | GMS_FEATURE_GROUPS |
+                GMS_FEATURE_PLANAR,
     .refuse = refuse,
     .list_options = gms_tiled_list_options,
     .estimate = gms_tiled_estimate,

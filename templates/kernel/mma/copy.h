@@ -7,9 +7,9 @@
 #pragma once
 
 #include "args/mma.h"
+#include "kernel/groups.h"
 #include "kernel/last_bytes.h"
 #include "kernel/mma/layout.h"
-#include "kernel/scheduler.h"
 #include "kernel/views.h"
 
 enum {
@@ -97,13 +97,15 @@ DEVICE void open_source(source *s, const gms_mma_args *args, layout l, const wor
 {
     const gms_view *view = l.is_b ? &args->gemm.b : &args->gemm.a;
     const gms_mma_operand *operand = operand_of(args, l);
-    const int32_t first_row = (int32_t)(l.is_b ? item->tile.n : item->tile.m) * tile_rows(l);
-    const int32_t rows = (int32_t)(l.is_b ? args->gemm.n : args->gemm.m) - first_row;
+    const span own_rows = l.is_b ? span_of_cols(&args->schedule, item->tile, args->gemm.n)
+                                 : span_of_rows(&args->schedule, item->tile, args->gemm.m);
+    const int32_t first_row = (int32_t)own_rows.begin, rows = (int32_t)own_rows.end - first_row;
+    const uint32_t first_item =
+        (uint32_t)span_of_k(&args->schedule, item->tile, 0).begin + item->k_begin * BLOCK_ITEMS;
     const chunk_position own = first_chunk(l);
 
-    s->address =
-        matrix_address(view, item->tile.batch) +
-        distance_to(operand, l, first_row + row_of(l, own), item->k_begin * BLOCK_ITEMS + depth_of(l, own));
+    s->address = matrix_address(view, item->tile.batch) +
+                 distance_to(operand, l, first_row + row_of(l, own), first_item + depth_of(l, own));
     if (BITS < 8) /* matrix_address counts whole bytes only */
         s->address += (uint64_t)(view->offset + item->tile.batch * view->batch_stride) / ITEM_K;
     s->place = (l.is_b ? A_BYTES : 0) + place_in_line(l, own.line, own.item * ITEM_BYTES);
@@ -175,7 +177,7 @@ DEVICE void end_block(source *s, const gms_mma_operand *operand, layout l,
 
 /* ---- Both operands. `form` is a constant. ---- */
 
-/* The item's part of k ends at `k_end`. */
+/* The item's part of k ends at `k_end`, counted from where its tile's begins. */
 DEVICE void open_sources(sources *s, const gms_mma_args *args, int form, const work_item *item, int32_t k_end)
 {
     open_source(&s->a, args, layout_of(false, form), item);

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "kernel/epilogue.h"
-#include "kernel/scheduler.h"
+#include "kernel/groups.h"
 
 enum {
     SLAB_M = TILE_M / SLABS,
@@ -64,14 +64,15 @@ DEVICE void store_slab(const gms_mma_args *args, const work_item *item, const fa
     const gms_schedule_args *s = &args->schedule;
     const bool along_n = s->slots_along_n;
     const uint32_t pitch = slab_pitch(along_n);
+    const span rows = span_of_rows(s, item->tile, args->gemm.m),
+               cols = span_of_cols(s, item->tile, args->gemm.n);
     ROLLED
     for (uint32_t piece = own_thread(); piece < SLAB_M * TILE_N / LINES_AT_ONCE; piece += THREADS) {
         const uint32_t slab_row = along_n ? piece / TILE_N * LINES_AT_ONCE : piece % SLAB_M;
         const uint32_t tile_col = along_n ? piece % TILE_N : piece / SLAB_M * LINES_AT_ONCE;
         const uint32_t tile_row = slab * SLAB_M + slab_row;
-        const int32_t row = (int32_t)(item->tile.m * TILE_M + tile_row),
-                      col = (int32_t)(item->tile.n * TILE_N + tile_col);
-        const int32_t rows_left = (int32_t)args->gemm.m - row, cols_left = (int32_t)args->gemm.n - col;
+        const int32_t row = (int32_t)(rows.begin + tile_row), col = (int32_t)(cols.begin + tile_col);
+        const int32_t rows_left = (int32_t)rows.end - row, cols_left = (int32_t)cols.end - col;
         if (rows_left <= 0 || cols_left <= 0)
             continue;
         const uint32_t first = shared_base() + slab_place(along_n, slab_row, tile_col);
@@ -93,7 +94,8 @@ DEVICE void store_slab(const gms_mma_args *args, const work_item *item, const fa
 /* The slabs take the stages' place. */
 DEVICE void store_tile(const gms_mma_args *args, const work_item *item, const warp_sums *sums)
 {
-    const factors f = load_factors(&args->gemm.out);
+    factors f = load_factors(&args->gemm.out);
+    f.uses_sum = f.uses_sum && item->k_end > 0; /* an infinite alpha must not meet an empty group of k */
     const destination to = destination_of(&args->gemm.out, &f, item->tile.batch);
     ROLLED
     for (int slab = 0; slab < SLABS; slab++) {
