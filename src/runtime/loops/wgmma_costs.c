@@ -29,34 +29,50 @@ enum {
     SLOT_MEGABYTE  /* of its partial sums */
 };
 
+/* What varies too little from kernel to kernel to be fitted for each. From an H100's timings. */
+static const float RIVALRY = 0.18F;         /* as OVERLAP, for two limits within an SM */
+static const float SHARED_SM = 1.75F;       /* how much slower a block is beside another of its kernel */
+static const float OUT_OF_STEP = 1.25F;     /* likewise, when workers at different k share little in L2 */
+static const float SECOND_SLOT = 0.55F;     /* of REDUCE, for a streaming worker's run through two tiles */
+static const float WRITTEN_BYTE = 0.75F;    /* beside one that is read: L2 holds some until after the call */
+static const float STRADDLING_BYTE = 0.25F; /* more, if D's lines straddle cache lines */
+static const float WORD_STORE = 2.75F;      /* a tile of 32-bit results by TMA, beside one of 16 */
+static const float C_BY_TMA = 2.2F, C_BY_ELEMENTS = 5,
+                   C_IN_CLUSTER = 1.4F;   /* a store with C, beside one without */
+static const float EMPTY_STORE = 0.7F;    /* that of a tile which has next to nothing inside D */
+static const float UNHELD_OVERLAP = 0.6F; /* the part of a store that is hidden if results cannot wait */
+
 void gms_wgmma_guess_costs(const gms_kernel *kernel, float costs[GMS_COST_CONSTANTS])
 {
     const gms_kernel_info *info = &kernel->info;
     const float kilosums = (float)(info->tile[0] * info->tile[1]) / 1024;
-    costs[START] = 1.4F;
-    /* Widening int4 takes each byte through shared memory six times. */
+    costs[START] = kernel->grouped || kernel->listed ? 3.3F : 1.8F; /* those must first find their work */
+    costs[LATE_START] = 0.3F;
+    /* Widening int4 takes each byte through shared memory six times. Promotion takes a third longer. */
     costs[BLOCK] =
-        info->type == GMS_S4 ? (float)(info->tile[0] + info->tile[1]) * 6 / 1700 : fmaxf(kilosums / 57, 0.1F);
-    costs[CROWDING] = 0.1F;
-    costs[SM_MEGABYTE] = 8;
-    costs[L2_MEGABYTE] = 0.06F;
-    costs[SPLIT_LINE] = 0.3F;
-    costs[NARROW_BOX] = 0.1F;
-    costs[MEGABYTE] = 0.32F;
-    costs[TILE] = 0.1F + kilosums / 80;
+        info->type == GMS_S4
+            ? (float)(info->tile[0] + info->tile[1]) * 6 / 1800
+            : fmaxf(kilosums / (info->type == GMS_E4M3 && kernel->math != GMS_MATH_FAST ? 48.0F : 62.0F),
+                    0.1F);
+    costs[CROWDING] = 0.2F;
+    costs[SM_MEGABYTE] = 5.5F;
+    costs[L2_MEGABYTE] = 0.07F;
+    costs[UNPAIRED] = 0.3F;
+    costs[FULL_GRID] = 0.05F;
+    costs[SPLIT_LINE] = 0.7F;
+    costs[NARROW_BOX] = 0.65F;
+    costs[MEGABYTE] = 0.34F;
+    costs[REREAD_A] = 0.1F;
+    costs[REREAD_B] = 0.03F;
+    costs[OVERLAP] = 0.25F;
+    costs[LATENCY] = 1.1F;
+    costs[TILE] = 0.2F + kilosums / 40;
     costs[STORE] = 0.1F + kilosums / 24;
-    costs[ROW_STORE] = 0.3F + kilosums / 12;
-    costs[GENERAL_STORE] = 0.3F + kilosums / 4;
-    costs[CLUSTER_SUM] = 0.6F + kilosums / 4;
-    costs[REDUCE] = 1.5F + kilosums / 16;
-    costs[SLOT_MEGABYTE] = 0.3F;
-    costs[LATE_START] = 0.6F;
-    costs[UNPAIRED] = 0.4F;
-    costs[FULL_GRID] = 0.08F;
-    costs[REREAD_A] = 0.15F;
-    costs[REREAD_B] = 0.1F;
-    costs[OVERLAP] = 0.1F;
-    costs[LATENCY] = 1;
+    costs[ROW_STORE] = 0.3F + kilosums / 13;
+    costs[GENERAL_STORE] = 0.35F + kilosums / 3.5F;
+    costs[CLUSTER_SUM] = 1 + kilosums / 2.5F;
+    costs[REDUCE] = 3 + kilosums / 8;
+    costs[SLOT_MEGABYTE] = 0.33F;
 }
 
 static float larger(float a, float b)
@@ -83,12 +99,7 @@ static float overlapped(float a, float b, float loss)
     return most * (1 + loss * ratio * ratio * ratio);
 }
 
-static float slower_of(float a, float b)
-{
-    return overlapped(a, b, 0.12F);
-}
-
-/* How badly an operand's lines straddle cache lines, from 0 to 1. */
+/* How badly a matrix's lines straddle cache lines, from 0 to 1. */
 static float straddle_of(const gms_view *view)
 {
     const int64_t line_bytes = (view->col_stride > 1 ? view->col_stride : view->row_stride) * view->bits / 8;
@@ -98,10 +109,12 @@ static float straddle_of(const gms_view *view)
                                                      : 1;
 }
 
+/* ---- One tile ---- */
+
 /* What one k block of an operand costs to load, as megabytes of well-laid lines. A narrow line costs as much
  * as a box of them. */
-static float load_megabytes(const gms_view *view, float rows, int32_t tile_rows,
-                            const float costs[GMS_COST_CONSTANTS])
+static inline float load_megabytes(const gms_view *view, float rows, int32_t tile_rows,
+                                   const float costs[GMS_COST_CONSTANTS])
 {
     const bool by_rows = view->col_stride > 1;
     const float boxes = by_rows ? 64.0F / (float)GMS_WGMMA_BOX_WIDTH(tile_rows, 16) : 1;
@@ -110,30 +123,93 @@ static float load_megabytes(const gms_view *view, float rows, int32_t tile_rows,
            (1 + costs[SPLIT_LINE] * straddle_of(view) + costs[NARROW_BOX] * (boxes - 1));
 }
 
+/* A job's average tile, as one block sees it. */
+typedef struct tile_model {
+    float down, across; /* how many tiles of workers cover D */
+    float filled;       /* its part that is inside D */
+    float products_us;  /* of one k block, on an otherwise idle GPU */
+    float a, b;         /* megabytes of one k block */
+} tile_model;
+
+static inline tile_model tile_of(const gms_job *job, const float costs[GMS_COST_CONSTANTS])
+{
+    const gms_gemm_args *gemm = &job->task->gemm;
+    const gms_kernel_info *info = &job->kernel->info;
+    const float height = (float)info->tile[0], width = (float)info->tile[1];
+    tile_model t;
+    t.down = round_up((float)gemm->m / (height * (float)info->cluster[0]));
+    t.across = round_up((float)gemm->n / (width * (float)info->cluster[1]));
+    const float rows = (float)gemm->m / (t.down * (float)info->cluster[0]);
+    const float cols = (float)gemm->n / (t.across * (float)info->cluster[1]);
+    t.filled = rows * cols / (height * width);
+    t.products_us = costs[BLOCK];
+    if (job->kernel->grouped) /* its instruction narrows */
+        t.products_us *= smaller((cols + GMS_WGMMA_GROUP_GRAIN / 2.0F) / width, 1);
+    t.a = load_megabytes(&gemm->a, rows, info->tile[0], costs);
+    t.b = load_megabytes(&gemm->b, cols, info->tile[1], costs);
+    return t;
+}
+
+/* The blocks that run at once. */
+typedef struct crowd {
+    float blocks;
+    bool in_step; /* along k, so that neighbours load the same tile of B */
+    float slowdown, load_slowdown;
+} crowd;
+
+static float busy_share(const gms_job *job, float blocks)
+{
+    return blocks / (float)job->context->device->info.sm_count;
+}
+
+/* One k block takes the longest of its products, its way into the SM, and all blocks' way out of L2. */
+static inline float block_us(const gms_job *job, const tile_model *t, crowd c,
+                             const float costs[GMS_COST_CONSTANTS])
+{
+    const int32_t *cluster = job->kernel->info.cluster;
+    const float unpaired = !c.in_step ? 1 : (int64_t)t->down % 2 ? 1 / t->down : 0;
+    const float from_l2 =
+        t->a / (float)cluster[1] + t->b / (float)cluster[0] * (1 + costs[UNPAIRED] * unpaired);
+    const float load = overlapped(costs[SM_MEGABYTE] * (t->a + t->b) * c.slowdown,
+                                  costs[L2_MEGABYTE] * c.blocks * from_l2, RIVALRY);
+    const float crowding = costs[CROWDING] * busy_share(job, c.blocks) * t->filled;
+    return overlapped(t->products_us * c.slowdown * (1 + crowding), load * c.load_slowdown, RIVALRY);
+}
+
 /* The time for one tile's results to leave, and the part of it during which the tensor cores can go on. */
 typedef struct store_time {
     float us, hidden;
 } store_time;
 
-static store_time store_time_of(const gms_job *job, float filled, const float costs[GMS_COST_CONSTANTS])
+static inline store_time store_time_of(const gms_job *job, const tile_model *t, gms_wgmma_way_out way_out,
+                                       const float costs[GMS_COST_CONSTANTS])
 {
-    const gms_task *task = job->task;
-    const bool f32 = task->gemm.out.d.bits == 32;
+    const bool words = job->task->gemm.out.d.bits == 32, with_c = job->task->may_read_c;
+    const float size = EMPTY_STORE + (1 - EMPTY_STORE) * t->filled;
     const float hidden = gms_wgmma_is_ping_pong(job->kernel) ? 1 : 0;
     if (job->options.split == GMS_SPLIT_CLUSTER)
-        return (store_time){costs[CLUSTER_SUM] * (0.6F + 0.4F * filled) * (task->may_read_c ? 1.3F : 1), 0};
-    switch (gms_wgmma_way_out_of(job)) {
+        return (store_time){costs[CLUSTER_SUM] * size * (with_c ? C_IN_CLUSTER : 1), 0};
+    switch (way_out) {
     case GMS_WGMMA_BY_TMA:
-        return (store_time){costs[STORE] * (f32 ? 2.0F : 1) * (task->may_read_c ? 1.6F : 1) *
-                                (0.3F + 0.7F * filled),
-                            f32 || task->may_read_c ? larger(hidden, 0.4F) : 1};
+        return (store_time){costs[STORE] * size * (words ? WORD_STORE : 1) * (with_c ? C_BY_TMA : 1),
+                            words || with_c ? larger(hidden, UNHELD_OVERLAP) : 1};
     case GMS_WGMMA_BY_ROWS:
-        return (store_time){costs[ROW_STORE] * (0.5F + 0.5F * filled), hidden};
+        return (store_time){costs[ROW_STORE], hidden};
     default:
-        return (store_time){costs[GENERAL_STORE] * (task->may_read_c ? 3.0F : 1) * (0.4F + 0.6F * filled),
-                            hidden};
+        return (store_time){costs[GENERAL_STORE] * size * (with_c ? C_BY_ELEMENTS : 1), hidden};
     }
 }
+
+/* From the start of one tile's products to that of the next's. */
+static float period_us(const gms_job *job, float products_us, store_time store,
+                       const float costs[GMS_COST_CONSTANTS])
+{
+    const float hidden_us = store.us * store.hidden;
+    const float beside = gms_wgmma_is_ping_pong(job->kernel) ? (products_us + store.us) / 2 : hidden_us;
+    return overlapped(products_us, beside, RIVALRY) + store.us - hidden_us + costs[TILE];
+}
+
+/* ---- The whole call ---- */
 
 static float operand_megabytes(const gms_gemm_args *gemm, const gms_view *view, int64_t rows)
 {
@@ -141,113 +217,69 @@ static float operand_megabytes(const gms_gemm_args *gemm, const gms_view *view, 
            (view->batch_stride ? (float)gemm->batch : 1);
 }
 
-static float result_megabytes(const gms_task *task)
-{
-    const gms_gemm_args *gemm = &task->gemm;
-    const float bits = (float)gemm->out.d.bits * 1.1F + (task->may_read_c ? (float)gemm->out.c.bits : 0);
-    return 1e-6F / 8 * (float)gemm->m * (float)gemm->n * (float)gemm->batch * bits;
-}
-
-/* A job in the model's terms. */
-typedef struct workload {
-    gms_tiling tiling;
-    gms_deal deal;
-    float blocks, busy; /* how many run, and their share of the SMs */
-    float rows, cols;   /* of an average block's tile, inside D */
-    float filled;       /* their part of the tile */
-    float k_blocks;     /* of one block, in a whole tile */
-} workload;
-
-static workload workload_of(const gms_job *job)
+/* At memory's full rate. */
+static inline float moving_us(const gms_job *job, const tile_model *t, const float costs[GMS_COST_CONSTANTS])
 {
     const gms_gemm_args *gemm = &job->task->gemm;
-    const gms_kernel_info *info = &job->kernel->info;
-    const int32_t parts = gms_wgmma_k_parts(job);
-    workload w;
-    w.tiling = gms_wgmma_tiling(job);
-    w.deal = gms_deal_tiles(job, w.tiling);
-    w.blocks = (float)(w.deal.workers * parts * info->cluster[0] * info->cluster[1]);
-    w.busy = w.blocks / (float)job->context->device->info.sm_count;
-    w.rows = (float)gemm->m / (float)(w.deal.tiles_m * info->cluster[0]);
-    w.cols = (float)gemm->n / (float)(w.deal.tiles_n * info->cluster[1]);
-    w.filled = w.rows * w.cols / (float)(info->tile[0] * info->tile[1]);
-    w.k_blocks = round_up((float)w.deal.k_blocks / (float)parts);
-    return w;
+    const gms_view *c = &gemm->out.c, *d = &gemm->out.d;
+    const float a = operand_megabytes(gemm, &gemm->a, gemm->m) * (t->across > 1 ? 1 + costs[REREAD_A] : 1);
+    const float b = operand_megabytes(gemm, &gemm->b, gemm->n) * (t->down > 1 ? 1 + costs[REREAD_B] : 1);
+    const float bits = (float)d->bits * (WRITTEN_BYTE + STRADDLING_BYTE * straddle_of(d)) +
+                       (job->task->may_read_c ? (float)c->bits : 0);
+    return costs[MEGABYTE] *
+           (a + b + 1e-6F / 8 * (float)gemm->m * (float)gemm->n * (float)gemm->batch * bits);
 }
 
-/* One k block takes the longest of its products, its way into the SM, and all blocks' way out of L2. */
-static float block_us(const gms_job *job, const workload *w, const float costs[GMS_COST_CONSTANTS])
-{
-    const gms_gemm_args *gemm = &job->task->gemm;
-    const gms_kernel_info *info = &job->kernel->info;
-    const int32_t parts = gms_wgmma_k_parts(job);
-    const float a = load_megabytes(&gemm->a, w->rows, info->tile[0], costs);
-    const float b = load_megabytes(&gemm->b, w->cols, info->tile[1], costs);
-    const bool in_step = job->options.split == GMS_SPLIT_NONE || w->deal.whole_tiles > w->deal.workers;
-    const float unpaired = !in_step || w->deal.tiles_m == 1 ? 1
-                           : w->deal.tiles_m % 2            ? 0.3F + 1 / (float)w->deal.tiles_m
-                                                            : 0;
-    const float from_l2 =
-        a / (float)info->cluster[1] + b / (float)info->cluster[0] * (1 + costs[UNPAIRED] * unpaired);
-    /* Clusters that fit only by sharing SMs share their bandwidth too. */
-    const float doubled = w->blocks > (float)job->context->cluster_sms[parts] ? 1.6F : 1;
-    const float load =
-        slower_of(costs[SM_MEGABYTE] * (a + b) * doubled, costs[L2_MEGABYTE] * w->blocks * from_l2);
-    const float full = w->busy > 0.98F && w->deal.tiles <= w->deal.workers ? 1 + costs[FULL_GRID] : 1;
-    const float width = job->kernel->grouped
-                            ? smaller((w->cols + GMS_WGMMA_GROUP_GRAIN / 2.0F) / (float)info->tile[1], 1)
-                            : 1;
-    return slower_of(costs[BLOCK] * width * doubled * (1 + costs[CROWDING] * w->busy * w->filled),
-                     load * full);
-}
-
-/* Memory gives its full rate only if enough is in flight. `steps` is the busiest block's k blocks. */
-static float memory_us(const gms_job *job, const workload *w, float steps,
+/* Memory gives that rate only if enough is in flight. `steps` is the busiest block's k blocks. */
+static float memory_us(const gms_job *job, const tile_model *t, float steps,
                        const float costs[GMS_COST_CONSTANTS])
 {
-    const gms_gemm_args *gemm = &job->task->gemm;
-    const float apart = job->options.split == GMS_SPLIT_STREAM
-                            ? 4 * (float)(w->deal.tiles - w->deal.whole_tiles) / (float)w->deal.tiles
-                            : 0;
-    const float a = operand_megabytes(gemm, &gemm->a, gemm->m),
-                b = operand_megabytes(gemm, &gemm->b, gemm->n);
-    const float reread = (1 + apart) * (a * (w->deal.tiles_n > 1 ? costs[REREAD_A] : 0) +
-                                        b * (w->deal.tiles_m > 1 ? costs[REREAD_B] : 0));
-    const float straddled =
-        0.2F * costs[SPLIT_LINE] * (a * straddle_of(&gemm->a) + b * straddle_of(&gemm->b));
-    const float moving = costs[MEGABYTE] * (a + b + reread + straddled + result_megabytes(job->task));
+    const float moving = moving_us(job, t, costs);
     const float waiting = costs[LATENCY] * steps / (float)job->kernel->info.stages;
     return sqrtf(sqrtf(moving * moving * moving * moving + waiting * waiting * waiting * waiting));
 }
 
+static crowd crowd_of(const gms_job *job, const gms_deal *deal, const float costs[GMS_COST_CONSTANTS])
+{
+    static const float NEARLY_ALL = 0.98F;
+    const int32_t *cluster = job->kernel->info.cluster, parts = gms_wgmma_k_parts(job);
+    const float blocks = (float)(deal->workers * parts * cluster[0] * cluster[1]);
+    const bool fills_gpu_once = busy_share(job, blocks) > NEARLY_ALL && deal->tiles <= deal->workers;
+    return (crowd){.blocks = blocks,
+                   .in_step = job->options.split == GMS_SPLIT_NONE || deal->whole_tiles > deal->workers,
+                   .slowdown = blocks > (float)job->context->cluster_sms[parts] ? SHARED_SM : 1,
+                   .load_slowdown = fills_gpu_once ? 1 + costs[FULL_GRID] : 1};
+}
+
 float gms_wgmma_predict(const gms_job *job, const float costs[GMS_COST_CONSTANTS])
 {
-    const workload w = workload_of(job);
-    const float block = block_us(job, &w, costs), products = w.k_blocks * block;
-    const store_time store = store_time_of(job, w.filled, costs);
-    const float hidden = store.us * store.hidden, between_tiles = store.us - hidden + costs[TILE];
-    const float beside = gms_wgmma_is_ping_pong(job->kernel) ? (products + store.us) / 2 : hidden;
-    const float waves = round_up((float)w.deal.whole_tiles / (float)w.deal.workers);
+    const gms_tiling tiling = gms_wgmma_tiling(job);
+    const gms_deal deal = gms_deal_tiles(job, tiling);
+    const tile_model t = tile_of(job, costs);
+    const crowd c = crowd_of(job, &deal, costs);
+    const store_time store = store_time_of(job, &t, gms_wgmma_way_out_of(job), costs);
+    const float k_blocks = round_up((float)deal.k_blocks / (float)gms_wgmma_k_parts(job));
+    const float waves = round_up((float)deal.whole_tiles / (float)deal.workers);
+    const float block = block_us(job, &t, c, costs), period = period_us(job, k_blocks * block, store, costs);
 
-    float running = waves > 0 ? (waves - 1) * (slower_of(products, beside) + between_tiles) + products : 0;
-    float steps = waves * w.k_blocks, ending = store.us;
-    if (w.deal.shares > 0) {
-        const float cut_tiles = (float)(w.deal.tiles - w.deal.whole_tiles), shares = (float)w.deal.shares;
+    float running = (waves - 1) * period + k_blocks * block, steps = waves * k_blocks, ending = store.us;
+    if (deal.shares > 0) {
         const bool streams = job->options.split == GMS_SPLIT_STREAM;
-        const float share = round_up(cut_tiles * w.k_blocks / shares),
-                    slots = streams ? shares + cut_tiles : shares;
+        const float cut_tiles = (float)(deal.tiles - deal.whole_tiles), shares = (float)deal.shares;
+        const float share = round_up(cut_tiles * k_blocks / shares);
+        const float slot_megabytes = 4e-6F * t.filled * (float)(tiling.tile_m * tiling.tile_n);
+        running = waves * period + share * block * (streams && t.down > 1 && t.across > 1 ? OUT_OF_STEP : 1) +
+                  (streams ? SECOND_SLOT * costs[REDUCE] : 0);
         steps += share;
-        /* Streaming workers stand at different k, so they share little in L2. */
-        const float apart = streams && w.deal.tiles_m > 1 && w.deal.tiles_n > 1 ? 1.3F : 1;
-        running +=
-            share * block * apart + (waves > 0 ? between_tiles : 0) + (streams ? 0.5F * costs[REDUCE] : 0);
-        ending = costs[REDUCE] +
-                 costs[SLOT_MEGABYTE] * slots * 4e-6F * w.filled * (float)(w.tiling.tile_m * w.tiling.tile_n);
+        ending =
+            costs[REDUCE] + costs[SLOT_MEGABYTE] * slot_megabytes * (streams ? shares + cut_tiles : shares);
     }
-    /* Blocks do not all end at once, so half of the ending runs beside the others' loads. */
-    return costs[START] + costs[LATE_START] * smaller(larger(2 * w.busy - 1, 0), 1) +
-           overlapped(running + ending / 2, memory_us(job, &w, steps, costs), costs[OVERLAP]) + ending / 2;
+    const float lateness = smaller(larger(2 * busy_share(job, c.blocks) - 1, 0), 1);
+    return costs[START] + costs[LATE_START] * lateness +
+           overlapped(running, memory_us(job, &t, steps, costs), costs[OVERLAP]) + ending;
 }
+
+/* ---- The estimate ---- */
 
 /* Of the many 16-bit tiles, most are far too wide for a product, or too small. */
 static bool may_suit(const gms_gemm_args *gemm, const gms_kernel_info *info)
@@ -260,46 +292,41 @@ static bool may_suit(const gms_gemm_args *gemm, const gms_kernel_info *info)
            (m < 2 * gemm->m + GMS_WGMMA_SLAB && n < 2 * gemm->n + 32 && (!is_large || m * n >= SMALL_TILE));
 }
 
-/* The model's main terms, for the better of the plain job and an ideal split. It avoids integer division. */
+/* From D's strides alone. */
+static gms_wgmma_way_out likely_way_out(const gms_job *job)
+{
+    const gms_view *d = &job->task->gemm.out.d;
+    const int32_t width = job->kernel->info.tile[1];
+    if ((d->row_stride | d->col_stride) % 8 <= 1 && width > 8)
+        return GMS_WGMMA_BY_TMA;
+    return d->col_stride == 1 && d->bits == 16 && !job->task->may_read_c && width >= GMS_WGMMA_NARROWEST_ROW
+               ? GMS_WGMMA_BY_ROWS
+               : GMS_WGMMA_GENERAL;
+}
+
+/* The better of the plain job and a split that fills every SM. It deals no tiles, to avoid integer division.
+ */
 float gms_wgmma_estimate(const gms_job *job, const float costs[GMS_COST_CONSTANTS])
 {
+    static const float HOPE = 0.97F; /* the selector stops at the first estimate above its best prediction */
     const gms_gemm_args *gemm = &job->task->gemm;
     const gms_kernel_info *info = &job->kernel->info;
     if (!may_suit(gemm, info) || (gemm->b.col_stride > 1 && info->tile[1] % 16 != 0))
         return INFINITY;
-    const float m = (float)gemm->m, n = (float)gemm->n, sms = (float)job->task->sms;
-    const float cluster_m = (float)info->cluster[0], cluster_n = (float)info->cluster[1];
-    const float tiles_m = round_up(m / ((float)info->tile[0] * cluster_m)) * cluster_m;
-    const float tiles_n = round_up(n / ((float)info->tile[1] * cluster_n)) * cluster_n;
-    const float tiles = tiles_m * tiles_n * (float)gemm->batch, waves = tiles / sms;
-    const float k_blocks = round_up((float)gemm->k / (float)info->tile[2]);
-    const float a = load_megabytes(&gemm->a, m / tiles_m, info->tile[0], costs);
-    const float b = load_megabytes(&gemm->b, n / tiles_n, info->tile[1], costs);
-    const float alone = larger(costs[BLOCK], costs[SM_MEGABYTE] * (a + b));
-    const float from_l2 = costs[L2_MEGABYTE] * sms *
-                          (a / cluster_n + b / cluster_m * (1 + costs[UNPAIRED] * (tiles_m > 1 ? 0.2F : 1)));
-    const float crowded = slower_of(larger(alone, costs[BLOCK] * (1 + costs[CROWDING])), from_l2);
+    const tile_model t = tile_of(job, costs);
+    const store_time store = store_time_of(job, &t, likely_way_out(job), costs);
+    const float sms = (float)job->task->sms, k_blocks = round_up((float)gemm->k / (float)info->tile[2]);
+    const float tiles = t.down * t.across * (float)(info->cluster[0] * info->cluster[1]) * (float)gemm->batch;
+    const float exact_waves = tiles / sms, waves = round_up(exact_waves), moving = moving_us(job, &t, costs);
 
-    const gms_view *d = &gemm->out.d;
-    const bool by_tma = (d->row_stride | d->col_stride) % 8 <= 1 && info->tile[1] > 8;
-    const bool by_rows = d->col_stride == 1 && d->bits == 16 && !job->task->may_read_c &&
-                         info->tile[1] >= GMS_WGMMA_NARROWEST_ROW;
-    const float store = costs[by_tma    ? STORE
-                              : by_rows ? ROW_STORE
-                                        : GENERAL_STORE] *
-                        (job->task->may_read_c ? 1.6F : 1);
-    const float between = costs[TILE] + (by_tma || gms_wgmma_is_ping_pong(job->kernel) ? 0 : store);
+    const float products = k_blocks * block_us(job, &t, (crowd){tiles / waves, true, 1, 1}, costs);
+    const float period = period_us(job, products, store, costs);
+    const float plain = overlapped((waves - 1) * period + products, moving, costs[OVERLAP]) + store.us;
 
-    const float plain = larger(round_up(waves) * alone, waves * crowded) * k_blocks +
-                        (round_up(waves) - 1) * larger(between, store - k_blocks * crowded) + store;
-    const float ending = gms_wgmma_may_split_k(job->kernel) && waves <= 0.5F
-                             ? smaller(costs[CLUSTER_SUM], costs[REDUCE])
-                             : costs[REDUCE];
-    const float split = waves * (k_blocks * crowded + between) * 1.03F + ending;
-    const float a_all = operand_megabytes(gemm, &gemm->a, gemm->m),
-                b_all = operand_megabytes(gemm, &gemm->b, gemm->n);
-    const float reread = (tiles_n > cluster_n ? costs[REREAD_A] * a_all : 0) +
-                         (tiles_m > cluster_m ? costs[REREAD_B] * b_all : 0);
-    const float memory = costs[MEGABYTE] * (a_all + b_all + reread + result_megabytes(job->task));
-    return 0.95F * (costs[START] + overlapped(smaller(plain, split), memory, costs[OVERLAP]));
+    const bool by_clusters = gms_wgmma_may_split_k(job->kernel) && 2 * tiles <= sms;
+    const float ending =
+        by_clusters ? smaller(costs[CLUSTER_SUM] * EMPTY_STORE, costs[REDUCE]) : costs[REDUCE];
+    const float crowded = k_blocks * block_us(job, &t, (crowd){sms, waves > 1, 1, 1}, costs);
+    const float spread = exact_waves * (crowded + (waves > 1 ? period - products : 0));
+    return HOPE * (costs[START] + smaller(plain, overlapped(spread, moving, costs[OVERLAP]) + ending));
 }
