@@ -126,12 +126,20 @@ static void store_flag(const command *command, const flag *flag, const char *val
     (is_list ? extend_flag : set_flag)(to, flag->name, value);
 }
 
+/* A command's own flags come before other tools' names. */
+static const char *name_among_flags(const command *command, const char *typed)
+{
+    if (find_flag(command, typed).name)
+        return typed;
+    return command->speaks_cutlass ? short_flag_name(typed) : own_name(typed);
+}
+
 /* Takes --name, --name=value or --name value, and returns how many strings that was. */
 static int parse_flag(const command *command, const char *string, const char *next, arguments *to)
 {
     const char *start = string + strspn(string, "-"), *equals = strchr(start, '=');
     const text typed = format_text("%.*s", (int)strcspn(start, "="), start);
-    const char *name = command->speaks_cutlass ? short_flag_name(typed.chars) : own_name(typed.chars);
+    const char *name = name_among_flags(command, typed.chars);
     const flag flag = find_flag(command, name);
     const bool is_next_a_value = !equals && next && !starts_with(next, "--");
     const char *value = equals ? equals + 1 : is_next_a_value ? next : NULL;
@@ -139,7 +147,7 @@ static int parse_flag(const command *command, const char *string, const char *ne
         store_flag(command, &flag, "", to);
         return 1;
     }
-    if (flag.value)
+    if (flag.name && flag.value)
         store_flag(command, &flag, value ? value : "", to);
     else if (command->speaks_cutlass && translate_cutlass_flag(name, value, to))
         return 1 + is_next_a_value;

@@ -16,6 +16,18 @@ Test(profiler_usage, every_command_has_help)
     ASSERT_SAYS(shell(2, CLI), "usage: gemmsmith COMMAND");
 }
 
+/* Flags are read in order, so a final --help is reached only if all before it are taken. */
+Test(profiler_usage, every_flag_in_a_commands_help_is_taken)
+{
+    const char *taken = shell(0, "for command in $(" CLI "--help | sed -n 's/^  \\([a-z]*\\) .*/\\1/p'); do "
+                                 "flags=$(" CLI "$command --help | sed -En 's/^  (--[^ =,]+(, --[^ "
+                                                "=,]+)*=?).*/\\1/p' | sed 's/,/=/g; s/=/=1/g'); " CLI
+                                 "$command $flags --help > /dev/null || exit; echo $command $flags; done");
+    ASSERT_SAYS(taken, " --count=1 ");
+    ASSERT_SAYS(taken, " --cta_m=1 --cta_n=1 ");
+    ASSERT_SAYS(taken, " --retune ");
+}
+
 Test(profiler_usage, a_misspelling_gets_the_nearest_name)
 {
     ASSERT_SAYS(shell(2, CLI "proflie"), "did you mean 'profile'?");
