@@ -13,6 +13,8 @@ static const char HALVES[] = "bf16,bf16,bf16,f16", WIDE[] = "f32,f32,f64,f64,cf3
 static const char DOUBLES[] = "f64,f64,f64,cf64,cf64", SINGLES[] = "f32,f32,f32,tf32,tf32,cf16,cf32";
 static const char LAYERS[] = "bf16", NARROW[] = "s8,s8,e4m3,e4m3,s4,b1,w4a16";
 
+static const char EXPERTS[] = "bf16,bf16,e4m3,s8,w4a16,w4a16"; /* n is all their tokens */
+
 typedef struct kind {
     int64_t share; /* of the draws */
     range m, n, k, batch;
@@ -49,6 +51,7 @@ static const kind kinds[] = {
     {7, {2048, 32768}, {16, 1024}, {2048, 16384}, {1, 1}, false, LAYERS}, /* large weights */
     {3, {512, 4096}, {512, 16384}, {512, 4096}, {1, 1}, false, LAYERS},
     {2, {256, 8192}, {256, 8192}, {64, 256}, {1, 256}, false, LAYERS}, /* bound by their stores */
+    {6, {512, 8192}, {16, 16384}, {512, 8192}, {4, 128}, false, EXPERTS},
 };
 
 static double uniform(uint64_t *counter)
@@ -89,11 +92,19 @@ static spec draw_spec(uint64_t *counter, const kind *kind)
     words types = split_words(kind->types, ',');
     set_field(&spec, field_named("type"), types.at[below(counter, types.count)], "");
     free_words(&types);
-    const bool exchanged = below(counter, 2) && spec.operands[ROLE_A].type == spec.operands[ROLE_B].type;
+    const bool exchanged = below(counter, 2) && kind->types != EXPERTS &&
+                           spec.operands[ROLE_A].type == spec.operands[ROLE_B].type;
     spec.m = draw_size(counter, exchanged ? kind->n : kind->m, kind->any_size);
     spec.n = draw_size(counter, exchanged ? kind->m : kind->n, kind->any_size);
     spec.k = draw_size(counter, kind->k, kind->any_size);
     spec.batch = draw_size(counter, kind->batch, true);
+    if (kind->types == EXPERTS) {
+        spec.groups = GMS_AXIS_N;
+        spec.uneven_groups = true;
+        spec.m = (spec.m + 127) / 128 * 128;
+        spec.k = (spec.k + 127) / 128 * 128;
+        return spec;
+    }
     if (kind->types == LAYERS) {
         spec.m = spec.m > 128 ? (spec.m + 127) / 128 * 128 : spec.m;
         spec.n = spec.n > 128 ? (spec.n + 127) / 128 * 128 : spec.n;
@@ -117,7 +128,8 @@ static spec draw_spec(uint64_t *counter, const kind *kind)
 
 static double bytes_moved(const spec *spec)
 {
-    const double m = (double)spec->m, n = (double)spec->n, k = (double)spec->k;
+    const double m = (double)spec->m, k = (double)spec->k;
+    const double n = (double)spec->n / (spec->groups ? (double)spec->batch : 1);
     const double bits = (m + n) * k * gms_type_bits(spec->operands[ROLE_A].type) +
                         m * n * gms_type_bits(spec->operands[ROLE_D].type);
     return bits / 8 * (double)spec->batch;

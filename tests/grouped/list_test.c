@@ -88,6 +88,9 @@ Test(lists, unrelated_sizes_take_one_launch)
                 r.a_scales = (scaling){{.type = GMS_F32}, 1, 128, false};
                 r.b_scales = (scaling){{.type = GMS_F32}, 128, 128, false};
             }
+            if (mixes[i].d != GMS_S32 && l->count % 3 == 0)
+                r.fused =
+                    (fusing){.bias = {.type = GMS_F32}, .bias_axis = GMS_PER_ROW, .activation = GMS_RELU};
             add(l, r);
         }
         cr_expect_eq(check_list(l), 1, "for %s", gms_type_name(mixes[i].a));
