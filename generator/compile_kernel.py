@@ -1,8 +1,9 @@
 """Runs a compile command, and fails it if the compiler reports code that would run slowly.
 
-Usage: compile_kernel.py [--fit] OUTPUT COMMAND... SOURCE
+Usage: compile_kernel.py [--fit | --warn] OUTPUT COMMAND... SOURCE
 
 With --fit, a kernel that spills is compiled again for fewer blocks on an SM, with more registers each.
+With --warn, a slow kernel is kept.
 """
 
 import re
@@ -39,15 +40,17 @@ def run_compiler(*command: str) -> subprocess.CompletedProcess[str]:
 
 
 def main(*arguments: str) -> int:
-    fits = arguments[0] == "--fit"
-    output, *command, source = arguments[fits:]
+    fits, warns = arguments[0] == "--fit", arguments[0] == "--warn"
+    output, *command, source = arguments[fits or warns :]
     run = run_compiler(*command, source)
     for fewer in FEWER_BLOCKS if fits else ():
         if re.search(SPILLS, run.stdout):
             print(f"note: {Path(output).stem} spills; giving up {fewer} of its blocks for each SM")
             run = run_compiler(*command, f"-DFEWER_BLOCKS={fewer}", source)
     faults = [cause for pattern, cause in FAULTS.items() if re.search(pattern, run.stdout)]
-    if run.returncode == 0 and not faults:
+    if run.returncode == 0 and (warns or not faults):
+        if faults:
+            print(f"warning: {Path(output).stem} may be slow: {faults[0]}", file=sys.stderr)
         return 0
     print(run.stdout, file=sys.stderr)
     for cause in faults:

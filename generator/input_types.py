@@ -6,7 +6,7 @@ from generator.fields import SpecError, nearest
 
 # "weights" stands for quantised weights, packed or not, times f16 or bf16.
 ACCUMULATORS = {
-    **dict.fromkeys(("bf16", "f16", "f32", "e4m3", "e5m2", "fp8", "weights"), "f32"),
+    **dict.fromkeys(("bf16", "f16", "f32", "e4m3", "e5m2", "e4m3fnuz", "e5m2fnuz", "fp8", "weights"), "f32"),
     **dict.fromkeys(("s8", "u8", "int8", "s4", "u4", "int4", "b1"), "s32"),
     "f64": "f64",
     "cf16": "cf32",
@@ -17,6 +17,7 @@ FOUR_BITS = ("int4", "s4", "u4")
 # What the names in a loop's `types` serve, where that is more than themselves.
 SERVED = {
     "fp8": ("fp8", "e4m3", "e5m2"),
+    "fp8_fnuz": ("fp8", "e4m3fnuz", "e5m2fnuz"),
     "int8": ("int8", "s8", "u8", *FOUR_BITS),
     "int4": FOUR_BITS,
     "tf32": ("f32",),

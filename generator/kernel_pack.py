@@ -131,7 +131,7 @@ def read_pack_epilogue(top: Fields, path: Path, archs: list[Arch], types: list[s
 def load_pack(path: Path, arch_names: list[str] | None) -> Pack:
     """`arch_names` replace those of the file."""
     top = Fields(read_toml(path), str(path))
-    top.allow_only(("name", "archs", "types", "kernels", "loops"))
+    top.allow_only(("name", "archs", "types", "kernels", "loops", "epilogue"))
     name = read_name(top, path)
     types = Fields({"types": names_in(top, "types")}, top.where).choices("types", ACCUMULATORS)
     try:
@@ -145,6 +145,9 @@ def load_pack(path: Path, arch_names: list[str] | None) -> Pack:
     of_types = [k for k in built_in if k.is_gemm and serves(k.loop, k.listed_type, types)]
     kernels = borrowed_kernels(top, of_types) + listed_kernels(pack, top.table("loops"), types)
     if pack.epilogue:
+        lacking = [k for k in kernels if k.plain_only or k.loop == "small"]
+        pack.illegal.update(f"{kernel.loop}: has no room for an epilogue" for kernel in lacking)
+        kernels = [kernel for kernel in kernels if kernel not in lacking]
         kernels += [kernel for arch in archs for kernel in companions(built_in, arch, types)]
     pack.kernels = list({k.name: dataclasses.replace(k, pack=name) for k in kernels}.values())
     return pack

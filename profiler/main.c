@@ -1,5 +1,8 @@
 /* The gemmsmith command. See docs/profiler.md. */
 #include "commands/commands.h"
+#include "kernel_packs.h"
+
+#include <stdlib.h>
 
 static const command *const commands[] = {
     &profile_command, &explain_command,  &tune_command,      &bench_command, &report_command,
@@ -27,6 +30,25 @@ static const command *command_named(const char *name)
         search.name);
 }
 
+/* Every context that the command opens then loads them, and so does a program that it runs. */
+static void add_packs(const char *list)
+{
+    words paths = split_words(list ? list : "", ',');
+    for (int i = 0; list && i < paths.count; i++) {
+        const char *earlier = getenv(GMS_PACKS_VARIABLE);
+        char *all;
+        if (strchr(paths.at[i], ':'))
+            die(EXIT_USAGE, "--packs has '%s'; it is a comma list, of paths without colons", paths.at[i]);
+        if (asprintf(&all, "%s:%s", earlier ? earlier : "", paths.at[i]) < 0 ||
+            setenv(GMS_PACKS_VARIABLE, all, 1) != 0)
+            die(EXIT_FAILED, "out of host memory");
+        free(all);
+    }
+    free_words(&paths);
+    if (gms_load_listed_packs(NULL) != GMS_OK)
+        die(EXIT_USAGE, "%s", gms_last_error());
+}
+
 int main(int count, char **strings)
 {
     setvbuf(stdout, NULL, _IOLBF, 0);
@@ -45,6 +67,7 @@ int main(int count, char **strings)
     }
     const command *command = command_named(strings[1]);
     arguments arguments = parse_arguments(command, count - 2, strings + 2);
+    add_packs(flag_value(&arguments, "packs"));
     const int status = command->run(&arguments);
     free_arguments(&arguments);
     return status;

@@ -199,6 +199,23 @@ typedef enum gms_gate {
 
 typedef enum gms_axis { GMS_NO_AXIS = 0, GMS_AXIS_M = 1, GMS_AXIS_N = 2, GMS_AXIS_K = 3 } gms_axis;
 
+/* An epilogue from a kernel pack, which takes the activation's place: see docs/packs.md. */
+
+#define GMS_MOST_SCALARS 6
+#define GMS_MOST_VECTORS 4
+
+typedef struct gms_vector {
+    const void *data;     /* contiguous, in device memory */
+    int64_t batch_stride; /* in elements */
+} gms_vector;
+
+/* All zero is none. Its arguments are in the order of the pack's file. */
+typedef struct gms_custom_epilogue {
+    const void *definition; /* set by gms_use_epilogue */
+    double scalars[GMS_MOST_SCALARS];
+    gms_vector vectors[GMS_MOST_VECTORS];
+} gms_custom_epilogue;
+
 #define GMS_DEFAULT_WORKSPACE (-1) /* up to 1 GiB from the library's pool */
 
 /* Start from gms_product or gms_blas, then set fields. */
@@ -220,7 +237,8 @@ typedef struct gms_problem {
     gms_scalar d_scale;        /* the last factor before rounding to D's type; starts as 1 */
     const int32_t *group_ends; /* see gms_grouped */
     int64_t group_axis;        /* gms_axis */
-    int64_t reserved[53];
+    gms_custom_epilogue epilogue;
+    int64_t reserved[38];
 } gms_problem;
 
 /* D = A B: alpha 1, beta 0, batch 1. */
@@ -235,6 +253,12 @@ GMS_API gms_problem gms_blas(char transa, char transb, int64_t m, int64_t n, int
  * it ends (the first, from 0) to ends[g]. The two matrices that have that axis, and C with D, are shared; the
  * third is batched. `ends` is in device memory, and is read when the call runs. See docs/grouped.md. */
 GMS_API gms_problem gms_grouped(gms_problem problem, gms_axis axis, const int32_t *ends, int64_t count);
+
+/* Gives a problem the epilogue of a loaded pack, with the scalars of its file; NULL takes it away. */
+GMS_API gms_status gms_use_epilogue(gms_problem *problem, const char *name);
+GMS_API gms_status gms_set_scalar(gms_problem *problem, const char *name, double value);
+GMS_API gms_status gms_set_vector(gms_problem *problem, const char *name, const void *data,
+                                  int64_t batch_stride);
 
 /* ---- Contexts and memory ---- */
 
@@ -295,7 +319,8 @@ typedef struct gms_pointers {
     const void *bias;
     const int32_t *group_ends;
     const void *a_zero_points, *b_zero_points;
-    int64_t reserved[8];
+    const void *vectors[GMS_MOST_VECTORS]; /* of a pack's epilogue */
+    int64_t reserved[13];
 } gms_pointers;
 
 GMS_API gms_status gms_plan_create(gms_context *gms, const gms_problem *problem, gms_plan **plan);
@@ -367,7 +392,10 @@ typedef struct gms_kernel_info {
     int64_t reserved[16];
 } gms_kernel_info;
 
-/* The GEMM kernels built into the library, for every architecture. */
+/* Adds the kernels of a pack, which gemmsmith-pack builds, to a context. gms_open adds $GEMMSMITH_PACKS. */
+GMS_API gms_status gms_load_pack(gms_context *gms, const char *path);
+
+/* The GEMM kernels built into the library, for every architecture, then those of the process's packs. */
 GMS_API int64_t gms_kernel_count(void);
 GMS_API gms_status gms_describe_kernel(int64_t index, gms_kernel_info *info);
 

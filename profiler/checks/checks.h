@@ -175,7 +175,7 @@ ANYWHERE void fill_unit(const fill_args *args, int64_t copy, int64_t unit)
 /* What one scalar of D should be. An array of them is in the order of rank_of. */
 typedef struct __attribute__((aligned(16))) expectation {
     double value; /* before rounding to D's type */
-    double bound; /* zero if the result must be exact */
+    double bound; /* zero if the result must be exact; infinite if it may be anything */
 } expectation;
 
 typedef struct tally {
@@ -190,10 +190,11 @@ typedef struct compare_args {
     tally *tally;
 } compare_args;
 
-/* Integer sums can pass the range of an f16. */
+/* Integer sums can pass the range of an f16, and a pack's epilogue that of any type. */
 ANYWHERE bool is_due_overflow(number_format format, uint64_t code, expectation expected)
 {
-    return format.bits == 16 && fabs(expected.value) + expected.bound > format.largest &&
+    return format.bits >= 16 && format.exponent_bits &&
+           fabs(expected.value) + expected.bound > format.largest &&
            code == encode(format, copysign(format.largest, expected.value)) + 1;
 }
 
@@ -207,7 +208,7 @@ ANYWHERE void compare_scalar(const compare_args *args, int64_t scalar, tally *fo
         const int64_t rank = rank_of(&args->d, at);
         const expectation expected = args->expected[rank];
         const double value = decode(format, code);
-        right = fabs(value - expected.value) <= expected.bound ||
+        right = fabs(value - expected.value) <= expected.bound || expected.bound == INFINITY ||
                 value == decode(format, encode(format, expected.value)) ||
                 is_due_overflow(format, code, expected);
         found->checksum += (code + 1) * (scramble(rank) | 1);

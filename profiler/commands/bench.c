@@ -264,6 +264,7 @@ const command bench_command = {
     .flags =
         (const flag[]){
             DEVICE_FLAG,
+            PACKS_FLAG,
             {"family", "NAMES", "only these families, as a comma list of shell patterns"},
             {"rows", "PATTERN", "only the rows whose names match a comma list of shell patterns"},
             {"invariant", "none|rows|columns", "run every row in this batch-invariant mode"},

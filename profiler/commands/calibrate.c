@@ -113,6 +113,7 @@ const command calibrate_command = {
     .flags =
         (const flag[]){
             DEVICE_FLAG,
+            PACKS_FLAG,
             {"output", "FILE.costs", "where to write the constants"},
             {"count", "N", "how many random problems to time (1250)"},
             {"seed", "N", "which random problems (1)"},

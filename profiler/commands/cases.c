@@ -125,6 +125,8 @@ static bool is_weights(mix types)
 static bool takes_mix(const gms_kernel_info *kernel, mix types)
 {
     const bool converts = kernel->accumulator == GMS_S32 ? types.d != GMS_S32 : gms_is_fp8(types.d);
+    if (built_in(kernel)->table->epilogue && types.d == GMS_S32)
+        return false;
     return gms_accumulator_of(types.a, types.b, types.d) == (gms_type)kernel->accumulator &&
            takes_input(kernel, types.a) && takes_input(kernel, types.b) &&
            (!converts || has_feature(kernel, GMS_FEATURE_CONVERSION)) &&
@@ -333,6 +335,7 @@ test_case draw_case(const gms_kernel_info *kernel, int index, int form)
         draw_scalar(&state, complex, spec->beta);
     spec->max_sms = sms_for(kernel, recipe->traits);
     spec->math = built_in(kernel)->math;
+    spec->epilogue = built_in(kernel)->table->epilogue;
     spec->workspace_bytes = WORKSPACE_BYTES;
     spec->data = recipe->traits & NORMAL ? CONTENT_NORMAL : CONTENT_INTEGERS;
     return drawn;

@@ -6,6 +6,12 @@
 extern const command list_command, run_command, profile_command, explain_command, verify_command,
     accuracy_command, bench_command, calibrate_command, tune_command, report_command;
 
+/* main.c acts on it. */
+#define PACKS_FLAG                                                                                           \
+    {                                                                                                        \
+        "packs", "FILE.so", "a comma list of kernel packs to load, beside those of $GEMMSMITH_PACKS"         \
+    }
+
 #define KERNELS_FLAG                                                                                         \
     {                                                                                                        \
         "kernels", "PATTERN", "only the kernels whose names match a comma list of shell patterns"            \

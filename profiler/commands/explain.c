@@ -111,9 +111,12 @@ static int run_explain(const arguments *arguments)
 const command explain_command = {
     .name = "explain",
     .summary = "Show which plan the library picks, and why the others lose or do not apply",
-    .flags =
-        (const flag[]){
-            DEVICE_FLAG, KERNELS_FLAG, PROBLEMS_FLAG, {"show", "N", "runners-up to list (8)"}, {0}},
+    .flags = (const flag[]){DEVICE_FLAG,
+                            PACKS_FLAG,
+                            KERNELS_FLAG,
+                            PROBLEMS_FLAG,
+                            {"show", "N", "runners-up to list (8)"},
+                            {0}},
     .takes_problems = true,
     .run = run_explain,
 };

@@ -1,4 +1,4 @@
-/* gemmsmith list: the kernels built into the library. */
+/* gemmsmith list: the kernels built into the library, and those of packs. */
 #include "commands.h"
 #include "input/csv.h"
 
@@ -69,6 +69,7 @@ static int run_list(const arguments *arguments)
 const command list_command = {
     .name = "list",
     .summary = "List the registered kernels and their parameters",
-    .flags = (const flag[]){KERNELS_FLAG, {"output", "FILE.csv", "also write the table here"}, {0}},
+    .flags =
+        (const flag[]){KERNELS_FLAG, PACKS_FLAG, {"output", "FILE.csv", "also write the table here"}, {0}},
     .run = run_list,
 };

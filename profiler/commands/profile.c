@@ -175,6 +175,7 @@ const command profile_command = {
     .flags =
         (const flag[]){
             DEVICE_FLAG,
+            PACKS_FLAG,
             {"kernels", "PATTERN",
              "only the kernels or variants whose names match a comma list of shell patterns"},
             PROBLEMS_FLAG,

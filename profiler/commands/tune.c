@@ -306,6 +306,7 @@ const command tune_command = {
     .flags =
         (const flag[]){
             DEVICE_FLAG,
+            PACKS_FLAG,
             {"budget", "TIME", "start no further problem after this long, such as 90s, 10m or 1h"},
             {"tuning", "FILE", "the tuning file ($GEMMSMITH_TUNING, else the one in your data folder)"},
             {"retune", NULL, "also tune the problems that have an entry"},

@@ -217,6 +217,7 @@ const command verify_command = {
     .flags =
         (const flag[]){
             DEVICE_FLAG,
+            PACKS_FLAG,
             KERNELS_FLAG,
             {"output", "FILE.csv",
              "write each kernel's counts, and a checksum that is the same on every device"},

@@ -287,6 +287,22 @@ static text print_bias(const field *field, const spec *from)
                      : format_text("none");
 }
 
+static const char *parse_epilogue(const field *field, const char *string, spec *to)
+{
+    (void)field;
+    gms_problem problem = {0};
+    if (gms_use_epilogue(&problem, same_name(string, "none") ? NULL : string) != GMS_OK)
+        return "expected none, or the name of a pack with an epilogue, from --packs or $GEMMSMITH_PACKS";
+    to->epilogue = problem.epilogue.definition;
+    return NULL;
+}
+
+static text print_epilogue(const field *field, const spec *from)
+{
+    (void)field;
+    return format_text("%s", from->epilogue ? from->epilogue->name : "none");
+}
+
 /* ---- The table ---- */
 
 #define SIZE parse_size, print_number
@@ -325,6 +341,8 @@ const field fields[] = {
     {"pack", "no|yes", "pack quantised weights beforehand, except on the host (no)", CHOICE,
      AT(packs_weights)},
     {"bit-op", "and|xor|signs", "what a product of b1 matrices sums (and)", CHOICE, AT(bit_op)},
+    {"epilogue", "NAME", "that of a kernel pack, with random vectors and its file's scalars (none)",
+     parse_epilogue, print_epilogue, 0},
     {"alpha", "X[+Yi]", "D = alpha A B + beta C (1 and 0)", SCALAR, AT(alpha)},
     {"beta", NULL, NULL, SCALAR, AT(beta)},
     {"bias", "rows:TYPE|columns:TYPE", "a bias for each row, or each column, of the product (none)",

@@ -1,6 +1,7 @@
 /* A problem as the user describes it, with no addresses yet. Each field is both a flag and a CSV column. */
 #pragma once
 
+#include "args/custom.h"
 #include "checks/checks.h"
 #include "cli.h"
 
@@ -45,6 +46,7 @@ typedef struct spec {
     gms_activation activation;
     gate gate;
     int scales_d;
+    const gms_pack_epilogue *epilogue;
     gms_math math;
     gms_invariant invariant;
     int64_t max_sms, workspace_bytes;

@@ -88,12 +88,6 @@ static scaling scaling_of(const trial *trial, role role)
                      scales->block_rows, scales->block_cols};
 }
 
-static grouping grouping_of(const spec *spec, const int32_t *ends)
-{
-    return (grouping){ends, spec->batch, spec->groups == GMS_AXIS_M, spec->groups == GMS_AXIS_N,
-                      spec->groups == GMS_AXIS_K};
-}
-
 static fusing fusing_of(const trial *trial, const gms_problem *problem)
 {
     const bool by_columns = problem->bias.axis == GMS_PER_COLUMN;

@@ -34,3 +34,9 @@ int32_t *draw_group_ends(const spec *spec)
     }
     return ends;
 }
+
+grouping grouping_of(const spec *spec, const int32_t *ends)
+{
+    return (grouping){ends, spec->batch, spec->groups == GMS_AXIS_M, spec->groups == GMS_AXIS_N,
+                      spec->groups == GMS_AXIS_K};
+}

@@ -1,5 +1,6 @@
 #include "layout.h"
 
+#include "custom.h"
 #include "error.h"
 #include "groups.h"
 #include "packer.h"
@@ -10,7 +11,7 @@
 
 enum { LOG_LARGEST_OPERAND = 42, USUAL_VARIANTS = 1024 };
 
-static number_format format_of(gms_type type)
+number_format format_of(gms_type type)
 {
     static const number_format formats[] = {
         [GMS_F16] = {16, 5, true, 65504, false},     [GMS_BF16] = {16, 8, true, 0x1.FEp127, false},
@@ -231,6 +232,8 @@ gms_status placeholder_problem(const spec *spec, gms_problem *problem)
     }
     *problem = problem_on(spec, regions, pointers);
     problem->group_ends = spec->groups ? (int32_t *)(1ULL << LOG_LARGEST_OPERAND) : NULL;
+    if (spec->epilogue)
+        add_custom_epilogue(spec, (char *)((ALL_ROLES + 2ULL) << (LOG_LARGEST_OPERAND + 1)), problem);
     if (!spec->packs_weights)
         return GMS_OK;
     gms_matrix *weights = weights_of(problem);

@@ -10,6 +10,8 @@ enum { GUARD_BYTES = 1024 };
  * element if `exact`. Where D serves as C, C gets D's layout. */
 gms_status lay_out(const spec *spec, bool exact, region regions[ALL_ROLES]);
 
+number_format format_of(gms_type type);
+
 int64_t bytes_of(const region *region, int64_t elements);
 int64_t region_bytes(const region *region);
 /* Elements from the first of a region's matrices to the end of the last. */

@@ -352,7 +352,7 @@ peer_calls list_peer_calls(const trial *trial)
 {
     peer_calls calls = {.planar = trial->spec.operands[ROLE_A].type == GMS_CF16};
     blas_problem problem = {0};
-    calls.absent = translate(trial, &problem);
+    calls.absent = trial->spec.epilogue ? "it has no such epilogue" : translate(trial, &problem);
     if (trial->spec.groups)
         calls.absent = "it does not take groups in device memory";
     if (!calls.absent)

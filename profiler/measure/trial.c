@@ -1,5 +1,6 @@
 #include "trial.h"
 
+#include "custom.h"
 #include "error.h"
 #include "gpu.h"
 #include "groups.h"
@@ -177,7 +178,7 @@ gms_status set_up_trial(rig *rig, const spec *spec, bool timed, trial *trial)
         GMS_TRY(upload_group_ends(trial));
     if (trial->spec.packs_weights)
         GMS_TRY(pack_weights(trial));
-    return compute_expected(trial);
+    return spec->epilogue ? compute_custom_expected(trial) : compute_expected(trial);
 }
 
 gms_problem trial_problem(const trial *trial, int set)
@@ -194,6 +195,8 @@ gms_problem trial_problem(const trial *trial, int set)
     }
     gms_problem problem = problem_on(&trial->spec, regions, pointers);
     problem.workspace = trial->workspace;
+    if (trial->spec.epilogue)
+        add_custom_epilogue(&trial->spec, trial->rig->buffers[BUFFER_VECTORS].address, &problem);
     if (trial->spec.groups)
         problem.group_ends = (int32_t *)trial->rig->buffers[BUFFER_GROUP_ENDS].address;
     if (trial->packed_weights.type) {

@@ -3,6 +3,8 @@
 
 #include "reference.h"
 
+#include <math.h>
+
 typedef enum gms_encoding {
     GMS_UNSIGNED,
     GMS_SIGNED,
@@ -53,3 +55,11 @@ double gms_smallest_value(const gms_format *format);
  */
 void gms_read_line(const void *data, const gms_format *format, int64_t first, int64_t stride, int count,
                    double *real, double *imag);
+
+static inline double gms_saturated(const gms_format *format, double x)
+{
+    if (isnan(x))
+        return gms_is_integer(format) ? 0 : x;
+    const double lowest = gms_lowest_value(format);
+    return x < lowest ? lowest : x > format->largest ? format->largest : x;
+}

@@ -218,14 +218,6 @@ static void add_term(const product *p, gms_scalar factor, const double x[2], dou
     total->bound += (fabs(factor.real) + fabs(factor.imag)) * magnitude;
 }
 
-static double saturated(const gms_format *format, double x)
-{
-    if (isnan(x))
-        return gms_is_integer(format) ? 0 : x;
-    const double lowest = gms_lowest_value(format);
-    return x < lowest ? lowest : x > format->largest ? format->largest : x;
-}
-
 /* The sums behind a region of D. With a gate there are two sets, in which `step` rows or columns lead from
  * one element's sum to the next one's. */
 typedef struct sums {
@@ -317,14 +309,25 @@ static gms_expected evaluate(const product *p, const sums *found, region at, int
     return result;
 }
 
+static gms_expected finish_custom(const product *p, const sums *found, region at, int i, int j)
+{
+    gms_expected acc = biased_sum(p, found, 0, i, j);
+    add_c(p, at, i, j, &acc);
+    acc.bound *= p->tolerance.per_magnitude;
+    return gms_reference_custom(&p->problem, p->wants_bounds ? &p->tolerance : NULL, at.batch, at.row + i,
+                                at.col + j, acc);
+}
+
 static gms_expected finish(const product *p, const sums *found, region at, int i, int j)
 {
+    if (p->problem.epilogue.definition)
+        return finish_custom(p, found, at, i, j);
     gms_expected result = evaluate(p, found, at, i, j);
     const gms_format *output = gms_format_of(p->problem.d.type);
     if (gms_saturates(output) || p->problem.activation == GMS_RELU) /* these make a number of an infinity */
         result.bound = isfinite(result.real) && isfinite(result.bound) ? result.bound : 0;
     if (gms_saturates(output))
-        result.real = saturated(output, result.real);
+        result.real = gms_saturated(output, result.real);
     result.bound = p->tolerance.per_magnitude * result.bound +
                    p->tolerance.per_value * (fabs(result.real) + fabs(result.imag)) + p->tolerance.absolute;
     return result;

@@ -33,6 +33,12 @@ typedef struct gms_tolerance {
 
 gms_tolerance gms_reference_tolerance(const gms_problem *problem);
 
+/* An element of a problem with a pack's epilogue, from the expression's `acc` and its bound. The vectors are
+ * host memory, and d_scale is a value. Without the problem's `tolerance`, there is no bound. An infinite one
+ * says that the expression is undefined nearby, so that any result will do. */
+gms_expected gms_reference_custom(const gms_problem *problem, const gms_tolerance *tolerance, int64_t batch,
+                                  int64_t row, int64_t col, gms_expected acc);
+
 /* Element `index` of a host array, real part first. Sub-byte writes keep their neighbours. */
 void gms_read_element(const void *data, gms_type type, int64_t index, double value[2]);
 void gms_write_element(void *data, gms_type type, int64_t index, const double value[2]);

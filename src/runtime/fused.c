@@ -1,4 +1,5 @@
 #include "fused.h"
+#include "custom.h"
 #include "tma.h"
 #include "view.h"
 
@@ -151,6 +152,8 @@ gms_status gms_place_fused(const gms_problem *problem, gms_task *task)
     task->features |= fused->operand_apart ? GMS_FEATURE_HALVES : 0;
     if (fused->second_half)
         GMS_TRY(check_halves(problem, task));
+    if (problem->epilogue.definition)
+        GMS_TRY(gms_place_custom(problem, task));
     return gms_has_bias(problem) ? place_bias(problem, task) : GMS_OK;
 }
 
@@ -163,4 +166,5 @@ void gms_transpose_fused(gms_fused_args *fused)
 {
     fused->bias.side = other_side((uint8_t)fused->bias.side);
     fused->gate = other_side(fused->gate);
+    fused->custom.swapped ^= fused->custom.definition != NULL;
 }

@@ -36,11 +36,12 @@ static inline bool gms_has_d_scale(const gms_problem *problem)
 /* For messages. NULL if the problem fuses nothing. */
 static inline const char *gms_first_fused_field(const gms_problem *problem)
 {
-    return gms_has_bias(problem)      ? "bias"
-           : problem->activation      ? "activation"
-           : problem->gate            ? "gate"
-           : gms_has_d_scale(problem) ? "d_scale"
-                                      : NULL;
+    return gms_has_bias(problem)          ? "bias"
+           : problem->activation          ? "activation"
+           : problem->epilogue.definition ? "epilogue"
+           : problem->gate                ? "gate"
+           : gms_has_d_scale(problem)     ? "d_scale"
+                                          : NULL;
 }
 
 static inline int64_t gms_d_rows(const gms_gemm_args *gemm)

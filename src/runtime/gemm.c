@@ -202,6 +202,8 @@ static gms_status move_problem(const gms_plan *plan, const gms_pointers *to, gms
     GMS_TRY(move_data(&problem->c.imaginary, to->c_imaginary, "c_imaginary"));
     GMS_TRY(move_data(&problem->d.imaginary, to->d_imaginary, "d_imaginary"));
     GMS_TRY(move_data(&problem->bias.data, to->bias, "bias"));
+    for (int i = 0; i < GMS_MOST_VECTORS; i++)
+        GMS_TRY(move_data(&problem->epilogue.vectors[i].data, to->vectors[i], "vectors"));
     GMS_TRY(move_scales(&problem->a.scales, to->a_scales, "a_scales"));
     GMS_TRY(move_scales(&problem->b.scales, to->b_scales, "b_scales"));
     GMS_TRY(move_data(&problem->a.scales.zero_points, to->a_zero_points, "a_zero_points"));

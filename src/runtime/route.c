@@ -1,4 +1,5 @@
 #include "route.h"
+#include "custom.h"
 #include "fused.h"
 #include "groups.h"
 #include "reorder.h"
@@ -67,6 +68,7 @@ static void stage(const gms_task *task, gms_panel at, gms_panel size, uint64_t w
     narrow(&gemm->out.c, halved(fused, at), halved(fused, whole_panel(&staged->task)));
     narrow(&gemm->out.d, halved(fused, at), halved(fused, whole_panel(&staged->task)));
     gms_advance_bias(fused, at.m, at.n, at.batch);
+    gms_advance_custom(&fused->custom, at.m, at.n, at.batch);
     gms_advance_scales(&staged->task, at.m, at.n, at.batch);
     gms_advance_groups(&staged->task.groups, at.m, at.n, at.batch);
 

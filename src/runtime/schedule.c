@@ -172,7 +172,8 @@ gms_status gms_launch_reduce(gms_context *gms, const gms_job *job, const gms_sch
     const uint32_t cut_tiles = schedule->tiles - schedule->whole_tiles;
     if (cut_tiles == 0)
         return GMS_OK;
-    const gms_kernel *kernel = gms_find_support_kernel(gms, "reduce", job->task->accumulator);
+    const gms_kernel_table *table = job->kernel->table->epilogue ? job->kernel->table : &gms_built_in_table;
+    const gms_kernel *kernel = gms_find_support_kernel_in(gms, table, "reduce", job->task->accumulator);
     if (!kernel)
         return gms_fail(GMS_ERROR_UNSUPPORTED, "%s has no reduce kernel for %s", gms->device->info.arch,
                         gms_type_name(job->task->accumulator));

@@ -23,7 +23,11 @@ static const char *refuse_kernel(const gms_search *search, const gms_kernel *ker
     if (!gms_takes_types(kernel, search->task))
         return "it is for other types";
     if (!gms_runs_here(search->context, kernel))
-        return "it is for another architecture";
+        return kernel->pack_bit & ~search->context->packs ? "this context has not loaded its pack"
+                                                          : "it is for another architecture";
+    if (kernel->table->epilogue != search->task->gemm.out.fused.custom.definition)
+        return kernel->table->epilogue ? "it is only for its pack's epilogue"
+                                       : "it lacks the pack's epilogue";
     if (search->task->features & ~kernel->loop->features)
         return "its loop lacks the problem's scales, output type, bit operation, quantised weights, "
                "epilogue or groups";

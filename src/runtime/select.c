@@ -54,6 +54,13 @@ static gms_status choose(gms_context *gms, const gms_task *task, const char *pin
         (route->chosen_by == GMS_CHOICE_MODEL && route->variant.kernel->info.type == GMS_NO_TYPE &&
          task->gemm.a.bits <= 16))
         weigh_all(&search, gms_keep_best, route);
+    const gms_pack_epilogue *custom = task->gemm.out.fused.custom.definition;
+    if (!route->variant.kernel && custom)
+        return gms_fail(
+            GMS_ERROR_UNSUPPORTED,
+            "no kernel of the pack %s runs this %s problem; the context must have loaded the pack, "
+            "and its file must list the type",
+            custom->name, gms_type_name((gms_type)task->gemm.a.type));
     if (!route->variant.kernel)
         return gms_fail(
             GMS_ERROR_UNSUPPORTED,
@@ -109,6 +116,7 @@ static void make_key(const gms_task *task, gms_task *key)
         for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++) /* an absent one stays zero */
             *arrays[i] = *arrays[i] ? *arrays[i] | ~(uint64_t)ALIGNMENT_MASK : 0;
         memset(&out->fused.d_scale, 0, sizeof out->fused.d_scale);
+        out->fused.custom = (gms_custom_args){.definition = out->fused.custom.definition};
     }
     key->groups.ends = 0;
     memset(&out->alpha, 0, sizeof out->alpha);

@@ -1,6 +1,7 @@
 /* The rules for a whole problem, and its normal form. This runs on every call, so it formats a message only
  * on failure. */
 #include "task.h"
+#include "custom.h"
 #include "driver.h"
 #include "fused.h"
 #include "groups.h"
@@ -256,15 +257,22 @@ static gms_status check_scales_apart(const gms_problem *problem, const gms_regio
     return GMS_OK;
 }
 
+static gms_status check_column_apart(const gms_problem *problem, const gms_region *d, const char *field,
+                                     gms_matrix column)
+{
+    gms_view view;
+    GMS_TRY(gms_make_view(&column, field, problem->batch, &view));
+    return check_apart(problem, d, field, (gms_region){&view, column.rows, 1, problem->batch});
+}
+
 static gms_status check_fused_apart(const gms_problem *problem, const gms_task *task, const gms_region *d)
 {
     GMS_TRY(check_factor_apart(problem, d, "d_scale", &task->gemm.out.fused.d_scale, task->factor_type));
-    if (!gms_has_bias(problem))
-        return GMS_OK;
-    const gms_matrix bias = gms_matrix_of_bias(problem);
-    gms_view view;
-    GMS_TRY(gms_make_view(&bias, "bias", d->batch, &view));
-    return check_apart(problem, d, "bias", (gms_region){&view, bias.rows, 1, d->batch});
+    const gms_pack_epilogue *custom = problem->epilogue.definition;
+    for (int i = 0; custom && i < custom->vector_count; i++)
+        GMS_TRY(check_column_apart(problem, d, custom->vector_names[i], gms_matrix_of_vector(problem, i)));
+    return gms_has_bias(problem) ? check_column_apart(problem, d, "bias", gms_matrix_of_bias(problem))
+                                 : GMS_OK;
 }
 
 static gms_status check_overlaps(const gms_problem *problem, const gms_task *task)

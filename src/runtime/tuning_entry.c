@@ -84,7 +84,7 @@ gms_tuning_key gms_tuning_key_of(const gms_task *task, int sm_count)
 {
     const gms_gemm_args *gemm = &task->gemm;
     const gms_fused_args *fused = &gemm->out.fused;
-    return (gms_tuning_key){
+    gms_tuning_key key = {
         .m = gemm->m,
         .n = gemm->n,
         .k = gemm->k,
@@ -107,6 +107,9 @@ gms_tuning_key gms_tuning_key_of(const gms_task *task, int sm_count)
         .gate = fused->gate + (fused->gate && !fused->second_half ? GMS_SIDE_N : 0),
         .scales_d = fused->scales_d,
     };
+    if (fused->custom.definition)
+        snprintf(key.epilogue, sizeof key.epilogue, "%s", fused->custom.definition->name);
+    return key;
 }
 
 void gms_tuning_gpu_of(const gms_device_info *info, char gpu[GMS_GPU_NAME_BYTES])
@@ -165,6 +168,7 @@ static const field fields[] = {
     {"activation", CHOICE, false, AT(key.activation), activations},
     {"gate", CHOICE, false, AT(key.gate), gates},
     {"scale-d", CHOICE, false, AT(key.scales_d), answers},
+    {"epilogue", WORD, false, AT(key.epilogue), NULL},
     {"max-sms", COUNT, false, AT(key.max_sms), NULL},
     {"variant", WORD, true, AT(variant), NULL},
     {"us", TIME, false, 0, 0, NULL}, /* for the reader alone */

@@ -31,6 +31,7 @@ typedef struct gms_tuning_key {
     int32_t math, invariant;
     int32_t packed_weights, bit_op;
     int32_t bias, activation, gate, scales_d;
+    char epilogue[32]; /* a pack's name */
 } gms_tuning_key;
 
 enum { GMS_GPU_NAME_BYTES = sizeof(((gms_device_info *)0)->name) };

@@ -1,6 +1,8 @@
 /* What the host passes to every kernel. Both sides compile the headers of this folder. */
 #pragma once
 
+#include "args/custom.h"
+
 #include <gemmsmith/gemmsmith.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -79,6 +81,7 @@ typedef struct gms_fused_args {
     uint8_t activation; /* gms_activation */
     uint8_t gate;       /* gms_side */
     uint8_t unused[3];  /* in place of padding */
+    gms_custom_args custom;
 } gms_fused_args;
 
 /* From a count or an index of the product's lines, to C's and D's. */

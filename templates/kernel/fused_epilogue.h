@@ -136,6 +136,9 @@ DEVICE void start_results(const gms_epilogue_args *out, const factors *f, int64_
         x[i] = biased(f, x[i], bias_from_bits(out, bias_bits[i]));
 }
 
+#if CUSTOM_EPILOGUE
+#include "kernel/custom_epilogue.h"
+#else
 /* From x and C to results, in place. With a gate, they are the first half. */
 DEVICE void finish_results(const gms_epilogue_args *out, const factors *f, real *x, const real *c, int count,
                            bool gated)
@@ -153,6 +156,7 @@ DEVICE void finish_results(const gms_epilogue_args *out, const factors *f, real 
     for (int i = 0; i < count; i++)
         x[i] = real_multiply(d_scale, y[i]);
 }
+#endif
 
 /* With a gate, the sums must run along the gated side, from an even place. */
 DEVICE void store_by_whole_formula(const gms_epilogue_args *out, const factors *f, int64_t batch, int64_t row,
@@ -172,7 +176,11 @@ DEVICE void store_by_whole_formula(const gms_epilogue_args *out, const factors *
             from.first += i + 1 < results ? from.step : 0;
         }
     }
+#if CUSTOM_EPILOGUE
+    finish_custom(out, f, batch, row, col, along_n, x, c, count, results);
+#else
     finish_results(out, f, x, c, count, gated);
+#endif
     store_reals(&out->d, bit_line_from(&out->d, batch, row, col, along_n), x, count, results);
 }
 

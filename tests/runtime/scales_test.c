@@ -34,7 +34,7 @@ Test(scales, the_structs_keep_their_sizes)
 {
     cr_expect_eq(sizeof(gms_matrix), 256);
     cr_expect_eq(sizeof(gms_problem), 1640);
-    cr_expect_eq(sizeof(gms_pointers), 128);
+    cr_expect_eq(sizeof(gms_pointers), 256);
 }
 
 Test(scales, bad_descriptions_are_named)

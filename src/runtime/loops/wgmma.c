@@ -58,7 +58,8 @@ static gms_tma_order result_order(const gms_gemm_args *gemm)
 bool gms_wgmma_fuses_by_chunks(const gms_task *task)
 {
     const gms_fused_args *fused = &task->gemm.out.fused;
-    return fused->activation || fused->gate || (fused->scales_d && task->may_read_c);
+    return fused->activation || fused->custom.definition || fused->gate ||
+           (fused->scales_d && task->may_read_c);
 }
 
 /* Whether a staged chunk can hold what a tile's results need: whole vectors, and their C. */

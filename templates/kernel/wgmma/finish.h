@@ -39,11 +39,12 @@ DEVICE void store_tile(stager *s, number sums[SLABS][SLAB_SUMS], const work_item
                 acquire_buffer(s);
             staging_sync(s);
         }
+        chunk_inputs inputs = load_chunk_inputs(s, item->tile, 0);
         ROLLED
         for (uint32_t chunk = 0; chunk < SUM_CHUNKS; chunk++) {
             number picked[CHUNK_WORDS];
             pick_sums(sums, chunk, picked);
-            if (by_chunks && activate_chunk(s, picked, item->tile, chunk, alpha))
+            if (by_chunks && activate_chunk(s, picked, item->tile, chunk, alpha, &inputs))
                 continue;
             if (plain && writes_bytes(s->args))
                 store_byte_chunk(s, picked);

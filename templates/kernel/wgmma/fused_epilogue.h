@@ -197,13 +197,26 @@ DEVICE void stage_gated(const stager *s, const number results[CHUNK_WORDS], uint
     }
 }
 
+#if CUSTOM_EPILOGUE
+#include "kernel/wgmma/custom_chunk.h"
+#else
+/* An activation needs nothing loaded ahead. */
+typedef int chunk_inputs;
+
+DEVICE chunk_inputs load_chunk_inputs(const stager *s, tile_position tile, uint32_t chunk)
+{
+    (void)s, (void)tile, (void)chunk;
+    return 0;
+}
+#endif
+
 /* Takes a chunk from x, or from sums if `alpha` is not 1, to just before d_scale. Only 16-bit results without
  * a gate meet C here. Returns whether it has also stored them, as it does all but ungated words and bytes. */
 DEVICE bool activate_chunk(stager *s, number sums[CHUNK_WORDS], tile_position tile, uint32_t chunk,
-                           float alpha)
+                           float alpha, chunk_inputs *inputs)
 {
     const gms_fused_args *fused = &s->args->out.fused;
-    const bool gated = fused->gate != GMS_NO_SIDE;
+    const bool gated = !CUSTOM_EPILOGUE && fused->gate != GMS_NO_SIDE;
     const uint32_t in_slab = chunk % SLAB_SUM_CHUNKS, last_part = chunk_span(s->args) / SUM_COLUMNS - 1;
     const uint32_t part = in_slab & last_part;
     /* Most of a tile may lie past a small group's end. */
@@ -223,7 +236,12 @@ DEVICE bool activate_chunk(stager *s, number sums[CHUNK_WORDS], tile_position ti
             sums[i] = number_of_real(f32_multiply(x[i], x[GATED_WORDS + i]));
         stage_gated(s, sums, acquire_buffer(s), part);
     } else {
+#if CUSTOM_EPILOGUE
+        evaluate_chunk(s, tile, chunk, inputs, x);
+#else
+        (void)inputs;
         activate(activation, x, CHUNK_WORDS);
+#endif
         UNROLL
         for (int i = 0; i < CHUNK_WORDS; i++)
             sums[i] = number_of_real(x[i]);
