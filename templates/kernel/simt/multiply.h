@@ -80,19 +80,13 @@ DEVICE void multiply_block(thread_sums *sums, uint32_t a_shared, uint32_t b_shar
     const uint32_t b_first = b_shared + first_col_of_thread() * NUMBER_BYTES;
     fragment f[2];
     int k = 0;
-    const bool ahead = UNROLLED_K < TILE_K && UNROLLED_K % 2 == 0; /* a turn loads the next one's first k */
-    if (ahead)
-        load_fragment(&f[0], a_first, b_first, 0);
     ROLLED
     for (; k + UNROLLED_K <= depth; k += UNROLLED_K) {
-        if (!ahead)
-            load_fragment(&f[0], a_first, b_first, k);
+        load_fragment(&f[0], a_first, b_first, k);
         UNROLL
         for (int i = 0; i < UNROLLED_K; i++) {
             if (i + 1 < UNROLLED_K)
                 load_fragment(&f[(i + 1) % 2], a_first, b_first, k + i + 1);
-            else if (ahead)
-                load_fragment(&f[0], a_first, b_first, (k + UNROLLED_K) & (TILE_K - 1));
             multiply_fragment(sums, &f[i % 2]);
         }
     }
