@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from generator.arch import Arch, load_arch, read_name
+from generator.arch import MAX_NAME_LENGTH, Arch, load_arch
 from generator.arch_file import find_file, read_toml
 from generator.expand import expand_arch, expand_set, loop_module, loop_names
 from generator.expression import NEED_A_LIBRARY, Epilogue, read_epilogue
@@ -128,6 +128,17 @@ def read_pack_epilogue(top: Fields, path: Path, archs: list[Arch], types: list[s
     return epilogue
 
 
+def read_name(top: Fields, path: Path) -> str:
+    name = top.text("name", re.sub(r"[-. ]", "_", path.stem.lower()))
+    top.require(
+        re.fullmatch(r"[a-z0-9_]+", name) is not None and len(name) <= MAX_NAME_LENGTH and name != "none",
+        "name",
+        f"must be up to {MAX_NAME_LENGTH} small letters, digits and underscores, and not 'none'; "
+        "without this key, it is the file's name",
+    )
+    return name
+
+
 def load_pack(path: Path, arch_names: list[str] | None) -> Pack:
     """`arch_names` replace those of the file."""
     top = Fields(read_toml(path), str(path))
@@ -150,4 +161,6 @@ def load_pack(path: Path, arch_names: list[str] | None) -> Pack:
         kernels = [kernel for kernel in kernels if kernel not in lacking]
         kernels += [kernel for arch in archs for kernel in companions(built_in, arch, types)]
     pack.kernels = list({k.name: dataclasses.replace(k, pack=name) for k in kernels}.values())
+    taken = {kernel.name for kernel in built_in}.intersection(kernel.name for kernel in pack.kernels)
+    top.require(not taken, "name", "makes a kernel's name that of a built-in one")
     return pack

@@ -126,6 +126,13 @@ def test_a_bad_file_is_explained(text: str, words: str, tmp_path: Path) -> None:
     assert words in refusal_of(tmp_path, text)
 
 
+def test_the_name_comes_from_the_files(tmp_path: Path) -> None:
+    path = tmp_path / "My pack-2.toml"
+    path.write_text(with_expression("acc"))
+    assert load_pack(path, None).name == "my_pack_2"
+    assert "must be up to 31 small letters" in refusal_of(tmp_path, 'name = "../up"\n' + BF16)
+
+
 def test_counting_writes_nothing(tmp_path: Path, capsys: pytest.CaptureFixture[str]) -> None:
     pack = pack_of(tmp_path, WGMMA + 'tile = [128, "8:64:8", 64]\nstages = 4\n')
     assert build_pack.main([str(pack.path), "--count", f"--out={tmp_path}"]) == 0

@@ -94,6 +94,16 @@ def test_the_generator_has_its_templates(prefix: Path, tmp_path: Path) -> None:
     assert source.read_text() == (BUILD / "generated" / source.name).read_text()
 
 
+def test_another_project_builds_a_pack(prefix: Path, tmp_path: Path) -> None:
+    cmake, source = CACHE["CMAKE_COMMAND"], prefix / "share/doc/gemmsmith/examples/pack"
+    names = ("CMAKE_MAKE_PROGRAM", "GEMMSMITH_NVCC")
+    flags = [f"-DCMAKE_PREFIX_PATH={prefix}", f"-DPython3_EXECUTABLE={sys.executable}"]
+    flags += [f"-D{name}={CACHE[name]}" for name in names]
+    run(cmake, "-S", source, "-B", tmp_path, "-G", CACHE["CMAKE_GENERATOR"], *flags)
+    run(cmake, "--build", tmp_path)
+    assert run(tmp_path / "distances", tmp_path / "distances.so").endswith(": 0 wrong\n")
+
+
 def test_no_name_can_clash_with_a_programs(lib: Path) -> None:
     def names(*flags: str | Path) -> set[str]:
         return set(run("nm", "--defined-only", "--extern-only", "--just-symbols", *flags).split())
