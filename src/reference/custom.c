@@ -2,6 +2,7 @@
 #include "args/custom.h"
 #include "formats.h"
 
+#include <float.h>
 #include <math.h>
 
 enum { ROUNDINGS = 8 }; /* that an input may meet on its way through the expression, and the result after */
@@ -53,7 +54,8 @@ static double error_of(const gms_pack_epilogue *known, gms_expression_inputs *in
                        bool in_f64, double result)
 {
     const double roundoff = ROUNDINGS * (in_f64 ? 0x1p-53 : 0x1p-24);
-    double error = effect_of(known, in, &in->acc, acc_error + roundoff * fabs(in->acc), result);
+    /* Even an exact zero may have either sign. */
+    double error = effect_of(known, in, &in->acc, acc_error + roundoff * fabs(in->acc) + DBL_MIN, result);
     for (int i = 0; i < known->scalar_count; i++)
         error += effect_of(known, in, &in->scalars[i], roundoff * fabs(in->scalars[i]), result);
     for (int i = 0; i < known->vector_count; i++)
