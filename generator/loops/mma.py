@@ -6,11 +6,11 @@ from generator.kernel import Kernel, dimensions
 from generator.loops.reduce import NUMBER_BYTES
 from generator.mma import OPERANDS, Fragment, Mma, find_mma
 
-KEYS = ("tile", "warp", "instruction", "stages", "slices", "blocks_per_sm", "math")
+KEYS = ("tile", "warp", "instruction", "stages", "slices", "blocks_per_sm", "padded", "math")
 TYPES = (*OPERANDS, "cf64")
 
 CHUNK_BYTES = 16  # what a thread copies at once, and the padding of a line that has any
-MOST_THREADS_ACROSS = 32  # a line; kernel/mma/copy.h has it too
+MOST_IN_PLACE_SUM_BYTES = 256  # in a thread; more leave no registers for any strides, or for groups
 
 
 def check_maps(fields: Fields, mma: Mma) -> None:
@@ -49,11 +49,16 @@ def is_made_of_matrices(operand: Fragment, bits: int, fragments: int) -> bool:
     ) and all(operand.cells[0, i][1] % (4 * per_word) == i % per_word for i in range(operand.elements))
 
 
+def fills_sectors(mma: Mma) -> bool:
+    """Whether the lanes' first sums make up whole columns of four, which is 32 bytes of f64."""
+    cells = {mma.c.cells[lane, 0] for lane in range(mma.lanes)}
+    return all((row ^ other, col) in cells for row, col in cells for other in range(4))
+
+
 def check_copies(fields: Fields, lines: int, line_bytes: int, threads: int) -> None:
     chunks = line_bytes // CHUNK_BYTES
-    across = min(chunks & -chunks, MOST_THREADS_ACROSS)
     fields.require(
-        line_bytes % CHUNK_BYTES == 0 and lines * across % threads == 0,
+        line_bytes % CHUNK_BYTES == 0 and lines * (chunks & -chunks) % threads == 0,
         "tile",
         f"{threads} threads cannot share {lines} lines of {line_bytes} bytes evenly, {CHUNK_BYTES} at a time",
     )
@@ -85,13 +90,15 @@ def plan_slabs(
     return slabs, sizes[slabs]
 
 
-def schedule_of(mma: Mma) -> str:
-    """What the runtime must know about the instruction, beyond its type and shape."""
-    if mma.wmma:
-        return "wmma"
-    if len(mma.forms) < len(mma.element.formats):
-        return "signed"
-    return "xor" if mma.type == "b1_xor" else ""
+def schedule_of(mma: Mma, in_place: bool) -> str:
+    """What the runtime must know about a kernel, beyond its type and shapes."""
+    traits = {
+        "in_place": in_place,  # it reads operands of any strides
+        "wmma": mma.wmma,
+        "signed": len(mma.forms) < len(mma.element.formats),  # it has only the first format
+        "xor": mma.type == "b1_xor",
+    }
+    return next((name for name, holds in traits.items() if holds), "")
 
 
 def expand(fields: Fields, arch: Arch, type_name: str) -> Kernel:
@@ -110,7 +117,9 @@ def expand(fields: Fields, arch: Arch, type_name: str) -> Kernel:
     fields.require(stages >= 2, "stages", "must be at least 2")
     fields.require_room(stages == 2 or arch.has.async_copy, "stages", "must be 2 without has.async_copy")
 
-    padding = CHUNK_BYTES if mma.wmma else 0
+    padded = fields.flag("padded")
+    fields.require(not padded or bits == 64, "padded", "is only for f64")
+    padding = 2 * CHUNK_BYTES if padded else CHUNK_BYTES if mma.wmma else 0  # WMMA's loads know no swizzle
     operand_bytes = []
     for rows in tile[:2]:
         orders = [(rows, tile[2] * bits // 8)] + [(tile[2], rows * bits // 8)] * (bits >= 16)
@@ -121,6 +130,7 @@ def expand(fields: Fields, arch: Arch, type_name: str) -> Kernel:
     fragments = [warp[i] // mma.shape[i] for i in range(2)]
     slabs, slab_bytes = plan_slabs(tile, fragments[0], NUMBER_BYTES[accumulator], slices, ring_bytes)
 
+    in_place = bits >= 64 and warp[0] * warp[1] * bits // 8 <= mma.lanes * MOST_IN_PLACE_SUM_BYTES
     blocks_per_sm = fields.count("blocks_per_sm", 1)
     return Kernel(
         arch=arch.name,
@@ -128,6 +138,7 @@ def expand(fields: Fields, arch: Arch, type_name: str) -> Kernel:
         label=f"{type_name}_{dimensions(tile)}_w{dimensions(warp)}_i{dimensions(mma.shape)}_s{stages}"
         + (f"_k{slices}" if slices > 1 else "")
         + (f"_b{blocks_per_sm}" if blocks_per_sm > 1 else "")
+        + ("_padded" if padded else "")
         + ("_wmma" if mma.wmma else "")
         + ("_fast" if fast else ""),
         type=type_name if is_complex else mma.element.formats[0],
@@ -137,7 +148,7 @@ def expand(fields: Fields, arch: Arch, type_name: str) -> Kernel:
         warp=warp,
         instruction=mma.shape,
         stages=stages,
-        schedule=schedule_of(mma),
+        schedule=schedule_of(mma, in_place),
         threads=threads,
         blocks_per_sm=blocks_per_sm,
         shared_bytes=max(ring_bytes, slab_bytes),
@@ -145,6 +156,9 @@ def expand(fields: Fields, arch: Arch, type_name: str) -> Kernel:
         derived={
             "mma": mma,
             "bits": bits,
+            "stores_directly": bits >= 64 and slices == 1 and fills_sectors(mma),
+            "padding": padding,
+            "in_place": in_place,
             "slices": slices,
             "slabs": slabs,
             "operand_bytes": operand_bytes,

@@ -120,6 +120,8 @@ float gms_tiled_predict(const gms_job *job, int by_element, const float costs[GM
         const float slot_kb = (float)gms_deal_needs(job, tiling, &deal).workspace_bytes / 1000;
         issue += wave_us(job, by_element, deal.shares,
                          (float)gms_ceil_div(cut_tiles * deal.k_blocks, deal.shares), costs);
+        if (deal.shares % cut_tiles != 0) /* then some runs cross from one tile into the next */
+            issue += wave_us(job, by_element, deal.shares, 0, costs);
         reduce = costs[GMS_TILED_REDUCE_US] + slot_kb * costs[GMS_TILED_SLOT_NS_KB] / 1000;
     }
     return costs[GMS_TILED_FIXED_US] + overlapped(issue, memory_us(job, &deal, costs)) + reduce;

@@ -1,4 +1,6 @@
-/* The products of complex fragments, each from four real products or, with THREE_PRODUCTS, from three. */
+/* The products of complex fragments, each from four real products or, with THREE_PRODUCTS, from three.
+ * Conjugation costs nothing. With its parts exchanged, a becomes i conj(a), and a finished sum can be turned
+ * back. That gives conj(a) b, whose conjugate is a conj(b). */
 #pragma once
 
 #include "args/mma.h"
@@ -14,16 +16,12 @@ typedef struct factor {
     mma_operand part[3][MOST_REGISTERS]; /* the third is the sum of the two, or else minus the second */
 } factor;
 
-/* Conjugates. Flipping no bits also has a use: it moves a part, once, from beside its twin to beside the
- * other parts of its kind. ptxas would repeat a plain move for every instruction that reads it. */
-DEVICE factor factor_of(const gms_mma_operand *operand, const fragment *loaded, int registers)
+DEVICE factor factor_of(const fragment *loaded)
 {
-    factor f = {0};
+    factor f;
     UNROLL
-    for (int i = 0; i < registers; i++) {
-        const double real = f64_from_bits(f64_bits(loaded->part[REAL][i]) ^ operand->flips[REAL]);
-        const double imaginary =
-            f64_from_bits(f64_bits(loaded->part[IMAGINARY][i]) ^ operand->flips[IMAGINARY]);
+    for (int i = 0; i < MOST_REGISTERS; i++) {
+        const double real = loaded->part[REAL][i], imaginary = loaded->part[IMAGINARY][i];
         f.part[REAL][i] = real;
         f.part[IMAGINARY][i] = imaginary;
         f.part[BOTH][i] = THREE_PRODUCTS ? real + imaginary : -imaginary;
@@ -52,9 +50,13 @@ DEVICE void add_products(sum_fragment *sums, const factor *a, const factor *b, i
 #endif
 }
 
-DEVICE number sum_of(const sum_fragment *sums, int i)
+DEVICE number sum_of(const gms_mma_args *args, const sum_fragment *sums, int i)
 {
     const double first = sums->part[REAL][i], second = sums->part[IMAGINARY][i];
-    return THREE_PRODUCTS ? number_of_parts(first - second, sums->part[SUM_PARTS - 1][i] - (first + second))
-                          : number_of_parts(first, second);
+    const double real = THREE_PRODUCTS ? first - second : first;
+    const double imaginary = THREE_PRODUCTS ? sums->part[SUM_PARTS - 1][i] - (first + second) : second;
+    const bool turned = args->first_part != 0;
+    const double other = turned ? real : imaginary;
+    /* Subtracting from zero never gives -0. */
+    return number_of_parts(turned ? imaginary : real, turned != args->gemm.b.conjugate ? 0 - other : other);
 }

@@ -60,7 +60,7 @@ DEVICE uint32_t lane_place(layout l)
         row += fragment_row(l, at.lane, 0);
         k += fragment_k(l, at.lane, 0);
     }
-    return (l.is_b ? A_BYTES : 0) + place_of(l, row, k);
+    return operand_base(l) + place_of(l, row, k);
 }
 
 /* A warp's view of one step of one operand. */
@@ -68,6 +68,7 @@ typedef struct step_view {
     layout l;
     uint32_t stage, lane_place;
     int step;
+    uint32_t first_part; /* of a complex A */
 } step_view;
 
 DEVICE uint32_t element_place(step_view v, int index, int i)
@@ -85,16 +86,28 @@ DEVICE void load_bundle(fragment *to, step_view v, int index)
     else
         mma_load_a(to->part[0], element_place(v, index, 0), line_pitch(v.l), v.l.along_k);
 }
-#elif BITS >= 64
+#elif BITS == 128
+/* A's parts are loaded apart: an instruction wants those of a kind in neighbouring registers, and the moves
+ * that would put them there take time from it. */
 DEVICE void load_bundle(fragment *to, step_view v, int index)
 {
     UNROLL
     for (int i = 0; i < fragment_registers(v.l); i++) {
-        if (PARTS == 2)
-            shared_load_two_f64(element_place(v, index, i), &to->part[0][i], &to->part[PARTS - 1][i]);
-        else
-            to->part[0][i] = f64_from_bits(shared_load_b64(element_place(v, index, i)));
+        const uint32_t address = element_place(v, index, i);
+        if (v.l.is_b) {
+            shared_load_two_f64(address, &to->part[0][i], &to->part[1][i]);
+        } else {
+            to->part[0][i] = f64_from_bits(shared_load_b64(address + v.first_part));
+            to->part[1][i] = f64_from_bits(shared_load_b64(address + (v.first_part ^ 8)));
+        }
     }
+}
+#elif BITS == 64
+DEVICE void load_bundle(fragment *to, step_view v, int index)
+{
+    UNROLL
+    for (int i = 0; i < fragment_registers(v.l); i++)
+        to->part[0][i] = f64_from_bits(shared_load_b64(element_place(v, index, i)));
 }
 #else
 DEVICE mma_operand operand_of_word(uint32_t word)

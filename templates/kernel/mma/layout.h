@@ -24,6 +24,12 @@ DEVICE layout layout_of(bool is_b, int form)
     return l;
 }
 
+/* In the first stage. A stage is named by its distance from the first. */
+DEVICE uint32_t operand_base(layout l)
+{
+    return shared_base() + (l.is_b ? A_BYTES : 0);
+}
+
 DEVICE int tile_rows(layout l)
 {
     return l.is_b ? TILE_N : TILE_M;
@@ -37,16 +43,17 @@ DEVICE int line_bytes(layout l)
     return (l.along_k ? TILE_K : tile_rows(l)) * BITS / 8;
 }
 
-/* WMMA's loads know no swizzle, so its lines are padded. */
+/* Lines are either padded or swizzled. */
 DEVICE uint32_t line_pitch(layout l)
 {
-    return line_bytes(l) + (USES_WMMA ? CHUNK_BYTES : 0);
+    return line_bytes(l) + PADDING;
 }
 
-/* The bits of an offset that the swizzle may flip: they stay inside a line, and inside 128 bytes. */
+/* The bits of an offset that the swizzle may flip: they stay inside a line, and inside 128 bytes.
+ * Wide elements are never read from eight lines at once, and each bit fewer saves address registers. */
 DEVICE uint32_t swizzle_mask(layout l)
 {
-    return USES_WMMA ? 0 : ((line_bytes(l) & -line_bytes(l)) - 1) & 0x70;
+    return PADDING ? 0 : ((line_bytes(l) & -line_bytes(l)) - 1) & (BITS >= 64 ? 0x60 : 0x70);
 }
 
 /* The low three bits of the line flip those of the chunk in reverse order. So one chunk of eight lines, two

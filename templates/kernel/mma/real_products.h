@@ -11,10 +11,18 @@ typedef struct sum_fragment {
 /* A fragment, ready for the instruction. */
 typedef fragment factor;
 
-DEVICE factor factor_of(const gms_mma_operand *operand, const fragment *loaded, int registers)
+DEVICE factor factor_of(const fragment *loaded)
 {
-    (void)operand, (void)registers;
-    return *loaded;
+    factor f = *loaded;
+#if ROUNDS_TO_TF32
+    /* The instruction drops the low 13 bits. The sum keeps an Inf, and moves a NaN out of those bits. */
+    UNROLL
+    for (int i = 0; i < MOST_REGISTERS; i++) {
+        const float x = f32_from_bits(f.part[0][i]);
+        f.part[0][i] = __builtin_fabsf(x) <= 0x1.FFFFFEp127F ? f.part[0][i] + 0x1000 : f32_bits(x + x);
+    }
+#endif
+    return f;
 }
 
 /* Multiplies one of A's by all of B's. Going `backwards` every other time reuses an operand at the turn. */
@@ -31,7 +39,8 @@ DEVICE void add_products(sum_fragment *sums, const factor *a, const factor *b, i
     }
 }
 
-DEVICE number sum_of(const sum_fragment *sums, int i)
+DEVICE number sum_of(const gms_mma_args *args, const sum_fragment *sums, int i)
 {
+    (void)args;
     return sums->part[0][i];
 }

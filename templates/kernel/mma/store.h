@@ -4,18 +4,22 @@
 #pragma once
 
 #include "kernel/epilogue.h"
-#include "kernel/groups.h"
+#include "kernel/mma/work.h"
 
 enum {
     SLAB_M = TILE_M / SLABS,
     SLAB_FRAGMENTS = FRAGMENTS_M / SLABS,
     SLAB_BYTES = SLAB_M * TILE_N * NUMBER_BYTES + (SLAB_M > TILE_N ? SLAB_M : TILE_N) * CHUNK_BYTES,
-    LINES_AT_ONCE = NUMBER_BYTES < 16 && SLAB_M * TILE_N >= 8 * THREADS ? 8 : 4
+    PIECE = NUMBER_BYTES < 16 && SLAB_M * TILE_N >= 8 * THREADS ? 8 : 4
 };
 
 typedef struct warp_sums {
     sum_fragment at[FRAGMENTS_M][FRAGMENTS_N];
 } warp_sums;
+
+#if STORES_DIRECTLY
+#include "kernel/mma/direct_store.h"
+#endif
 
 DEVICE uint32_t slab_pitch(bool along_n)
 {
@@ -28,7 +32,8 @@ DEVICE uint32_t slab_place(bool along_n, uint32_t row, uint32_t col)
 }
 
 /* Each slice of k has a slab of its own. `slab` and `along_n` are constants. */
-DEVICE void sums_to_slab(const warp_sums *sums, int slab, bool along_n)
+DEVICE void sums_to_slab(__attribute__((unused)) const gms_mma_args *args, const warp_sums *sums, int slab,
+                         bool along_n)
 {
     const warp_position at = own_warp();
     const uint32_t lane = USES_WMMA ? 0 : at.lane;
@@ -44,7 +49,8 @@ DEVICE void sums_to_slab(const warp_sums *sums, int slab, bool along_n)
 #else
         UNROLL
         for (int i = 0; i < MMA_C_ELEMENTS; i++)
-            number_to_shared(place + slab_place(along_n, mma_c_row(0, i), mma_c_col(0, i)), sum_of(own, i));
+            number_to_shared(place + slab_place(along_n, mma_c_row(0, i), mma_c_col(0, i)),
+                             sum_of(args, own, i));
 #endif
     }
 }
@@ -58,57 +64,67 @@ DEVICE number sum_of_slices(uint32_t address)
     return sum;
 }
 
-DEVICE void store_slab(const gms_mma_args *args, const work_item *item, const factors *f, destination to,
-                       int slab)
+/* A piece is what a thread finishes at once. It crosses the lines, unless a gate needs pairs along them. */
+DEVICE void store_slab(const gms_mma_args *args, const work *w, const factors *f, destination to, int slab)
 {
     const gms_schedule_args *s = &args->schedule;
-    const bool along_n = s->slots_along_n;
-    const uint32_t pitch = slab_pitch(along_n);
-    const span rows = span_of_rows(s, item->tile, args->gemm.m),
-               cols = span_of_cols(s, item->tile, args->gemm.n);
+    const bool lines_along_n = s->slots_along_n, crosses = args->gemm.out.fused.gate == GMS_NO_SIDE;
+    const bool along_n = lines_along_n != crosses;
+    const uint32_t step = crosses ? slab_pitch(lines_along_n) : NUMBER_BYTES;
     ROLLED
-    for (uint32_t piece = own_thread(); piece < SLAB_M * TILE_N / LINES_AT_ONCE; piece += THREADS) {
-        const uint32_t slab_row = along_n ? piece / TILE_N * LINES_AT_ONCE : piece % SLAB_M;
-        const uint32_t tile_col = along_n ? piece % TILE_N : piece / SLAB_M * LINES_AT_ONCE;
-        const uint32_t tile_row = slab * SLAB_M + slab_row;
-        const int32_t row = (int32_t)(rows.begin + tile_row), col = (int32_t)(cols.begin + tile_col);
-        const int32_t rows_left = (int32_t)rows.end - row, cols_left = (int32_t)cols.end - col;
+    for (uint32_t piece = own_thread(); piece < SLAB_M * TILE_N / PIECE; piece += THREADS) {
+        const uint32_t index = crosses ? piece : piece * PIECE;
+        const uint32_t line = (lines_along_n ? index / TILE_N : index / SLAB_M) * (crosses ? PIECE : 1);
+        const uint32_t in_line = lines_along_n ? index % TILE_N : index % SLAB_M;
+        const uint32_t tile_row = slab * SLAB_M + (lines_along_n ? line : in_line);
+        const uint32_t tile_col = lines_along_n ? in_line : line;
+        const int32_t rows_left = w->rows.left - (int32_t)tile_row,
+                      cols_left = w->cols.left - (int32_t)tile_col;
         if (rows_left <= 0 || cols_left <= 0)
             continue;
-        const uint32_t first = shared_base() + slab_place(along_n, slab_row, tile_col);
-        number sums[LINES_AT_ONCE];
+        const uint32_t first = shared_base() + line * slab_pitch(lines_along_n) + in_line * NUMBER_BYTES;
+        number sums[PIECE];
         UNROLL
-        for (int i = 0; i < LINES_AT_ONCE; i++)
-            sums[i] = sum_of_slices(first + i * pitch);
-        if (item->partial) {
-            const matrix_line slot = {slot_address(s, item->slot, tile_row, tile_col, NUMBER_BYTES),
-                                      (along_n ? TILE_N : TILE_M) * NUMBER_BYTES};
-            store_as(NUMBER_TYPE, slot, sums, LINES_AT_ONCE, LINES_AT_ONCE);
+        for (int i = 0; i < PIECE; i++)
+            sums[i] = sum_of_slices(first + i * step);
+        if (w->partial) {
+            const int64_t slot_pitch = (lines_along_n ? TILE_N : TILE_M) * NUMBER_BYTES;
+            const matrix_line slot = {slot_address(s, w->slot, tile_row, tile_col, NUMBER_BYTES),
+                                      crosses ? slot_pitch : NUMBER_BYTES};
+            store_as(NUMBER_TYPE, slot, sums, PIECE, PIECE);
         } else {
-            store_line(&args->gemm.out, f, to, row, col, !along_n, sums, LINES_AT_ONCE,
-                       along_n ? rows_left : cols_left);
+            store_line(&args->gemm.out, f, to, w->rows.first + tile_row, w->cols.first + tile_col, along_n,
+                       sums, PIECE, along_n ? cols_left : rows_left);
         }
     }
 }
 
 /* The slabs take the stages' place. */
-DEVICE void store_tile(const gms_mma_args *args, const work_item *item, const warp_sums *sums)
+DEVICE void store_tile(const gms_mma_args *args, const work *w, const warp_sums *sums)
 {
     factors f = load_factors(&args->gemm.out);
-    f.uses_sum = f.uses_sum && item->k_end > 0; /* an infinite alpha must not meet an empty group of k */
-    const destination to = destination_of(&args->gemm.out, &f, item->tile.batch);
+    f.uses_sum = f.uses_sum && (!TAKES_GROUPS || w->k.left > 0); /* an infinite alpha must not meet an empty sum */
+    const destination to = destination_of(&args->gemm.out, &f, w->batch);
+#if STORES_DIRECTLY
+    if (w->partial ? !args->schedule.slots_along_n
+                   : args->stores_directly && w->rows.left >= TILE_M && w->cols.left >= TILE_N) {
+        store_directly(args, w, f, to, sums);
+        block_sync();
+        return;
+    }
+#endif
     ROLLED
     for (int slab = 0; slab < SLABS; slab++) {
         block_sync();
         UNROLL
         for (int constant = 0; constant < SLABS; constant++) {
             if (constant == slab && args->schedule.slots_along_n)
-                sums_to_slab(sums, constant, true);
+                sums_to_slab(args, sums, constant, true);
             else if (constant == slab)
-                sums_to_slab(sums, constant, false);
+                sums_to_slab(args, sums, constant, false);
         }
         block_sync();
-        store_slab(args, item, &f, to, slab);
+        store_slab(args, w, &f, to, slab);
     }
     block_sync();
 }
