@@ -36,7 +36,8 @@ static const kind kinds[] = {
     {2, {2, 64}, {1, 64}, {2, 64}, {1000, 1e6}, true, HALVES},            /* tiny, batched */
     {5, {2, 64}, {1, 64}, {2, 64}, {1000, 1e6}, true, WIDE},
     {3, {16, 4096}, {2, 4096}, {16, 8192}, {1, 1}, false, WIDE},
-    {4, {96, 6144}, {96, 6144}, {32, 6144}, {1, 1}, false, DOUBLES},
+    {2, {1024, 6144}, {1024, 6144}, {512, 6144}, {1, 1}, false, DOUBLES},
+    {3, {96, 4096}, {96, 4096}, {32, 4096}, {1, 1}, false, DOUBLES},
     {1, {64, 4096}, {64, 4096}, {64, 4096}, {1, 1}, true, DOUBLES},
     {1, {2048, 200000}, {8, 256}, {8, 1024}, {1, 1}, false, DOUBLES}, /* tall */
     {1, {8, 512}, {8, 512}, {512, 131072}, {1, 1}, false, DOUBLES},
@@ -139,7 +140,7 @@ spec draw_problem(uint64_t seed, int index)
 {
     const kind *kind = draw_kind(index);
     const double most_operations = kind->types == WIDE      ? MOST_FMA_OPERATIONS
-                                   : kind->types == DOUBLES ? MOST_TENSOR_OPERATIONS / 10
+                                   : kind->types == DOUBLES ? MOST_TENSOR_OPERATIONS / 2
                                    : kind->types == SINGLES ? MOST_TENSOR_OPERATIONS / 4
                                    : kind->types == NARROW  ? 4 * MOST_TENSOR_OPERATIONS
                                                             : MOST_TENSOR_OPERATIONS;

@@ -241,7 +241,8 @@ typedef struct candidate {
 static float handicapped_us(const gms_route *route)
 {
     const gms_split split = route->variant.options.split;
-    return route->predicted_us * (split == GMS_SPLIT_WORKSPACE || split == GMS_SPLIT_STREAM ? 1.05F : 1);
+    const float margin_us = fminf(0.05F * route->predicted_us, 20);
+    return route->predicted_us + (split == GMS_SPLIT_WORKSPACE || split == GMS_SPLIT_STREAM ? margin_us : 0);
 }
 
 void gms_keep_best(void *best, const gms_route *route)

@@ -103,7 +103,8 @@ DEVICE void store_slab(const gms_mma_args *args, const work *w, const factors *f
 DEVICE void store_tile(const gms_mma_args *args, const work *w, const warp_sums *sums)
 {
     factors f = load_factors(&args->gemm.out);
-    f.uses_sum = f.uses_sum && (!TAKES_GROUPS || w->k.left > 0); /* an infinite alpha must not meet an empty sum */
+    f.uses_sum =
+        f.uses_sum && (!TAKES_GROUPS || w->k.left > 0); /* an infinite alpha must not meet an empty sum */
     const destination to = destination_of(&args->gemm.out, &f, w->batch);
 #if STORES_DIRECTLY
     if (w->partial ? !args->schedule.slots_along_n
