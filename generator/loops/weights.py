@@ -4,13 +4,14 @@ from generator.arch import Arch
 from generator.fields import Fields
 from generator.kernel import Header, Kernel, dimensions
 from generator.loops.wgmma import (
+    GROUP_GRAIN,
     LINE_BYTES,
     MAILBOX_BYTES,
     SLAB,
     STAGING_BYTES,
     WARPGROUP,
     Registers,
-    check_grouped_tile,
+    read_role,
     split_registers,
 )
 
@@ -37,13 +38,13 @@ def expand(fields: Fields, arch: Arch, type_name: str) -> Kernel:
     fields.require(k in (64, 128), "tile", "k must be 128, for 4-bit weights, or 64, for 8-bit ones")
     fields.require(blocks_per_sm <= 2, "blocks_per_sm", "an SM has registers for at most 2 blocks")
     fields.require(stages >= 2, "stages", "one stage must load while another multiplies")
-    grouped = fields.flag("grouped")
-    listed = fields.flag("listed")
+    grouped, listed = read_role(fields)
+    fields.require(not listed or blocks_per_sm == 1, "listed", "needs an SM to itself")
     fields.require(
-        not listed or (blocks_per_sm == 1 and not grouped), "listed", "needs an SM to itself, and no groups"
+        not grouped or n < GROUP_GRAIN or n % GROUP_GRAIN == 0,
+        "tile",
+        f"with groups, an n above {GROUP_GRAIN} must be a multiple of it",
     )
-    if grouped:
-        check_grouped_tile(fields, n, 1)
 
     bits = RECORD_ROW_BITS // k
     record_room = BAND_ROWS * (RECORD_ROW_BITS // 8 + 4 * k // FINEST_GROUP)

@@ -105,12 +105,23 @@ def check_widening(fields: Fields, tile: tuple[int, ...], stages: int, ping_pong
     fields.require(stages % LOW_PLANES == 0, "stages", f"int4 needs a multiple of {LOW_PLANES}")
 
 
-def check_grouped_tile(fields: Fields, n: int, sharers: int) -> None:
+def check_grouped(
+    fields: Fields, tile: tuple[int, ...], warp: tuple[int, ...], cluster: tuple[int, ...]
+) -> None:
     fields.require(
-        n % (GROUP_GRAIN * sharers) == 0 or (n < GROUP_GRAIN and sharers == 1),
-        "tile",
-        f"with groups, each block's share of n must be a multiple of {GROUP_GRAIN}, or all of a smaller n",
+        tile[1] % 128 == 0, "tile", "with groups n must be 128 or 256, which leaves D no narrow box"
     )
+    fields.require(
+        tile[0] <= 2 * SLAB and warp[0] == SLAB, "warp", "groups need 1 or 2 warpgroups of 64 rows"
+    )
+    fields.require(cluster[1] == 1 and cluster[0] <= 2, "cluster", "groups allow only a pair along m")
+
+
+def read_role(fields: Fields) -> tuple[bool, bool]:
+    """Whether the kernel is for groups, or for lists, in place of lone products."""
+    grouped, listed = fields.flag("grouped"), fields.flag("listed")
+    fields.require(not (grouped and listed), "listed", "a kernel runs groups or lists, but not both")
+    return grouped, listed
 
 
 def split_registers(arch: Arch, consumers: int, crowded: bool, listed: bool = False) -> Registers:
@@ -151,26 +162,21 @@ def expand(fields: Fields, arch: Arch, type_name: str) -> Kernel:
     fields.require(inputs.bits == 16 or slabs <= 2, "warp", "for this type a warpgroup's m is at most 128")
     # Only a whole warpgroup can hand over registers. Where none are needed, a warp for each job is enough.
     crowded = promotes and slabs > 1
-    listed = fields.flag("listed")
+    grouped, listed = read_role(fields)
+    fields.require(
+        not (grouped or listed) or (inputs.bits >= 8 and not ping_pong),
+        "grouped" if grouped else "listed",
+        "needs 8 or 16 bits, and the cooperative schedule",
+    )
     registers = (
         split_registers(arch, consumers, crowded, listed) if consumers > 1 and blocks_per_sm == 1 else None
     )
-    grouped = fields.flag("grouped")
     if grouped:
-        check_grouped_tile(fields, tile[1], cluster[0])
-        fields.require(inputs.bits >= 8, "grouped", "the int8 kernels serve int4, and the simt loop bits")
-        fields.require(
-            consumers <= 2 and slabs == 1 and not ping_pong and cluster[1] == 1,
-            "grouped",
-            "needs the cooperative schedule, 1 or 2 warpgroups of 64 rows, and no cluster along n",
-        )
+        check_grouped(fields, tile, warp, cluster)
     fields.require(
-        not listed
-        or (
-            registers is not None and not ping_pong and cluster == (1, 1) and not grouped and inputs.bits >= 8
-        ),
+        not listed or (consumers == 2 and blocks_per_sm == 1 and cluster == (1, 1)),
         "listed",
-        "needs 8 or 16 bits, cooperating warpgroups with an SM to themselves, and no cluster or groups",
+        "needs two warpgroups, an SM to itself and no cluster",
     )
     threads = consumers * WARPGROUP + (WARPGROUP if registers else 32 * (1 + consumers + grouped))
     available = (

@@ -92,7 +92,8 @@ static gms_status encode_tensor(gms_device *device, const gms_tensor *tensor, gm
     const uint32_t every_element[3] = {1, 1, 1};
     return GMS_CALL(cuda_of(device), cuTensorMapEncodeTiled, map, type, 3, (void *)(uintptr_t)tensor->address,
                     tensor->extent, tensor->byte_stride, box, every_element, CUDA_INTERLEAVE_NONE,
-                    swizzles[tensor->swizzle_bytes / 32], CUDA_L2_PROMOTION_128, CUDA_FILL_ZEROS);
+                    swizzles[tensor->swizzle_bytes / 32],
+                    tensor->fetches_pairs ? CUDA_L2_PROMOTION_256 : CUDA_L2_PROMOTION_128, CUDA_FILL_ZEROS);
 }
 
 /* ---- Opening and closing ---- */

@@ -43,7 +43,7 @@ enum {
     CUDA_TENSOR_TF32 = 11
 };
 enum { CUDA_SWIZZLE_NONE = 0, CUDA_SWIZZLE_32 = 1, CUDA_SWIZZLE_64 = 2, CUDA_SWIZZLE_128 = 3 };
-enum { CUDA_INTERLEAVE_NONE = 0, CUDA_L2_PROMOTION_128 = 2, CUDA_FILL_ZEROS = 0 };
+enum { CUDA_INTERLEAVE_NONE = 0, CUDA_L2_PROMOTION_128 = 2, CUDA_L2_PROMOTION_256 = 3, CUDA_FILL_ZEROS = 0 };
 
 /* X(exported symbol, parameters). All return cuda_result. Every kernel has one parameter, so a launch's
  * `arguments[0]` points at it and `extra` is NULL. */

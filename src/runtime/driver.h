@@ -24,6 +24,7 @@ typedef struct gms_tensor {
     uint32_t box[3];         /* in elements; the last may be 0 for 1 */
     uint32_t swizzle_bytes;  /* 0, 32, 64 or 128 */
     bool as_tf32;            /* loads round f32 elements to the nearest tf32 */
+    bool fetches_pairs;      /* a load brings two cache lines to L2 at a time */
 } gms_tensor;
 
 typedef struct gms_driver {

@@ -112,7 +112,7 @@ static int by_kernel_and_length(const void *first, const void *second)
 
 static void sort_members(const gms_list *list)
 {
-    qsort(list->order, (size_t)list->count, sizeof *list->order, by_kernel_and_length);
+    qsort(list->order, (size_t)list->count, sizeof(member *), by_kernel_and_length);
 }
 
 /* How many members from `first` on have its kernel. */
@@ -248,7 +248,7 @@ static gms_status allocate_list(gms_context *gms, int64_t count, gms_list **made
                        .count = count,
                        .tasks = calloc(room, sizeof *list->tasks),
                        .members = calloc(room, sizeof *list->members),
-                       .order = calloc(room, sizeof *list->order),
+                       .order = calloc(room, sizeof(member *)),
                        .tables = calloc(room, sizeof *list->tables)};
     return list->tasks && list->members && list->order && list->tables ? GMS_OK : gms_out_of_host_memory();
 }

@@ -13,7 +13,8 @@ enum {
     GMS_WGMMA_RESULT_MAPS = 3,
     GMS_WGMMA_GROUP_GRAIN = 32, /* a piece of a group is loaded and multiplied in such steps */
     GMS_WGMMA_WINDOW = 64,      /* the most lines of a box that must stop at a group's end */
-    GMS_WGMMA_SLAB = 64         /* the rows of one instruction */
+    GMS_WGMMA_SHORT_WINDOW = 8,
+    GMS_WGMMA_SLAB = 64 /* the rows of one instruction */
 };
 
 /* An operand that is not K-major arrives in boxes this many elements wide: one swizzle width each. */
@@ -36,7 +37,7 @@ typedef struct gms_bit_terms {
     uint32_t and_weight; /* zero if the sum of ANDs is the result */
 } gms_bit_terms;
 
-/* What a map of D says, for a thread that stores a box by itself. In bytes, except for `lines`. */
+/* What D's map says, for a thread that stores a box in parts. In bytes, except for `lines`. */
 typedef struct gms_box_shape {
     int64_t d_width, d_stride; /* of D's lines */
     int32_t lines, width;
@@ -48,7 +49,8 @@ typedef struct gms_wgmma_args {
      * zeros at a fifth of the speed at which it loads one, and nobody needs those rows. If the rows are in
      * groups, that box has one grain of them. */
     gms_tensor_map a_maps[2], b_maps[2];
-    /* Only if results leave by TMA. The tail map has a narrower box, for a tile that ends inside a chunk. */
+    /* Only if results leave by TMA. The tail map has a narrower box, for a tile that ends inside a chunk. If
+     * groups share D, both of its maps are windows, and that is the short one. */
     gms_tensor_map c_map, d_map, d_tail_map;
     gms_schedule_args schedule; /* its `slots_along_n` is also the order of staged results */
     gms_wgmma_operand a, b;
@@ -70,5 +72,5 @@ typedef struct gms_wgmma_args {
     gms_epilogue_args out;
     gms_block_scales a_scales, b_scales;
     gms_bit_terms bit_terms;
-    gms_box_shape d_boxes[2]; /* of d_map and d_tail_map, if groups share D */
+    gms_box_shape d_box; /* if groups share D */
 } gms_wgmma_args;

@@ -1,10 +1,11 @@
-"""The wgmma loop's legality rules for types of under 16 bits."""
+"""The wgmma loop's legality rules for types of under 16 bits, groups and lists."""
 
 import pytest
 from conftest import NO_LOOPS, Generator
 
 DEFAULTS = '[loops.wgmma]\ntypes = ["int8"]\ntile = [64, 64, 128]\nwarp = [64, 64]\nstages = 3\n'
 INT4 = 'types = ["int4"]\n'
+WIDE = "tile = [128, 128, 128]\nwarp = [64, 128]\n"
 
 
 @pytest.mark.parametrize(
@@ -20,4 +21,18 @@ INT4 = 'types = ["int4"]\n'
     ],
 )
 def test_an_illegal_set(generator: Generator, keys: str, expected: str) -> None:
+    assert expected in generator.refusal(f"{NO_LOOPS}{DEFAULTS}[[loops.wgmma.sets]]\n{keys}\n")
+
+
+@pytest.mark.parametrize(
+    ("keys", "expected"),
+    [
+        ("grouped = true", "with groups n must be 128 or 256"),
+        (WIDE + "grouped = true\ncluster = [1, 2]", "only a pair along m"),
+        (WIDE + "grouped = true\nlisted = true", "groups or lists, but not both"),
+        (WIDE + "listed = true\ncluster = [2, 1]", "an SM to itself and no cluster"),
+        ('listed = true\nschedule = "pingpong"', "the cooperative schedule"),
+    ],
+)
+def test_an_illegal_set_for_groups_or_lists(generator: Generator, keys: str, expected: str) -> None:
     assert expected in generator.refusal(f"{NO_LOOPS}{DEFAULTS}[[loops.wgmma.sets]]\n{keys}\n")

@@ -196,6 +196,24 @@ Test(groups, quantised_weights)
     }
 }
 
+Test(groups, fused_epilogues_with_a_bias_for_each_expert)
+{
+    static const type_mix mixes[] = {
+        {GMS_BF16, GMS_BF16, GMS_BF16}, {GMS_E4M3, GMS_E4M3, GMS_BF16}, {GMS_S8, GMS_S8, GMS_F16}};
+    for (int i = 0; i < 6; i++) {
+        recipe r = GROUPED(experts(mixes[i / 2 * (i % 2)], 400, sized(544, 32), 80), GMS_AXIS_M, UNEVEN);
+        r.fused = (fusing){.bias = {.type = GMS_F32},
+                           .bias_axis = i == 2 ? GMS_PER_ROW : GMS_PER_COLUMN,
+                           .activation = i % 2 ? GMS_SILU : GMS_RELU,
+                           .gate = (gms_gate)(i % 3),
+                           .d_scale = 0.5};
+        r.beta = gms_real(i == 4);
+        trial *t = trial_create(r);
+        trial_run(t, variant_matching(&t->problem, "*simt*").name);
+        check_tensor_cores(t);
+    }
+}
+
 /* Operands that must be packed, and too little room: panels cut the groups, and the tokens. */
 Test(groups, panels)
 {

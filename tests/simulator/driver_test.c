@@ -60,19 +60,19 @@ Test(simulated_driver, tensor_maps_follow_the_rules)
         gms_tensor tensor;
         const char *pattern;
     } cases[] = {
-        {{264, 2, {64, 8, 1}, {128, 0}, {64, 8}, 128, false}, "address 0x108 is not aligned"},
-        {{256, 2, {64, 0, 1}, {128, 0}, {64, 8}, 128, false}, "extent 1 is 0"},
-        {{256, 2, {(1ULL << 32) + 1, 8, 1}, {128, 0}, {64, 8}, 128, false}, "extent 0 is 4294967297"},
-        {{256, 2, {64, 8, 1}, {136, 0}, {64, 8}, 128, false}, "stride 1 is 136"},
-        {{256, 2, {64, 8, 2}, {128, 1ULL << 40}, {64, 8}, 128, false}, "stride 2 is 1099511627776"},
-        {{256, 2, {64, 8, 1}, {128, 0}, {64, 257}, 128, false}, "box size 1 is 257"},
-        {{256, 2, {64, 8, 1}, {128, 0}, {12, 8}, 0, false}, "24 bytes, which is not a multiple of 16"},
-        {{256, 2, {64, 8, 1}, {128, 0}, {64, 8}, 64, false}, "128 bytes, more than the swizzle's 64"},
-        {{256, 4, {64, 8, 1}, {256, 0}, {256, 256}, 0, false}, "larger than shared memory"}};
+        {{264, 2, {64, 8, 1}, {128, 0}, {64, 8}, 128, false, false}, "address 0x108 is not aligned"},
+        {{256, 2, {64, 0, 1}, {128, 0}, {64, 8}, 128, false, false}, "extent 1 is 0"},
+        {{256, 2, {(1ULL << 32) + 1, 8, 1}, {128, 0}, {64, 8}, 128, false, false}, "extent 0 is 4294967297"},
+        {{256, 2, {64, 8, 1}, {136, 0}, {64, 8}, 128, false, false}, "stride 1 is 136"},
+        {{256, 2, {64, 8, 2}, {128, 1ULL << 40}, {64, 8}, 128, false, false}, "stride 2 is 1099511627776"},
+        {{256, 2, {64, 8, 1}, {128, 0}, {64, 257}, 128, false, false}, "box size 1 is 257"},
+        {{256, 2, {64, 8, 1}, {128, 0}, {12, 8}, 0, false, false}, "24 bytes, which is not a multiple of 16"},
+        {{256, 2, {64, 8, 1}, {128, 0}, {64, 8}, 64, false, false}, "128 bytes, more than the swizzle's 64"},
+        {{256, 4, {64, 8, 1}, {256, 0}, {256, 256}, 0, false, false}, "larger than shared memory"}};
     gms_tensor_map map;
     for (int i = 0; i < COUNT(cases); i++)
         expect_report(rig->driver->encode_tensor(rig, &cases[i].tensor, &map), cases[i].pattern);
-    rig_map((gms_tensor){272, 2, {1ULL << 32, 1, 1}, {(1ULL << 40) - 16, 0}, {64, 256}, 128, false});
+    rig_map((gms_tensor){272, 2, {1ULL << 32, 1, 1}, {(1ULL << 40) - 16, 0}, {64, 256}, 128, false, false});
 }
 
 Test(simulated_driver, tma_stays_inside_allocations)
@@ -80,7 +80,7 @@ Test(simulated_driver, tma_stays_inside_allocations)
     planted_args args = {.out = rig_buffer(NULL, DUMP_SHARED_BYTES), .count = 32 * 8};
     const gms_launch launch = rig_launch("planted_dump", 1, DUMP_SHARED_BYTES + 8, &args);
     expect_report(rig_run(&launch), "a map that the driver has not encoded");
-    args.a = rig_map((gms_tensor){rig_buffer(NULL, 31), 1, {16, 2, 1}, {16, 0}, {32, 8}, 0, false});
+    args.a = rig_map((gms_tensor){rig_buffer(NULL, 31), 1, {16, 2, 1}, {16, 0}, {32, 8}, 0, false, false});
     expect_report(rig_run(&launch), "tma_load of 16 bytes * at offset 16 of one of 31 bytes");
 }
 

@@ -104,7 +104,8 @@ static gms_status transpose(planted_fault fault, bool *right)
         matrix[i / SIDE][i % SIDE] = (uint16_t)(i + 1);
     const uint64_t out = rig_buffer(NULL, sizeof matrix);
     const planted_args args = {
-        .a = rig_map((gms_tensor){out, 2, {COLS, ROWS, 1}, {sizeof *matrix, 0}, {SIDE, SIDE}, 0, false}),
+        .a = rig_map(
+            (gms_tensor){out, 2, {COLS, ROWS, 1}, {sizeof *matrix, 0}, {SIDE, SIDE}, 0, false, false}),
         .in =
             rig_buffer(matrix, sizeof matrix - (fault == SHORT_COPY_PAST_EDGE ? 2 * (SIDE - READ_COLS) : 0)),
         .fault = fault,
@@ -168,6 +169,7 @@ static gms_tensor_map operand_map(int operand, int lines, bool mn_major, uint32_
                                 {sizeof *bits, 0},
                                 {swizzle ? swizzle / 2 : 8, PRODUCT_SIDE},
                                 swizzle,
+                                false,
                                 false});
 }
 

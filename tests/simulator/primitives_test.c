@@ -24,7 +24,7 @@ static void expect_box(uint32_t swizzle, const int second_chunks[ROWS])
     }
     const uint64_t in = rig_buffer(tensor, sizeof tensor);
     const planted_args args = {
-        .a = rig_map((gms_tensor){in, 1, {WIDTH, ROWS, 1}, {16, 0}, {32, ROWS}, swizzle, false}),
+        .a = rig_map((gms_tensor){in, 1, {WIDTH, ROWS, 1}, {16, 0}, {32, ROWS}, swizzle, false, false}),
         .out = rig_buffer(NULL, sizeof expected),
         .count = 32 * ROWS};
     const gms_launch launch = rig_launch("planted_dump", 1, DUMP_SHARED_BYTES + 8, &args);

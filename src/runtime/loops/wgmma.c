@@ -219,6 +219,8 @@ static gms_status describe_operand(gms_device *device, const gms_job *job, gms_a
     tensor.box[0] = by_rows ? (uint32_t)GMS_WGMMA_BOX_WIDTH(tile_rows, view->bits) : tile_k;
     tensor.box[1] = (by_rows ? tile_k : (uint32_t)tile_rows) / (uint32_t)sharers;
     tensor.as_tf32 = job->kernel->math == GMS_MATH_TF32;
+    /* Experts stream through memory 4% faster so. Lone products gain nothing, and some lose much. */
+    tensor.fetches_pairs = gms_groups_share_d(task) && !by_rows;
     tensor.swizzle_bytes = tensor.box[0] * tensor.element_bytes;
     operand->in_halves =
         gms_lies_in_halves(&gemm->out.fused, of_rows == GMS_AXIS_M ? GMS_SIDE_M : GMS_SIDE_N);
@@ -244,35 +246,45 @@ static gms_tensor result_tensor(const gms_gemm_args *gemm, const gms_view *view,
     return tensor;
 }
 
-static gms_status describe_d(gms_device *device, const gms_task *task, uint32_t columns, gms_tensor_map *map,
-                             gms_box_shape *box)
+static gms_status describe_windows(gms_device *device, gms_tensor d, gms_wgmma_args *args)
 {
-    gms_tensor tensor = result_tensor(&task->gemm, &task->gemm.out.d, columns);
-    if (gms_groups_share_d(task)) {
-        const int32_t width = (int32_t)(tensor.box[0] * tensor.element_bytes),
-                      swizzle = (int32_t)tensor.swizzle_bytes;
-        *box = (gms_box_shape){.d_width = (int64_t)tensor.extent[0] * tensor.element_bytes,
-                               .d_stride = (int64_t)tensor.byte_stride[0],
-                               .lines = (int32_t)tensor.box[1],
-                               .width = width,
-                               .pitch = swizzle ? swizzle : width,
-                               .swizzle_mask = swizzle ? swizzle - 16 : 0};
-        tensor = gms_window_of(tensor, GMS_WGMMA_WINDOW);
-    }
-    return device->driver->encode_tensor(device, &tensor, map);
+    const int32_t width = (int32_t)(d.box[0] * d.element_bytes), swizzle = (int32_t)d.swizzle_bytes;
+    args->d_box = (gms_box_shape){.d_width = (int64_t)d.extent[0] * d.element_bytes,
+                                  .d_stride = (int64_t)d.byte_stride[0],
+                                  .lines = (int32_t)d.box[1],
+                                  .width = width,
+                                  .pitch = swizzle ? swizzle : width,
+                                  .swizzle_mask = swizzle ? swizzle - 16 : 0};
+    const gms_tensor window = gms_window_of(d, GMS_WGMMA_WINDOW);
+    GMS_TRY(device->driver->encode_tensor(device, &window, &args->d_map));
+    d.box[1] = GMS_WGMMA_SHORT_WINDOW;
+    const gms_tensor short_window = gms_window_of(d, GMS_WGMMA_SHORT_WINDOW);
+    return device->driver->encode_tensor(device, &short_window, &args->d_tail_map);
+}
+
+static gms_status describe_d(gms_device *device, const gms_job *job, uint32_t columns, gms_wgmma_args *args)
+{
+    const gms_gemm_args *gemm = &job->task->gemm;
+    const gms_tensor d = result_tensor(gemm, &gemm->out.d, columns);
+    if (gms_groups_share_d(job->task))
+        return describe_windows(device, d, args);
+    GMS_TRY(device->driver->encode_tensor(device, &d, &args->d_map));
+    args->d_tail_map = args->d_map;
+    const uint32_t tail_columns =
+        (uint32_t)gms_halved(&gemm->out.fused, GMS_SIDE_N, job->kernel->info.tile[1]) % columns;
+    if (tail_columns == 0)
+        return GMS_OK;
+    const gms_tensor tail = result_tensor(gemm, &gemm->out.d, tail_columns);
+    return device->driver->encode_tensor(device, &tail, &args->d_tail_map);
 }
 
 static gms_status describe_results(gms_device *device, const gms_job *job, gms_wgmma_args *args)
 {
     const gms_gemm_args *gemm = &job->task->gemm;
     const uint32_t columns = gemm->out.d.bits == 16 ? GMS_WGMMA_LINE_BYTES / 2 : GMS_WGMMA_SUM_COLUMNS;
-    const uint32_t tail =
-        (uint32_t)gms_halved(&gemm->out.fused, GMS_SIDE_N, job->kernel->info.tile[1]) % columns;
-    GMS_TRY(describe_d(device, job->task, columns, &args->d_map, &args->d_boxes[0]));
-    args->c_map = args->d_tail_map = args->d_map;
+    GMS_TRY(describe_d(device, job, columns, args));
+    args->c_map = args->d_map;
     args->c_batched = gemm->out.c.batch_stride != 0;
-    if (tail != 0)
-        GMS_TRY(describe_d(device, job->task, tail, &args->d_tail_map, &args->d_boxes[1]));
     if (!job->task->may_read_c)
         return GMS_OK;
     const gms_tensor c = result_tensor(gemm, &gemm->out.c, columns);
@@ -373,14 +385,15 @@ gms_status gms_wgmma_fill_args(gms_context *gms, const gms_job *job, uint64_t wo
         GMS_TRY(describe_operand(gms->device, job, GMS_AXIS_N, info->tile[1], info->cluster[0], args->b_maps,
                                  &args->b));
     const bool by_tma = args->way_out == GMS_WGMMA_BY_TMA;
-    const bool in_use[] = {true,
-                           gemm->m % tiling.tile_m != 0 || job->task->groups.axis == GMS_AXIS_M,
-                           true,
-                           gemm->n % tiling.tile_n != 0 || job->task->groups.axis == GMS_AXIS_N,
-                           by_tma && job->task->may_read_c,
-                           by_tma,
-                           by_tma &&
-                               gms_halved(&gemm->out.fused, GMS_SIDE_N, info->tile[1]) % GMS_WGMMA_SLAB != 0};
+    const bool in_use[] = {
+        true,
+        gemm->m % tiling.tile_m != 0 || job->task->groups.axis == GMS_AXIS_M,
+        true,
+        gemm->n % tiling.tile_n != 0 || job->task->groups.axis == GMS_AXIS_N,
+        by_tma && job->task->may_read_c,
+        by_tma,
+        by_tma && (gms_groups_share_d(job->task) ||
+                   gms_halved(&gemm->out.fused, GMS_SIDE_N, info->tile[1]) % GMS_WGMMA_SLAB != 0)};
     for (size_t i = 0; i < sizeof in_use; i++)
         args->maps_in_use |= (uint8_t)(in_use[i] << i);
     return by_tma ? describe_results(gms->device, job, args) : GMS_OK;

@@ -34,7 +34,7 @@ static const float RIVALRY = 0.18F;         /* as OVERLAP, for two limits within
 static const float SHARED_SM = 1.75F;       /* how much slower a block is beside another of its kernel */
 static const float OUT_OF_STEP = 1.25F;     /* likewise, when workers at different k share little in L2 */
 static const float SECOND_SLOT = 0.55F;     /* of REDUCE, for a streaming worker's run through two tiles */
-static const float WRITTEN_BYTE = 0.75F;    /* beside one that is read: L2 holds some until after the call */
+static const float WRITTEN_BYTE = 0.75F;    /* of memory's time, beside one that is read */
 static const float STRADDLING_BYTE = 0.25F; /* more, if D's lines straddle cache lines */
 static const float WORD_STORE = 2.75F;      /* a tile of 32-bit results by TMA, beside one of 16 */
 static const float C_BY_TMA = 2.2F, C_BY_ELEMENTS = 5,

@@ -146,9 +146,9 @@ DEVICE bool is_grouped(const gms_wgmma_args *args, uint32_t axis)
 /* A map's extents are fixed, and a group's end is not. So TMA sees the lines of a grouped axis through a
  * window, whose line y at place z is the matrix's line y + z. What a box has outside the window is cut off.
  * Of the lines from `line` to `end`, this many fit in it. */
-DEVICE int lines_in_window(int line, int end)
+DEVICE int lines_in_window(int line, int end, int height)
 {
-    return end - line < GMS_WGMMA_WINDOW ? end - line : (int)GMS_WGMMA_WINDOW;
+    return end - line < height ? end - line : height;
 }
 
 #if GROUPED

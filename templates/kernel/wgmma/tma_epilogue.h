@@ -40,19 +40,36 @@ typedef struct courier {
 
 typedef enum errand { PREFETCH_C, LOAD_C, STORE_D } errand;
 
-/* In place of tma_store, for the first `lines` of a box. A store's coordinates cannot be negative, so no
- * window can end among D's first lines. */
-DEVICE void copy_box(const gms_wgmma_args *args, uint32_t buffer, int x, int y, int lines, bool is_tail)
+/* In place of tma_store, for the first `lines` of a box. */
+DEVICE void copy_box(const gms_wgmma_args *args, uint32_t buffer, int x, int y, int lines)
 {
-    const gms_box_shape *box = &args->d_boxes[is_tail];
+    const gms_box_shape *box = &args->d_box;
     const int64_t first = (int64_t)x * (args->out.d.bits / 8), left = box->d_width - first;
     const int width = left < box->width ? (int)left : box->width;
     ROLLED
-    for (int line = 0; line < lines && line < box->lines; line++) {
+    for (int line = 0; line < lines; line++) {
         const uint64_t to = args->out.d.address + (y + line) * box->d_stride + first;
         ROLLED
         for (int byte = 0, from = line * box->pitch; byte < width; byte += 16, from += 16)
             global_store_b128(to + byte, shared_load_b128(buffer + (from ^ (from / 8 & box->swizzle_mask))));
+    }
+}
+
+/* Stores a box from line `y` on, as far as `end`, by putting the end of a window there. A store's coordinates
+ * cannot be negative, so an early end needs a shorter window, and the earliest have none. */
+DEVICE void store_up_to(const gms_wgmma_args *args, uint32_t buffer, int x, int y, int end)
+{
+    const bool is_early = end < GMS_WGMMA_WINDOW;
+    const int height = is_early ? GMS_WGMMA_SHORT_WINDOW : GMS_WGMMA_WINDOW;
+    if (end < height) {
+        copy_box(args, buffer, x, y, end - y);
+        return;
+    }
+    ROLLED
+    for (int line = y; line < end && line < y + args->d_box.lines; line += height) {
+        const int lines = lines_in_window(line, end, height);
+        tma_store(is_early ? &args->d_tail_map : &args->d_map, x, height - lines, line + lines - height,
+                  buffer + (line - y) * args->d_box.pitch, args->d_policy);
     }
 }
 
@@ -66,14 +83,7 @@ DEVICE void move_chunk(const courier *c, tile_position origin, uint32_t chunk, u
     const bool is_tail = at.n + c->columns > origin.n + TILE_N;
     at.m >>= args->out.fused.gate == GMS_SIDE_M;
     at.n >>= args->out.fused.gate == GMS_SIDE_N;
-    int y = (int)(along_n ? at.m : at.n), z = errand == STORE_D || args->c_batched ? (int)at.batch : 0;
-    if (errand == STORE_D && is_grouped(args, along_n ? GMS_AXIS_M : GMS_AXIS_N)) {
-        const int lines = lines_in_window(y, (int)at.end);
-        if (lines <= 0)
-            return;
-        z = y + lines - GMS_WGMMA_WINDOW; /* so that the window ends with them */
-        y = GMS_WGMMA_WINDOW - lines;
-    }
+    const int y = (int)(along_n ? at.m : at.n), z = errand == STORE_D || args->c_batched ? (int)at.batch : 0;
     ROLLED
     for (uint32_t box = 0; box < c->boxes; box++) {
         const uint32_t buffer = staging_address(c->consumer, turn % 2) + box * CHUNK_BYTES / 2;
@@ -82,8 +92,8 @@ DEVICE void move_chunk(const courier *c, tile_position origin, uint32_t chunk, u
             tma_prefetch(&args->c_map, x, y, z);
         else if (errand == LOAD_C)
             tma_load(buffer, &args->c_map, x, y, z, ready_barrier(c->consumer, turn % 2), L2_EVICT_NORMAL);
-        else if (GROUPED && z < 0)
-            copy_box(args, buffer, x, y + z, GMS_WGMMA_WINDOW - y, is_tail);
+        else if (GROUPED && !is_grouped(args, GMS_AXIS_K))
+            store_up_to(args, buffer, x, y, (int)at.end);
         else
             tma_store(is_tail ? &args->d_tail_map : &args->d_map, x, y, z, buffer, args->d_policy);
     }

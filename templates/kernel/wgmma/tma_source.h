@@ -111,7 +111,7 @@ DEVICE void fetch_block(const source *s, uint32_t row, int inside, uint32_t k_bl
     int z = s->operand.batched ? (int)batch : 0;
     if (s->grouped_k) { /* a short block starts before the window, with zeros */
         z = s->k_begin + k;
-        k = lines_in_window(z, s->k_end) - GMS_WGMMA_WINDOW;
+        k = lines_in_window(z, s->k_end, GMS_WGMMA_WINDOW) - GMS_WGMMA_WINDOW;
     }
     if (INPUT_BITS >= 16 && s->operand.second_form) {
         const int width = GMS_WGMMA_BOX_WIDTH(s->rows, INPUT_BITS),
