@@ -7,6 +7,7 @@
 typedef struct loan {
     const void *handle;
     workspace lent;
+    pthread_t lender;
 } loan;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -21,11 +22,14 @@ static loan *find_loan(const void *handle)
     return NULL;
 }
 
+/* Threads may share a handle, and then their launches interleave on its stream: one would pack over the
+ * operands that another is about to multiply. So only one of them gets the memory. */
 workspace workspace_of(const void *handle)
 {
     pthread_mutex_lock(&lock);
     const loan *found = find_loan(handle);
-    const workspace lent = found ? found->lent : (workspace){0};
+    const workspace lent =
+        found && pthread_equal(found->lender, pthread_self()) ? found->lent : (workspace){0};
     pthread_mutex_unlock(&lock);
     return lent;
 }
@@ -51,7 +55,7 @@ static void start_loan(const void *handle, workspace lent)
         capacity = 2 * capacity + 1;
     }
     if (found || loan_count < capacity)
-        *(found ? found : &loans[loan_count++]) = (loan){handle, lent};
+        *(found ? found : &loans[loan_count++]) = (loan){handle, lent, pthread_self()};
     pthread_mutex_unlock(&lock);
 }
 

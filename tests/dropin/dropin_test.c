@@ -93,7 +93,8 @@ Test(dropin, honours_the_math_mode_and_the_sm_target)
 Test(dropin, uses_the_programs_workspace_if_it_is_enough)
 {
     cr_assert_str_eq(shell(0, CLI "run " USER "workspaces | sed -z 's/pool\\n//g'"),
-                     "enough: used\ntoo little: untouched\ntaken away: untouched\ngiven to matmul: used\n");
+                     "enough: used\ntoo little: untouched\ntaken away: untouched\ngiven to matmul: used\n"
+                     "from another thread: untouched\n");
 }
 
 Test(dropin, follows_the_tuning_of_its_recording)

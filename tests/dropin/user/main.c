@@ -91,6 +91,34 @@ static void try_workspace(const char *name, int bytes, bool sets_stream, bool by
     free_array(&workspace);
 }
 
+typedef struct borrowed {
+    CUcontext context;
+    cublasHandle_t handle;
+} borrowed;
+
+static void *multiply_on_borrowed(void *user)
+{
+    const borrowed *from = user;
+    MUST(DRIVER(cuCtxSetCurrent)(from->context));
+    handle = from->handle;
+    check_gemm_ex("from another thread", hungry);
+    return NULL;
+}
+
+static void try_sharing_workspace(int bytes)
+{
+    array workspace = make_array(CUDA_R_8I, bytes, 1, 1, false);
+    borrowed shared = {.handle = handle};
+    MUST(DRIVER(cuCtxGetCurrent)(&shared.context));
+    MUST(cublasSetWorkspace(handle, workspace.device, (size_t)bytes));
+    pthread_t other;
+    MUST(pthread_create(&other, NULL, multiply_on_borrowed, &shared));
+    MUST(pthread_join(other, NULL));
+    printf("from another thread: %s\n", is_untouched(&workspace) ? "untouched" : "used");
+    MUST(cublasSetStream(handle, stream));
+    free_array(&workspace);
+}
+
 static void workspaces(void)
 {
     enum { ENOUGH = 1 << 20, TOO_LITTLE = 1 << 10 };
@@ -98,6 +126,7 @@ static void workspaces(void)
     try_workspace("too little", TOO_LITTLE, false, false);
     try_workspace("taken away", ENOUGH, true, false);
     try_workspace("given to matmul", ENOUGH, false, true);
+    try_sharing_workspace(ENOUGH);
 }
 
 static void needing_workspace(void)
