@@ -247,14 +247,15 @@ gms_status gms_plan_run(const gms_plan *plan, const gms_pointers *pointers, void
 
 /* ---- Workspace ---- */
 
-/* Either way round, with every line padded to the longest that packing makes it. */
+/* Either way round, with every line padded to the longest that packing makes it. Pieces pad k
+ * further, and have a range for each row. */
 static double packed_bytes_bound(const gms_view *view, int64_t rows, const gms_gemm_args *gemm)
 {
     if (view->packing)
         return 0;
-    const double bits = gms_packed_bits(view), padding = 128 * 8 / bits;
-    return ((double)rows + padding) * ((double)gemm->k + padding) * (double)gemm->batch * bits / 8 *
-           gms_most_growth(view);
+    const double bits = gms_packed_bits(view), growth = gms_most_growth(view),
+                 padding = growth * 128 * 8 / bits;
+    return ((double)rows + padding) * ((double)gemm->k + padding) * (double)gemm->batch * bits / 8 * growth;
 }
 
 gms_status gms_workspace_bound(gms_context *gms, const gms_problem *largest, int64_t *bytes)
