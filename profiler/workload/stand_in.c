@@ -2,6 +2,7 @@
 #include "measure/layout.h"
 
 #include "error.h"
+#include "loops/small_layout.h"
 
 #include <stdlib.h>
 
@@ -81,6 +82,8 @@ static void lay_out_like(const gms_operand_key *key, role role, spec *spec)
         to->offset = unit;
         ld += lines > 1 ? unit : 0;
     }
+    if (key->far && lines > 1) /* by whole vectors, which keeps the alignment */
+        ld += round_up((int64_t)GMS_SMALL_LONGEST_SPAN * 8 / bits / (lines - 1) + 1, 8 * FULLY_ALIGNED);
     /* In a matrix of one line, the leading dimension only spaces the batch. */
     to->ld = ld == tight ? 0 : ld;
 }

@@ -1,6 +1,9 @@
 #include "tuning_entry.h"
 #include "driver.h"
+#include "fused.h"
+#include "loops/small_layout.h"
 #include "records.h"
+#include "view.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -33,7 +36,14 @@ static uint8_t layout_of(int64_t row_stride, int64_t col_stride)
     return row_stride == 1 ? GMS_KEY_COLUMN : GMS_KEY_STRIDED;
 }
 
-static gms_operand_key operand_key(const gms_view *view, bool transposed, int64_t batch)
+static bool is_far(const gms_view *view, int64_t rows, int64_t cols)
+{
+    return rows <= GMS_SMALL_LONGEST_SIDE && cols <= GMS_SMALL_LONGEST_SIDE && !view->packing &&
+           gms_span_bytes(view, rows, cols, 1) > GMS_SMALL_LONGEST_SPAN;
+}
+
+static gms_operand_key operand_key(const gms_view *view, bool transposed, int64_t rows, int64_t cols,
+                                   int64_t batch)
 {
     const bool shared = batch > 1 && view->batch_stride == 0;
     return (gms_operand_key){
@@ -45,6 +55,7 @@ static gms_operand_key operand_key(const gms_view *view, bool transposed, int64_
                     : shared       ? GMS_KEY_SHARED
                                    : GMS_KEY_SPACED,
         .planar = view->planar,
+        .far = cols > 0 && is_far(view, rows, cols),
     };
 }
 
@@ -84,6 +95,7 @@ gms_tuning_key gms_tuning_key_of(const gms_task *task, int sm_count)
 {
     const gms_gemm_args *gemm = &task->gemm;
     const gms_fused_args *fused = &gemm->out.fused;
+    const int64_t rows = gms_d_rows(gemm), cols = gms_d_cols(gemm);
     gms_tuning_key key = {
         .m = gemm->m,
         .n = gemm->n,
@@ -91,11 +103,11 @@ gms_tuning_key gms_tuning_key_of(const gms_task *task, int sm_count)
         .batch = gemm->batch,
         .group_axis = (int32_t)task->groups.axis,
         .max_sms = task->sms < sm_count ? task->sms : 0,
-        .a = operand_key(&gemm->a, false, matrices_of(task, GMS_AXIS_N)),
-        .b = operand_key(&gemm->b, true, matrices_of(task, GMS_AXIS_M)),
-        .c = task->may_read_c ? operand_key(&gemm->out.c, false, matrices_of(task, GMS_AXIS_K))
+        .a = operand_key(&gemm->a, false, gemm->m, gemm->k, matrices_of(task, GMS_AXIS_N)),
+        .b = operand_key(&gemm->b, true, gemm->n, gemm->k, matrices_of(task, GMS_AXIS_M)),
+        .c = task->may_read_c ? operand_key(&gemm->out.c, false, rows, cols, matrices_of(task, GMS_AXIS_K))
                               : (gms_operand_key){0},
-        .d = operand_key(&gemm->out.d, false, matrices_of(task, GMS_AXIS_K)),
+        .d = operand_key(&gemm->out.d, false, rows, cols, matrices_of(task, GMS_AXIS_K)),
         .a_scales = scales_key(&gemm->a, &gemm->out.row_scales, &task->a_scales),
         .b_scales = transposed_scales(scales_key(&gemm->b, &gemm->out.col_scales, &task->b_scales)),
         .math = (int32_t)task->math,
@@ -192,7 +204,8 @@ static const char *const rules[] = {
     [WORD] = "a name that is neither empty nor too long",
     [COUNT] = "a whole number",
     [END] = "a whole number",
-    [OPERAND] = "TYPE:LAYOUT:alignN, then :planar if it is, then :shared or :pointers if it is either",
+    [OPERAND] = "TYPE:LAYOUT:alignN, then :planar and :far where they hold, then :shared or :pointers if it "
+                "is either",
     [SCALES] = "TYPE:RxC, where either size may be all, then :zero-points if it has them",
     [TIME] = "a number",
 };
@@ -201,9 +214,9 @@ static const char *const rules[] = {
 
 static void print_operand(FILE *out, const gms_operand_key *operand)
 {
-    fprintf(out, "%s:%s:%s%s%s%s", gms_type_name(operand->type), layouts[operand->layout],
-            alignments[operand->alignment], operand->planar ? ":planar" : "", operand->batching ? ":" : "",
-            batchings[operand->batching]);
+    fprintf(out, "%s:%s:%s%s%s%s%s", gms_type_name(operand->type), layouts[operand->layout],
+            alignments[operand->alignment], operand->planar ? ":planar" : "", operand->far ? ":far" : "",
+            operand->batching ? ":" : "", batchings[operand->batching]);
 }
 
 static void print_block_side(FILE *out, char before, int32_t side)
@@ -276,17 +289,25 @@ static int choose(const char *const *choices, const char *word)
     return -1;
 }
 
+/* Moves on to the next word if this one is `flag`. */
+static bool take_flag(const char *flag, const char **word, char **rest)
+{
+    const bool found = *word && strcasecmp(*word, flag) == 0;
+    *word = found ? strsep(rest, ":") : *word;
+    return found;
+}
+
 static bool parse_operand(char *text, gms_operand_key *operand)
 {
     const gms_type type = gms_type_named(strsep(&text, ":"));
     const int layout = choose(layouts, strsep(&text, ":"));
     const int alignment = choose(alignments, strsep(&text, ":"));
     const char *word = strsep(&text, ":");
-    const bool planar = word && strcasecmp(word, "planar") == 0;
-    word = planar ? strsep(&text, ":") : word;
+    const bool planar = take_flag("planar", &word, &text);
+    const bool far = take_flag("far", &word, &text);
     const int batching = choose(batchings, word ? word : "");
-    *operand =
-        (gms_operand_key){(uint8_t)type, (uint8_t)layout, (uint8_t)batching, (uint8_t)alignment, planar, {0}};
+    *operand = (gms_operand_key){
+        (uint8_t)type, (uint8_t)layout, (uint8_t)batching, (uint8_t)alignment, planar, far, {0}};
     return type != GMS_NO_TYPE && layout >= 0 && alignment >= 0 && batching >= 0 && !text;
 }
 

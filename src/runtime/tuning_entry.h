@@ -12,7 +12,9 @@ typedef struct gms_operand_key {
     uint8_t type; /* GMS_NO_TYPE, with the rest zero, for a C that is not read */
     uint8_t layout, batching;
     uint8_t alignment; /* the logarithm of its bytes */
-    uint8_t planar, unused[3];
+    uint8_t planar;
+    uint8_t far; /* a small matrix whose lines lie too far apart for the small loop */
+    uint8_t unused[2];
 } gms_operand_key;
 
 typedef struct gms_scales_key {

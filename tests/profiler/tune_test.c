@@ -119,6 +119,28 @@ Test(profiler_tune, every_recorded_call_then_uses_its_entry)
     cr_assert(rows > 80 && entry_count() > 70, "%ld rows gave %ld entries", rows, entry_count());
 }
 
+/* Only planned: the matrices that are far apart would take gigabytes. */
+Test(profiler_tune, a_winner_for_tight_lines_is_not_offered_to_far_ones)
+{
+    const char *problem = " --type=bf16 --m=8 --n=8 --k=8";
+    shell(0, "GEMMSMITH_TUNING=tuning.txt " CLI "profile%s --kernels='*small*' --top=1 --save" ON_SIMULATOR,
+          problem);
+    const char *command =
+        "GEMMSMITH_TUNING=tuning.txt " CLI "explain --show=0%s --lda=%d" ON_SIMULATOR " 2>&1";
+    ASSERT_SAYS(shell(0, command, problem, 4000000), "by the tuning file");
+    cr_assert_null(strstr(shell(0, command, problem, 400000000), "skipping"));
+
+    save_file(
+        "far.txt",
+        "gemmsmith-workload 1\n"
+        "m=8 n=8 k=8 batch=1 A=bf16:row:align16:far B=bf16:column:align4:far D=bf16:column:align16 calls=1\n"
+        "m=8 n=1 k=8 batch=2 A=bf16:row:align16 B=bf16:strided:align2:far:shared D=bf16:column:align16 "
+        "calls=1\n");
+    const char *listing = shell(0, TUNE "far.txt --dry-run 2>&1");
+    cr_assert_null(strstr(listing, "left out"), "%s", listing);
+    ASSERT_SAYS(listing, "--lda=153391");
+}
+
 /* ---- Ranks ---- */
 
 Test(profiler_tune, each_rank_takes_its_share_and_its_gpu)

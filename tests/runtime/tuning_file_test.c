@@ -134,7 +134,7 @@ Test(tuning_file, a_damaged_line_gets_a_warning)
         {KEY(6) " C=f33:row:align4 variant=v", "C is \"f33:row:align4\"; it must be TYPE:LAYOUT:alignN"},
         {KEY(6) " C=f32:row variant=v", "C is \"f32:row\""},
         {KEY(6) " math=quick variant=v", "math is \"quick\"; it must be default, strict, fast or tf32"},
-        {KEY(6) " epilogue=gelu variant=v", "\"epilogue\" is not a field that this version knows"},
+        {KEY(6) " sparsity=2:4 variant=v", "\"sparsity\" is not a field that this version knows"},
         {"<<<<<<< HEAD", "\"<<<<<<<\" is not NAME=VALUE"}};
     for (int i = 0; i < COUNT(cases); i++) {
         char text[512];

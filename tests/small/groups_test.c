@@ -1,6 +1,7 @@
 /* The small loop: every kernel on batches of every kind, and the cases in which the library must pick it. */
 #include "support/trial.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -88,6 +89,20 @@ Test(small, keeps_inside_a_dense_batch_at_any_address)
         r.d.guarded = true;
         cr_assert_gt(run_variants(r, ""), 0);
     }
+}
+
+/* A tuning entry does not know the leading dimension. */
+Test(small, a_group_that_fits_only_tight_lines_shrinks)
+{
+    recipe r = recipe_of(SAME_TYPES(GMS_BF16), "NN", 9, 9, 9);
+    r.batch = 420;
+    r.a.pad = r.b.pad = 7;
+    trial *t = trial_create(r);
+    char name[GMS_NAME_BYTES + 16];
+    const gms_variant_info variant = variant_matching(&t->problem, "*_small_*fma2x2*");
+    snprintf(name, sizeof name, "%s:group=400", kernel_of_variant(variant.name).name);
+    trial_run(t, name);
+    trial_destroy(t);
 }
 
 Test(small, strict_math_keeps_off_the_tensor_cores)

@@ -2,8 +2,6 @@
 #include "small_plan.h"
 #include "view.h"
 
-enum { LONGEST_SIDE = 1024 };
-
 static bool has_plain_lines(const gms_view *view)
 {
     return (view->row_stride == 1 || view->col_stride == 1) &&
@@ -26,7 +24,8 @@ static const char *refuse(const gms_job *job)
     static const char too_large[] = "its matrices do not fit in shared memory";
     const gms_kernel_info *info = &job->kernel->info;
     const gms_gemm_args *gemm = &job->task->gemm;
-    if (gemm->m > LONGEST_SIDE || gemm->n > LONGEST_SIDE || gemm->k > LONGEST_SIDE)
+    if (gemm->m > GMS_SMALL_LONGEST_SIDE || gemm->n > GMS_SMALL_LONGEST_SIDE ||
+        gemm->k > GMS_SMALL_LONGEST_SIDE)
         return "it needs m, n and k of at most 1024";
     /* The swapped task would take the same time, so this halves the selector's work. */
     if (gemm->out.d.col_stride == 1 && gemm->out.d.row_stride != 1)
@@ -41,15 +40,12 @@ static const char *refuse(const gms_job *job)
         return "strict math needs plain multiply-adds";
     if (job->options.split != GMS_SPLIT_NONE)
         return "it does not split k";
-    if (job->options.group == 0 && surely_fits(job))
+    if (surely_fits(job))
         return NULL;
     gms_small_plan plan;
     if (!gms_small_lay_out_operands(job, &plan))
-        return "it needs contiguous rows or columns";
-    return gms_small_matrices_in(&plan, gms_shared_room(job->context, job->kernel)) <
-                   gms_max(job->options.group, 1)
-               ? too_large
-               : NULL;
+        return "it needs contiguous rows or columns, and matrices that span under 2 GiB";
+    return gms_small_matrices_in(&plan, gms_shared_room(job->context, job->kernel)) < 1 ? too_large : NULL;
 }
 
 static int list_options(const gms_job *job, bool likely, gms_options options[GMS_MAX_OPTIONS])

@@ -95,7 +95,7 @@ static int64_t choose_runs(const gms_small_matrices *matrices, const lines *l, g
         layout->matrix_bytes = (int32_t)extent;
         return l->stride;
     }
-    if (!contiguous || extent > INT32_MAX)
+    if (!contiguous || extent > GMS_SMALL_LONGEST_SPAN)
         return -1;
     operand->runs = l->count;
     operand->run_bytes = line_bytes;

@@ -3,6 +3,9 @@
 
 #include "args/small.h"
 
+/* Of one matrix; the span is in bytes, which the kernel counts in 32 bits. */
+enum { GMS_SMALL_LONGEST_SIDE = 1024, GMS_SMALL_LONGEST_SPAN = INT32_MAX };
+
 /* How many of each the lanes of a warp touch in one access to shared memory. */
 typedef struct gms_small_access {
     int32_t rows, cols, matrices;

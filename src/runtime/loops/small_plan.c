@@ -85,7 +85,9 @@ static void choose_group(const gms_job *job, gms_small_plan *plan)
     const int32_t at_once = info->threads / job->kernel->arch->lanes * gms_small_pieces_per_warp(job->kernel);
     const int32_t round = (int32_t)gms_max(at_once / plan->pieces, 1);
 
+    /* A tuned or planned group may meet other strides and addresses, which need more padding. */
     int32_t group = (int32_t)gms_min(job->options.group, batch);
+    group = group ? (int32_t)gms_min(group, gms_small_matrices_in(plan, sm_bytes - reserved)) : 0;
     if (group == 0) {
         group =
             gms_small_matrices_in(plan, sm_bytes / (int32_t)gms_max(most_blocks, FEWEST_SHARES) - reserved);
