@@ -40,3 +40,11 @@ const char *capture_log(gms_log_level level);
 void enter_scratch_folder(void);
 void write_text(const char *path, const char *text);
 const char *text_of(const char *path); /* valid until the next call */
+
+/* `change` edits `p`, a copy of the problem `start`. */
+#define REFUSED_WITH(start, change, status, text)                                                            \
+    do {                                                                                                     \
+        gms_problem p = start;                                                                               \
+        change;                                                                                              \
+        EXPECT_FAILURE(gms_make_task(&p, SM_COUNT, &(gms_task){0}), GMS_ERROR_##status, text);               \
+    } while (0)

@@ -2,15 +2,6 @@
 #include "fixtures.h"
 #include "fused.h"
 
-static gms_task scratch;
-
-#define REFUSED(start, change, status, text)                                                                 \
-    do {                                                                                                     \
-        gms_problem p = start;                                                                               \
-        change;                                                                                              \
-        EXPECT_FAILURE(gms_make_task(&p, SM_COUNT, &scratch), GMS_ERROR_##status, text);                     \
-    } while (0)
-
 static gms_problem biased(gms_type input, gms_type output)
 {
     gms_problem p = typed_problem(input, input, output);
@@ -34,39 +25,40 @@ static gms_problem gated(gms_gate gate, int64_t rows, int64_t cols)
 
 Test(fused_rules, a_bad_bias_is_named)
 {
-    REFUSED(layer(), p.bias.data = NULL, INVALID, "bias.data is NULL");
-    REFUSED(layer(), p.bias.data = address(FREE_AT + 2), INVALID, "must be aligned to 4 bytes");
-    REFUSED(layer(), p.bias.axis = 0, INVALID, "bias.axis is 0");
-    REFUSED(layer(), p.bias.type = 0, INVALID, "bias.type is 0");
-    REFUSED(layer(), p.bias.type = GMS_E4M3, UNSUPPORTED,
-            "bias.type is e4m3; for these types it must be f16");
-    REFUSED(layer(), p.bias.stride = -1, INVALID, "bias.stride is -1");
-    REFUSED(layer(), p.bias.stride = INT64_MAX / 2, INVALID, "bias: the extent overflows");
-    REFUSED(layer(), p.bias.data = address(D_AT + 4), INVALID, "overlaps bias");
-    REFUSED(biased(GMS_F64, GMS_F64), (void)p, UNSUPPORTED,
-            "bias.type is f32; for these types it must be f64");
+    REFUSED_WITH(layer(), p.bias.data = NULL, INVALID, "bias.data is NULL");
+    REFUSED_WITH(layer(), p.bias.data = address(FREE_AT + 2), INVALID, "must be aligned to 4 bytes");
+    REFUSED_WITH(layer(), p.bias.axis = 0, INVALID, "bias.axis is 0");
+    REFUSED_WITH(layer(), p.bias.type = 0, INVALID, "bias.type is 0");
+    REFUSED_WITH(layer(), p.bias.type = GMS_E4M3, UNSUPPORTED,
+                 "bias.type is e4m3; for these types it must be f16");
+    REFUSED_WITH(layer(), p.bias.stride = -1, INVALID, "bias.stride is -1");
+    REFUSED_WITH(layer(), p.bias.stride = INT64_MAX / 2, INVALID, "bias: the extent overflows");
+    REFUSED_WITH(layer(), p.bias.data = address(D_AT + 4), INVALID, "overlaps bias");
+    REFUSED_WITH(biased(GMS_F64, GMS_F64), (void)p, UNSUPPORTED,
+                 "bias.type is f32; for these types it must be f64");
 }
 
 Test(fused_rules, other_bad_fields_are_named)
 {
-    REFUSED(layer(), p.activation = 5, INVALID, "activation is 5; it must be GMS_NO_ACTIVATION");
-    REFUSED(layer(), p.d_scale = gms_complex(1, 2), INVALID, "d_scale.imag is 2");
-    REFUSED(layer(), p.d_scale = gms_on_device(NULL), INVALID, "d_scale.device is NULL");
-    REFUSED(layer(), p.d_scale = gms_on_device(address(D_AT)), INVALID, "overlaps d_scale");
-    REFUSED(gated(3, 6, 4), (void)p, INVALID, "gate is 3; it must be GMS_NO_GATE");
-    REFUSED(gated(GMS_GATE_HALVES, 6, 8), (void)p, INVALID, "d is 6 x 8 and the product is 6 x 8");
-    REFUSED(gated(GMS_GATE_HALVES, 3, 4), (void)p, INVALID, "half of its columns, or half of its rows");
-    REFUSED(gated(GMS_NO_GATE, 6, 4), (void)p, INVALID, "d.cols is 4 but b.cols is 8");
-    REFUSED(gated(GMS_GATE_HALVES, 6, 4), p.c = gms_row_major(address(C_AT), GMS_BF16, 6, 8, 8), INVALID,
-            "c.cols is 8 but d.cols is 4");
+    REFUSED_WITH(layer(), p.activation = 5, INVALID, "activation is 5; it must be GMS_NO_ACTIVATION");
+    REFUSED_WITH(layer(), p.d_scale = gms_complex(1, 2), INVALID, "d_scale.imag is 2");
+    REFUSED_WITH(layer(), p.d_scale = gms_on_device(NULL), INVALID, "d_scale.device is NULL");
+    REFUSED_WITH(layer(), p.d_scale = gms_on_device(address(D_AT)), INVALID, "overlaps d_scale");
+    REFUSED_WITH(gated(3, 6, 4), (void)p, INVALID, "gate is 3; it must be GMS_NO_GATE");
+    REFUSED_WITH(gated(GMS_GATE_HALVES, 6, 8), (void)p, INVALID, "d is 6 x 8 and the product is 6 x 8");
+    REFUSED_WITH(gated(GMS_GATE_HALVES, 3, 4), (void)p, INVALID, "half of its columns, or half of its rows");
+    REFUSED_WITH(gated(GMS_NO_GATE, 6, 4), (void)p, INVALID, "d.cols is 4 but b.cols is 8");
+    REFUSED_WITH(gated(GMS_GATE_HALVES, 6, 4), p.c = gms_row_major(address(C_AT), GMS_BF16, 6, 8, 8), INVALID,
+                 "c.cols is 8 but d.cols is 4");
 }
 
 Test(fused_rules, exact_and_complex_results_take_none)
 {
-    REFUSED(biased(GMS_S8, GMS_S32), (void)p, UNSUPPORTED, "bias is set, and d.type is s32");
-    REFUSED(typed_problem(GMS_CF32, GMS_CF32, GMS_CF32), p.activation = GMS_RELU, UNSUPPORTED,
-            "activation is set, and d.type is cf32");
-    REFUSED(typed_problem(GMS_B1, GMS_B1, GMS_S32), p.d_scale = gms_real(2), UNSUPPORTED, "d_scale is set");
+    REFUSED_WITH(biased(GMS_S8, GMS_S32), (void)p, UNSUPPORTED, "bias is set, and d.type is s32");
+    REFUSED_WITH(typed_problem(GMS_CF32, GMS_CF32, GMS_CF32), p.activation = GMS_RELU, UNSUPPORTED,
+                 "activation is set, and d.type is cf32");
+    REFUSED_WITH(typed_problem(GMS_B1, GMS_B1, GMS_S32), p.d_scale = gms_real(2), UNSUPPORTED,
+                 "d_scale is set");
 }
 
 Test(fused_rules, the_shape_of_d_says_which_side_is_gated)

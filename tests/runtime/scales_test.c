@@ -3,15 +3,6 @@
 #include "scales.h"
 #include "tuning_entry.h"
 
-static gms_task scratch;
-
-#define REFUSED(start, change, status, text)                                                                 \
-    do {                                                                                                     \
-        gms_problem p = start;                                                                               \
-        change;                                                                                              \
-        EXPECT_FAILURE(gms_make_task(&p, SM_COUNT, &scratch), GMS_ERROR_##status, text);                     \
-    } while (0)
-
 static gms_matrix scales_of(gms_type type, int64_t rows, int64_t cols)
 {
     return gms_row_major(address(FREE_AT), type, rows, cols, cols);
@@ -39,38 +30,42 @@ Test(scales, the_structs_keep_their_sizes)
 
 Test(scales, bad_descriptions_are_named)
 {
-    REFUSED(fp8(), p.a = gms_scaled(p.a, scales_of(GMS_F32, 1, 2), 4, 3), INVALID,
-            "a: gms_scaled got scales with 1 rows; with block_rows 4 they must have 2");
-    REFUSED(fp8(), p.b = gms_scaled(p.b, scales_of(GMS_F32, 1, 1), GMS_ALL, 1), INVALID,
-            "b: gms_scaled got scales with 1 cols; with block_cols 1 they must have 8");
-    REFUSED(fp8(), p.b = gms_scaled(p.b, scales_of(GMS_F32, 1, 1), 0, GMS_ALL), INVALID,
-            "b.scales.block_rows is 0; it must be GMS_ALL, or from 1");
-    REFUSED(fp8(), p.a = gms_scaled(p.a, gms_pointer_array(scales_of(GMS_F32, 2, 2), address(8)), 4, 3),
-            INVALID, "scales that are a pointer array");
-    REFUSED(fp8(), p.a.scales.data = NULL, INVALID, "a.scales.data is NULL");
-    REFUSED(fp8(), p.a.scales.data = address(FREE_AT + 2), INVALID, "must be aligned to 4 bytes");
-    REFUSED(fp8(), p.a.scales.row_stride = -2, INVALID, "a.scales.row_stride is -2");
-    REFUSED(fp8(), p.a.scales.data = address(D_AT + 8), INVALID, "overlaps a.scales");
-    REFUSED(fp8(), p.b = gms_with_zero_points(p.b, address(C_AT)), INVALID, "start from gms_scaled");
-    REFUSED(fp8(), p.a = gms_block(p.a, 1, 0, 5, 4), INVALID, "got row 1; it must be a multiple of 4");
+    REFUSED_WITH(fp8(), p.a = gms_scaled(p.a, scales_of(GMS_F32, 1, 2), 4, 3), INVALID,
+                 "a: gms_scaled got scales with 1 rows; with block_rows 4 they must have 2");
+    REFUSED_WITH(fp8(), p.b = gms_scaled(p.b, scales_of(GMS_F32, 1, 1), GMS_ALL, 1), INVALID,
+                 "b: gms_scaled got scales with 1 cols; with block_cols 1 they must have 8");
+    REFUSED_WITH(fp8(), p.b = gms_scaled(p.b, scales_of(GMS_F32, 1, 1), 0, GMS_ALL), INVALID,
+                 "b.scales.block_rows is 0; it must be GMS_ALL, or from 1");
+    REFUSED_WITH(fp8(), p.a = gms_scaled(p.a, gms_pointer_array(scales_of(GMS_F32, 2, 2), address(8)), 4, 3),
+                 INVALID, "scales that are a pointer array");
+    REFUSED_WITH(fp8(), p.a.scales.data = NULL, INVALID, "a.scales.data is NULL");
+    REFUSED_WITH(fp8(), p.a.scales.data = address(FREE_AT + 2), INVALID, "must be aligned to 4 bytes");
+    REFUSED_WITH(fp8(), p.a.scales.row_stride = -2, INVALID, "a.scales.row_stride is -2");
+    REFUSED_WITH(fp8(), p.a.scales.data = address(D_AT + 8), INVALID, "overlaps a.scales");
+    REFUSED_WITH(fp8(), p.b = gms_with_zero_points(p.b, address(C_AT)), INVALID, "start from gms_scaled");
+    REFUSED_WITH(fp8(), p.a = gms_block(p.a, 1, 0, 5, 4), INVALID, "got row 1; it must be a multiple of 4");
 }
 
 Test(scales, none_is_ever_ignored)
 {
-    REFUSED(blocked(GMS_F16, GMS_F16, GMS_F16), (void)p, UNSUPPORTED, "a has scales, and its type is f16");
-    REFUSED(blocked(GMS_F16, GMS_U4, GMS_F16), (void)p, UNSUPPORTED, "a has scales, and its type is f16");
-    REFUSED(blocked(GMS_B1, GMS_B1, GMS_S32), (void)p, UNSUPPORTED, "its type is b1");
-    REFUSED(blocked(GMS_S8, GMS_S8, GMS_S32), (void)p, UNSUPPORTED, "d.type is s32, which holds exact sums");
-    REFUSED(blocked(GMS_S8, GMS_S8, GMS_F32), (void)p, UNSUPPORTED, "a has scales by block");
-    REFUSED(blocked(GMS_U4, GMS_F16, GMS_F16), p.a.scales.type = GMS_F64, UNSUPPORTED, "f16, bf16 or f32");
-    REFUSED(fp8(), p.a.scales.type = GMS_F16, UNSUPPORTED, "a.scales.type is f16; it must be f32");
-    REFUSED(fp8(), p.a = gms_with_zero_points(p.a, address(C_AT)), UNSUPPORTED, "a has zero points");
-    REFUSED(fp8(), p.d = gms_scaled(p.d, scales_of(GMS_F32, 1, 1), GMS_ALL, GMS_ALL), UNSUPPORTED,
-            "d has scales; only a and b");
-    REFUSED(fp8(), p.bit_op = GMS_BIT_XOR, INVALID, "bit_op is 1; it must be 0 unless a and b are b1");
-    REFUSED(typed_problem(GMS_B1, GMS_B1, GMS_S32), p.bit_op = 3, INVALID, "bit_op is 3");
-    REFUSED(typed_problem(GMS_S8, GMS_S8, GMS_F32), p.c = gms_row_major(address(C_AT), GMS_S32, 6, 8, 8),
-            UNSUPPORTED, "both must be s32, or neither");
+    REFUSED_WITH(blocked(GMS_F16, GMS_F16, GMS_F16), (void)p, UNSUPPORTED,
+                 "a has scales, and its type is f16");
+    REFUSED_WITH(blocked(GMS_F16, GMS_U4, GMS_F16), (void)p, UNSUPPORTED,
+                 "a has scales, and its type is f16");
+    REFUSED_WITH(blocked(GMS_B1, GMS_B1, GMS_S32), (void)p, UNSUPPORTED, "its type is b1");
+    REFUSED_WITH(blocked(GMS_S8, GMS_S8, GMS_S32), (void)p, UNSUPPORTED,
+                 "d.type is s32, which holds exact sums");
+    REFUSED_WITH(blocked(GMS_S8, GMS_S8, GMS_F32), (void)p, UNSUPPORTED, "a has scales by block");
+    REFUSED_WITH(blocked(GMS_U4, GMS_F16, GMS_F16), p.a.scales.type = GMS_F64, UNSUPPORTED,
+                 "f16, bf16 or f32");
+    REFUSED_WITH(fp8(), p.a.scales.type = GMS_F16, UNSUPPORTED, "a.scales.type is f16; it must be f32");
+    REFUSED_WITH(fp8(), p.a = gms_with_zero_points(p.a, address(C_AT)), UNSUPPORTED, "a has zero points");
+    REFUSED_WITH(fp8(), p.d = gms_scaled(p.d, scales_of(GMS_F32, 1, 1), GMS_ALL, GMS_ALL), UNSUPPORTED,
+                 "d has scales; only a and b");
+    REFUSED_WITH(fp8(), p.bit_op = GMS_BIT_XOR, INVALID, "bit_op is 1; it must be 0 unless a and b are b1");
+    REFUSED_WITH(typed_problem(GMS_B1, GMS_B1, GMS_S32), p.bit_op = 3, INVALID, "bit_op is 3");
+    REFUSED_WITH(typed_problem(GMS_S8, GMS_S8, GMS_F32), p.c = gms_row_major(address(C_AT), GMS_S32, 6, 8, 8),
+                 UNSUPPORTED, "both must be s32, or neither");
 }
 
 Test(scales, views_carry_them)
