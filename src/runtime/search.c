@@ -66,10 +66,17 @@ static const gms_kernel *invariant_kernel(const gms_search *search)
 {
     const gms_kernel *found = NULL;
     for (const gms_kernel *kernel = gms_kernels; kernel < gms_kernels + gms_gemm_kernel_total; kernel++)
-        if (kernel->loop->invariance && kernel->math != GMS_MATH_FAST && !refuse_kernel(search, kernel) &&
-            (!found || kernel->math == GMS_MATH_TF32))
+        if (kernel->loop->invariance && !kernel->listed && kernel->math != GMS_MATH_FAST &&
+            !refuse_kernel(search, kernel) && (!found || kernel->math == GMS_MATH_TF32))
             found = kernel;
     return found;
+}
+
+/* Groups of k need operands that lie across k, and narrow types and halves must lie along it. */
+static bool can_be_laid_out(const gms_task *task)
+{
+    return task->groups.axis != GMS_AXIS_K ||
+           (task->gemm.a.bits >= 16 && !(task->features & GMS_FEATURE_HALVES));
 }
 
 /* Whether operands need packing changes with the batch, so tensor cores serve only if they always could be.
@@ -80,7 +87,8 @@ static void fix_summation_order(gms_search *search)
     const bool on_tensor_cores =
         task->features & GMS_FEATURE_PACKED_WEIGHTS ||
         (task->math != GMS_MATH_STRICT && task->gemm.k > 0 && task->gemm.k <= LONGEST_INVARIANT_K &&
-         task->workspace_limit >= gms_least_pack_bytes(task) && gms_wgmma_takes_scales(task));
+         task->workspace_limit >= gms_least_pack_bytes(task) && gms_wgmma_takes_scales(task) &&
+         can_be_laid_out(task));
     const gms_kernel *kernel = on_tensor_cores ? invariant_kernel(search) : NULL;
     const bool splits =
         kernel && kernel->loop->invariance == GMS_INVARIANT_IN_CLUSTERS && task->accumulator == GMS_F32;

@@ -157,3 +157,18 @@ Test(invariance, tiny_matrices_alone_or_in_a_large_batch)
             recipe_of((type_mix){types[i][0], types[i][0], types[i][1]}, blas_layouts[i % 4], 16, TOKENS, 40),
             axis_of_turn(i), sized(4096, 129), sized(5000, 30));
 }
+
+Test(invariance, groups_of_k_that_tensor_cores_cannot_read_still_run)
+{
+    static const int32_t ends[] = {5, 5, 75};
+    for (int gated = 0; gated < 2; gated++) {
+        recipe r = recipe_of(INTO_F32(gated ? GMS_BF16 : GMS_E4M3), "NT", 16, TOKENS, 80);
+        r.content = NORMAL_DATA;
+        r.invariant = GMS_INVARIANT_COLUMNS;
+        r.fused = (fusing){.gate = gated ? GMS_GATE_HALVES : GMS_NO_GATE, .gates_rows = true};
+        r.group_axis = GMS_AXIS_K;
+        r.group_ends = ends;
+        r.batch = COUNT(ends);
+        check_recipe(r);
+    }
+}
