@@ -247,15 +247,23 @@ gms_status gms_plan_run(const gms_plan *plan, const gms_pointers *pointers, void
 
 /* ---- Workspace ---- */
 
-/* Either way round, with every line padded to the longest that packing makes it. Pieces pad k
- * further, and have a range for each row. */
+static double pieces_bound(const gms_view *view, int64_t rows, int64_t k, int count)
+{
+    const int64_t group_bytes = gms_lay_out_pieces(view, GMS_PIECE_GROUP_ROWS, k, 1, count, &(gms_pieces){0});
+    return (double)group_bytes * (double)gms_ceil_div(rows, GMS_PIECE_GROUP_ROWS);
+}
+
+/* Either way round, with every line padded to the longest that packing makes it; or in pieces. */
 static double packed_bytes_bound(const gms_view *view, int64_t rows, const gms_gemm_args *gemm)
 {
     if (view->packing)
         return 0;
-    const double bits = gms_packed_bits(view), growth = gms_most_growth(view),
-                 padding = growth * 128 * 8 / bits;
-    return ((double)rows + padding) * ((double)gemm->k + padding) * (double)gemm->batch * bits / 8 * growth;
+    const double bits = gms_packed_bits(view), padding = 128 * 8 / bits;
+    double bytes = ((double)rows + padding) * ((double)gemm->k + padding) * bits / 8;
+    if (gms_most_growth(view) > 1)
+        bytes = fmax(bytes, fmax(pieces_bound(view, rows, gemm->k, GMS_BF16_PIECES),
+                                 pieces_bound(view, rows, gemm->k, GMS_F16_PIECES)));
+    return bytes * (double)gemm->batch;
 }
 
 gms_status gms_workspace_bound(gms_context *gms, const gms_problem *largest, int64_t *bytes)

@@ -204,8 +204,7 @@ static const char *const rules[] = {
     [WORD] = "a name that is neither empty nor too long",
     [COUNT] = "a whole number",
     [END] = "a whole number",
-    [OPERAND] = "TYPE:LAYOUT:alignN, then :planar and :far where they hold, then :shared or :pointers if it "
-                "is either",
+    [OPERAND] = "TYPE:LAYOUT:alignN, then those that hold of :planar, :far, and :shared or :pointers",
     [SCALES] = "TYPE:RxC, where either size may be all, then :zero-points if it has them",
     [TIME] = "a number",
 };

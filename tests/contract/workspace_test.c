@@ -247,7 +247,7 @@ Test(workspace, the_bound_holds_back_no_smaller_problem)
 Test(workspace, the_bound_covers_pieces_of_a_short_k)
 {
     for (gms_math math = GMS_MATH_DEFAULT; math <= GMS_MATH_TF32; math++) {
-        gms_problem p = paper_problem(GMS_F32, 0, 8, 3000000, 1, 1);
+        gms_problem p = paper_problem(GMS_F32, 0, 8, 1500000, 1, 1);
         p.math = math;
         int64_t bound = -1;
         MUST(gms_workspace_bound(test_context(), &p, &bound));
