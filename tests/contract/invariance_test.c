@@ -128,6 +128,21 @@ Test(invariance, f64_and_cf64)
     }
 }
 
+/* The first two have a k that is split, and every second one the workspace for panels only. */
+Test(invariance, f32_in_each_mode_and_the_narrow_complex_types)
+{
+    static const gms_type types[] = {GMS_F32, GMS_F32, GMS_F32, GMS_CF16, GMS_CF32};
+    static const gms_math modes[] = {GMS_MATH_DEFAULT, GMS_MATH_TF32, GMS_MATH_FAST, 0, 0};
+    for (int i = 0; i < COUNT(types); i++) {
+        recipe r =
+            recipe_of(SAME_TYPES(types[i]), blas_layouts[i % 4], sized(201, 25), TOKENS, i < 2 ? 1025 : 70);
+        r.math = modes[i];
+        r.workspace_bytes =
+            i % 2 ? GMS_DEFAULT_WORKSPACE : 64 * (r.k + 32) * gms_type_bits(types[i]) / 8 * 5 / 2;
+        check_sweep(r, axis_of_turn(i / 2), sized(1024, 129), 2);
+    }
+}
+
 Test(invariance, long_k)
 {
     for (int i = 0; i < 2; i++)
