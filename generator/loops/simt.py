@@ -11,6 +11,7 @@ TYPES = ("anyf32", "anys32", "anycf32", "anycf64", "f32", "f64")
 
 LANES = (8, 4)  # how a warp's lanes cover its tile
 VECTOR_BYTES = 16
+LARGE_WARP_TILE = 4096  # its products take longer than a trip to memory
 
 
 def check_shapes(fields: Fields, tile: tuple[int, ...], warp: tuple[int, ...], number_bytes: int) -> int:
@@ -57,6 +58,7 @@ def expand(fields: Fields, arch: Arch, type_name: str) -> Kernel:
         shared_bytes=max(stages * stage_numbers, sum_numbers) * number_bytes,
         derived={
             "copies": copies,
+            "copies_b_late": copies and stages > 2 and warp[0] * warp[1] >= LARGE_WARP_TILE,
             "unrolled_k": unroll,
             "scaled": type_name in ("anyf32", "anys32"),
             "narrower_outputs": type_name in ("anyf32", "anycf32"),
