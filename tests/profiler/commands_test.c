@@ -47,6 +47,17 @@ Test(profiler_commands, profile_checks_and_ranks_by_prediction)
     cr_assert_gt(previous, 0);
 }
 
+Test(profiler_commands, profile_checks_fused_epilogues)
+{
+    shell(0, CLI "profile --bias=columns:bf16 --activation=gelu --gate=none,rows --scale-d=yes --beta=1 "
+                 "--kernels='*simt*:plain' --output=first.csv" PROBLEM);
+    cr_assert_null(strstr(csv_column("first.csv", "outcome"), "un"));
+    ASSERT_SAYS(csv_column("first.csv", "gate"), "rows");
+    ASSERT_SAYS(shell(0, CLI "explain --problems=first.csv" ON_SIMULATOR), "--bias=columns:bf16");
+    ASSERT_SAYS(shell(2, CLI "profile --bias=rows" PROBLEM), "expected none, rows:TYPE or columns:TYPE");
+    ASSERT_SAYS(shell(2, CLI "profile --gate=rows --m=5 --n=4 --k=4" ON_SIMULATOR), "d must have half");
+}
+
 Test(profiler_commands, profile_reads_back_every_field_that_it_wrote)
 {
     shell(0,
