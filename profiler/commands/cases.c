@@ -36,6 +36,9 @@ typedef enum trait {
     WRAPS = 1 << 9,       /* k goes twice round the ring of stages, beyond the recipe's blocks */
     ONE_WORKER = 1 << 10, /* SMs for one cluster, or two, so that each takes many tiles */
     TWO_WORKERS = 1 << 11,
+    BIASED = 1 << 16, /* these three if the kernel and the types can */
+    ACTIVATED = 1 << 17,
+    GATED = 1 << 18,
     GROUPS = 1 << 12 /* if the kernel can; one for groups always has them */,
     PLANAR = 1 << 12 /* most complex matrices are */
 } trait;
@@ -71,6 +74,9 @@ static const recipe recipes[] = {
     {"pointer arrays", 1, 1, 2, 3, FRIENDLY, POINTERS | IN_PLACE, 1},
     {"a shared operand", 1, 1, 2, 3, FRIENDLY, SHARED, 1},
     {"groups", 2, 2, 2, 5, RAGGED, GROUPS | PADDED | IN_PLACE, 1},
+    {"a bias", 2, 2, 1, 1, FRIENDLY, BIASED | ONE_WORKER, 1},
+    {"an activation", 1, 1, 2, 2, FRIENDLY, BIASED | ACTIVATED | NORMAL | IN_PLACE, 1},
+    {"a gate", 2, 2, 2, 1, FRIENDLY, BIASED | ACTIVATED | GATED | NORMAL, 1},
     {"normal data", 1, 1, 6, 1, FRIENDLY, NORMAL, 2},
     {"normal data, ragged", 1, 1, 3, 2, RAGGED, NORMAL | SKEWED | SCALED | APART, 1},
 };
@@ -255,6 +261,26 @@ static void set_groups(const gms_kernel_info *kernel, const recipe *recipe, uint
     to->batch += to->uneven_groups ? draw(state, 3) : 0;
 }
 
+/* The gated side is never the groups'. */
+static void set_epilogue(const gms_kernel_info *kernel, int traits, uint64_t *state, spec *to)
+{
+    const gms_type output = to->operands[ROLE_D].type;
+    if (!(traits & BIASED) || !has_feature(kernel, GMS_FEATURE_FUSED) || built_in(kernel)->plain_only ||
+        output == GMS_S32 || is_complex(output))
+        return;
+    set_bias(to, (role)draw(state, 2), output == GMS_F64 ? GMS_F64 : GMS_F16 + (gms_type)draw(state, 3));
+    to->scales_d = (int)draw(state, 2);
+    if (traits & ACTIVATED)
+        to->activation = GMS_RELU + (gms_activation)draw(state, GMS_SILU);
+    if (!(traits & GATED) || !has_feature(kernel, GMS_FEATURE_GATE))
+        return;
+    const bool rows = to->groups == GMS_AXIS_N || (to->groups != GMS_AXIS_M && draw(state, 2));
+    const bool interleaved = to->packs_weights || draw(state, 2);
+    to->gate = (rows ? GATE_ROWS : GATE_COLUMNS) + (interleaved ? GATE_COLUMNS : 0);
+    int64_t *lines = rows ? &to->m : &to->n;
+    *lines += *lines % 2;
+}
+
 /* ---- Storage and scalars ---- */
 
 static void set_spacing(int traits, uint64_t *state, role role, spec *to)
@@ -327,6 +353,7 @@ test_case draw_case(const gms_kernel_info *kernel, int index, int form)
     const bool in_planes = has_feature(kernel, GMS_FEATURE_PLANAR) && index % 3 == 2;
     if (has_groups(kernel, recipe->traits))
         set_groups(kernel, recipe, &state, spec);
+    set_epilogue(kernel, recipe->traits, &state, spec);
     set_storage(recipe->traits | (in_planes ? PLANAR : 0), &state, spec);
     const bool complex = is_complex(spec->operands[ROLE_D].type);
     if (recipe->traits & SCALED)

@@ -108,7 +108,7 @@ static gms_pack_copy copy_of(const gms_packing *packing)
     const int64_t line_vectors = copy.pieces.count
                                      ? gms_piece_vectors(&copy.from, copy.width, (int)copy.pieces.count)
                                      : packing->bytes / VECTOR_BYTES / (copy.lines * copy.batch);
-    copy.line_vectors = (uint64_t)line_vectors;
+    copy.line_vectors = copy.line_pitch = (uint64_t)line_vectors;
     copy.span_bytes = gms_span_bytes(&packing->from, packing->rows, packing->cols, packing->batch);
     copy.transposes = should_transpose(&copy);
 
@@ -121,7 +121,24 @@ static gms_pack_copy copy_of(const gms_packing *packing)
     return copy;
 }
 
-/* The packings have elements of one size. */
+/* The even rows of a copy of halves, or its odd ones. */
+static gms_pack_copy copy_of_half(const gms_packing *packing, int half)
+{
+    gms_packing part = *packing;
+    const int64_t elements = half * packing->second_half * packing->from.row_stride;
+    if (part.from.indirect || part.from.bits < 8)
+        part.from.offset += elements;
+    else
+        part.from.address += (uint64_t)elements * (part.from.bits / 8U);
+    part.rows /= 2;
+    part.bytes /= 2;
+    gms_pack_copy copy = copy_of(&part);
+    copy.to += (uint64_t)half * copy.line_vectors * VECTOR_BYTES;
+    copy.line_pitch *= 2;
+    return copy;
+}
+
+/* The packings have elements of one size. One of halves is alone, and makes two copies. */
 static gms_status launch_together(gms_context *gms, const gms_packing *packings, int count, int sms,
                                   void *stream)
 {
@@ -131,11 +148,11 @@ static gms_status launch_together(gms_context *gms, const gms_packing *packings,
                         gms->device->info.arch, packings->from.bits);
     gms_pack_args args = {.prefetching_blocks = (uint32_t)(sms * kernel->info.blocks_per_sm)};
     bool transposes = false;
-    for (int i = 0; i < count; i++) {
-        args.copies[i] = copy_of(&packings[i]);
+    for (int i = 0; i < (packings->second_half ? 2 : count); i++) {
+        args.copies[i] = packings->second_half ? copy_of_half(packings, i) : copy_of(&packings[i]);
         args.units += args.copies[i].units;
         transposes |= args.copies[i].transposes;
-        if (packings[i].from.indirect)
+        if (args.copies[i].from.indirect)
             args.prefetching_blocks = 0;
     }
     const gms_grid grid = {.blocks = (uint32_t)gms_min((int64_t)args.units, gms_most_blocks(gms, sms)),
@@ -153,7 +170,8 @@ gms_status gms_launch_pack(gms_context *gms, const gms_packing *packings, int co
         const gms_range_args ranges = {last->from, last->pieces.ranges, last->rows, last->cols, last->batch};
         GMS_TRY(gms_launch_ranges(gms, &ranges, sms, stream));
     }
-    if (count == 2 && gms_element_bits(&packings[0].from) != gms_element_bits(&packings[1].from)) {
+    if (count == 2 && (packings[0].second_half || packings[1].second_half ||
+                       gms_element_bits(&packings[0].from) != gms_element_bits(&packings[1].from))) {
         GMS_TRY(launch_together(gms, packings, 1, sms, stream));
         return launch_together(gms, packings + 1, 1, sms, stream);
     }

@@ -7,6 +7,8 @@
 typedef struct gms_packing {
     gms_view from, to; /* `to` is contiguous along rows or columns; its padding becomes zero */
     int64_t rows, cols, batch;
+    int64_t
+        second_half;   /* if not zero, `from` has the copy's even rows, and this many rows on its odd ones */
     gms_pieces pieces; /* in place of `to`, if they have a count */
     uint64_t order;    /* if not zero, the columns are copied in this order: see reorder.h */
     int64_t bytes;     /* of the copy */

@@ -78,11 +78,17 @@ static void stage(const gms_task *task, gms_panel at, gms_panel size, uint64_t w
             continue;
         gms_view *view = i == 0 ? &gemm->a : &gemm->b;
         gms_packing *packing = &staged->packings[i];
+        const bool in_halves = gms_lies_in_halves(fused, i == 0 ? GMS_SIDE_M : GMS_SIDE_N);
         const uint64_t order = i == 0 ? 0 : gms_order_of(&task->gemm);
-        const gms_feed feed = order ? GMS_FEED_B_ALONG_K : feed_of_operand(task, i, staged->feed);
+        const gms_feed feed =
+            order || in_halves ? GMS_FEED_B_ALONG_K : feed_of_operand(task, i, staged->feed);
         *packing = gms_lay_out_operand(view, i == 0 ? gemm->m : gemm->n, gemm->k, gemm->batch, feed);
         packing->order = order;
         gms_place_packing(packing, workspace + (uint64_t)staged->pack_bytes);
+        if (in_halves) {
+            packing->second_half = fused->second_half;
+            fused->operand_apart = false;
+        }
         if (packing->pieces.count)
             staged->task.b_pieces = packing->pieces;
         else
@@ -149,7 +155,7 @@ static bool needs_packing(const gms_view *view, int64_t rows, int64_t k, int64_t
 }
 
 void gms_plan_approach(const gms_context *gms, const gms_task *task, bool swap, gms_feed feed,
-                       gms_approach *approach)
+                       bool reads_halves, gms_approach *approach)
 {
     const gms_task oriented = swap ? gms_swapped_task(task) : *task;
     const gms_gemm_args *gemm = &oriented.gemm;
@@ -166,6 +172,10 @@ void gms_plan_approach(const gms_context *gms, const gms_task *task, bool swap, 
             may_pack && needs_packing(i == 0 ? &gemm->a : &gemm->b, i == 0 ? panel.m : panel.n, gemm->k,
                                       panel.batch, feed_of_operand(&oriented, i, feed));
     first->packs[1] |= gms_order_of(gemm) != 0;
+    const bool packs_halves =
+        may_pack && gemm->out.fused.operand_apart &&
+        !(reads_halves && gms_tma_interleaves(&oriented, panel.m, panel.n, panel.batch));
+    first->packs[gemm->out.fused.gate == GMS_SIDE_N] |= packs_halves;
     do
         stage(&oriented, (gms_panel){0}, panel, 0, first);
     while (first->pack_bytes > task->workspace_limit && shrink_for_workspace(first, &panel));
@@ -173,6 +183,9 @@ void gms_plan_approach(const gms_context *gms, const gms_task *task, bool swap, 
     approach->refusal = first->pack_bytes > task->workspace_limit
                             ? "an operand must be packed, and the workspace is too small for that"
                             : NULL;
+    if (gms_lies_in_halves(&gemm->out.fused, GMS_SIDE_N) && gms_pieces_in(feed))
+        approach->refusal = "an operand in halves cannot be cut into pieces";
+    approach->reads_halves = reads_halves;
     approach->panels = gms_ceil_div(gemm->m, panel.m) * gms_ceil_div(gemm->n, panel.n) *
                        gms_ceil_div(gemm->batch, panel.batch);
     int count;

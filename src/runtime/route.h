@@ -33,6 +33,7 @@ typedef struct gms_route {
 typedef struct gms_approach {
     gms_staged first; /* the first panel, which is the largest */
     int64_t panels;
+    bool reads_halves;
     const char *refusal;
 } gms_approach;
 
@@ -56,8 +57,9 @@ static inline gms_feed gms_feed_of(const gms_kernel *kernel)
     return kernel->loop->feed ? kernel->loop->feed(kernel) : GMS_FEED_TMA;
 }
 
+/* A gated operand in halves is packed too, unless the loop `reads_halves` and TMA can. */
 void gms_plan_approach(const gms_context *gms, const gms_task *task, bool swap, gms_feed feed,
-                       gms_approach *approach);
+                       bool reads_halves, gms_approach *approach);
 
 /* The workspace with which the smallest panels can be packed, whatever the other sizes and the layout. */
 int64_t gms_least_pack_bytes(const gms_task *task);

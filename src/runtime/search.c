@@ -28,7 +28,8 @@ static const char *refuse_kernel(const gms_search *search, const gms_kernel *ker
     if (kernel->table->epilogue != search->task->gemm.out.fused.custom.definition)
         return kernel->table->epilogue ? "it is only for its pack's epilogue"
                                        : "it lacks the pack's epilogue";
-    if (search->task->features & ~kernel->loop->features)
+    const uint32_t by_packing = kernel->loop->packs_operands ? GMS_FEATURE_HALVES : 0;
+    if (search->task->features & ~(kernel->loop->features | by_packing))
         return "its loop lacks the problem's scales, output type, bit operation, quantised weights, "
                "epilogue or groups";
     if (kernel->plain_only && search->task->features & GMS_FEATURE_FUSED)
@@ -125,8 +126,9 @@ static const gms_approach *approach_of(gms_search *search, const gms_kernel *ker
 {
     const gms_feed feed = gms_feed_of(kernel);
     gms_approach *approach = &search->approaches[swap][feed];
-    if (!search->planned[swap][feed])
-        gms_plan_approach(search->context, search->task, swap, feed, approach);
+    const bool reads_halves = search->task->features & kernel->loop->features & GMS_FEATURE_HALVES;
+    if (!search->planned[swap][feed] || approach->reads_halves != reads_halves)
+        gms_plan_approach(search->context, search->task, swap, feed, reads_halves, approach);
     search->planned[swap][feed] = true;
     return approach;
 }
@@ -146,9 +148,6 @@ static const char *refuse_options(const gms_search *search, const gms_approach *
         return "STRICT math does not split k";
     if (approach->panels > 1 && (options.split == GMS_SPLIT_WORKSPACE || options.split == GMS_SPLIT_STREAM))
         return "the workspace is too small to split k through it";
-    const gms_fused_args *fused = &approach->first.task.gemm.out.fused;
-    if (fused->operand_apart && approach->first.packs[fused->gate == GMS_SIDE_N])
-        return "an operand in halves cannot be packed";
     return approach->refusal;
 }
 

@@ -24,7 +24,8 @@ typedef struct gms_pack_copy {
     uint64_t to;
     gms_pieces pieces;           /* if they have a count, the lines go there instead */
     int64_t lines, width, batch; /* the width is in elements */
-    uint64_t line_vectors;       /* the destination's leading dimension */
+    uint64_t line_vectors;       /* of a line of the destination, with its padding */
+    uint64_t line_pitch;         /* from one to the next, in vectors */
     uint64_t units;
     /* The work is numbered along a line, then down a matrix, then through the batch. These are its first
      * two extents: in tiles if `transposes`, else in threads. */

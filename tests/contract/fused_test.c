@@ -141,7 +141,7 @@ Test(fused, panels_keep_the_bias_the_scales_and_the_pairs)
         r.fused.bias_axis = i ? GMS_PER_COLUMN : GMS_PER_ROW;
         r.own_workspace = true;
         r.workspace_bytes = 2 * 64 * 128 + 256;
-        trial *t = trial_create(with_gate(r, i ? GMS_GATE_INTERLEAVED : GMS_NO_GATE, false));
+        trial *t = trial_create(with_gate(r, (gms_gate)i, false));
         const gms_variant_info variant = variant_matching(&t->problem, "*wgmma*");
         cr_expect_gt(variant.launches, 4);
         trial_run(t, variant.name);
