@@ -355,6 +355,9 @@ GMS_API gms_status gms_workspace_bound(gms_context *gms, const gms_problem *larg
 GMS_API gms_status gms_packed_bytes(const gms_matrix *matrix, int64_t batch, int64_t *bytes);
 GMS_API gms_status gms_pack(gms_context *gms, const gms_matrix *matrix, int64_t batch, void *memory,
                             gms_matrix *packed, void *stream);
+/* The same for quantised weights whose outputs GMS_GATE_HALVES will pair. They then serve only that. */
+GMS_API gms_status gms_pack_gated(gms_context *gms, const gms_matrix *weights, int64_t batch, void *memory,
+                                  gms_matrix *packed, void *stream);
 
 typedef enum gms_checkpoint_format {
     GMS_GPTQ = 1,    /* qzeros holds each zero point less one */
@@ -372,7 +375,8 @@ typedef struct gms_checkpoint {
     const void *qzeros; /* NULL if every zero point is 2^(bits - 1) */
     const void *g_idx;  /* GPTQ's group of each input, as int32; NULL if they are in order */
     int64_t scale_type; /* gms_type; also that of the activations */
-    int64_t reserved[8];
+    int64_t gated;      /* if not zero, it is packed as by gms_pack_gated */
+    int64_t reserved[7];
 } gms_checkpoint;
 
 /* As gms_packed_bytes and gms_pack. `packed` is outputs x inputs. With a g_idx, packing waits for `stream`.

@@ -275,7 +275,8 @@ static void set_epilogue(const gms_kernel_info *kernel, int traits, uint64_t *st
     if (!(traits & GATED) || !has_feature(kernel, GMS_FEATURE_GATE))
         return;
     const bool rows = to->groups == GMS_AXIS_N || (to->groups != GMS_AXIS_M && draw(state, 2));
-    const bool interleaved = to->packs_weights || draw(state, 2);
+    const bool pairs_tokens = to->packs_weights && rows != gms_is_quantised(to->operands[ROLE_A].type);
+    const bool interleaved = pairs_tokens || draw(state, 2);
     to->gate = (rows ? GATE_ROWS : GATE_COLUMNS) + (interleaved ? GATE_COLUMNS : 0);
     int64_t *lines = rows ? &to->m : &to->n;
     *lines += *lines % 2;

@@ -240,7 +240,8 @@ gms_status placeholder_problem(const spec *spec, gms_problem *problem)
     if (!gms_is_for_packer(weights))
         return gms_fail(GMS_ERROR_INVALID,
                         "--pack=yes needs an int4 or int8 operand with f16 or bf16 scales");
-    return gms_describe_packed_weights(weights, spec->batch, weights->data, weights);
+    return gms_describe_packed_weights(weights, spec->batch, gate_layout(spec) == GMS_GATE_HALVES,
+                                       weights->data, weights);
 }
 
 gms_status list_variants(gms_context *gms, const spec *spec, const char *kernel, const char *filter,

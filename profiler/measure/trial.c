@@ -152,8 +152,8 @@ static gms_status pack_weights(trial *trial)
     for (int set = trial->sets - 1; set >= 0; set--) {
         char *memory = trial->rig->buffers[BUFFER_PACKED_WEIGHTS].address + set * trial->packed_bytes;
         problem = trial_problem(trial, set);
-        GMS_TRY(gms_pack(trial->rig->gms, weights_of(&problem), problem.batch, memory, &packed,
-                         trial->rig->stream));
+        GMS_TRY((problem.gate == GMS_GATE_HALVES ? gms_pack_gated : gms_pack)(
+            trial->rig->gms, weights_of(&problem), problem.batch, memory, &packed, trial->rig->stream));
     }
     trial->packed_weights = packed;
     return GMS_OK;

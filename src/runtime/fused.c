@@ -1,5 +1,6 @@
 #include "fused.h"
 #include "custom.h"
+#include "records.h"
 #include "tma.h"
 #include "view.h"
 
@@ -24,7 +25,27 @@ static bool is_twice(int64_t whole, int64_t half)
     return whole % 2 == 0 && whole / 2 == half;
 }
 
-gms_status gms_check_result_shape(const gms_problem *problem, gms_task *task)
+static gms_status check_packed_gate(const gms_problem *problem, const gms_fused_args *fused)
+{
+    const bool in_a = problem->a.packing != 0;
+    const bool packed_gated = (problem->a.packing | problem->b.packing) & GMS_PACKING_GATED;
+    const bool pairs_outputs =
+        problem->gate == GMS_GATE_HALVES && fused->gate == (in_a ? GMS_SIDE_M : GMS_SIDE_N);
+    if (packed_gated && !pairs_outputs)
+        return gms_fail(
+            GMS_ERROR_INVALID,
+            "%s was packed for a gate; gate must be GMS_GATE_HALVES, and d must have half of its %s",
+            in_a ? "a" : "b", in_a ? "rows" : "columns");
+    if (problem->gate == GMS_GATE_HALVES && !packed_gated)
+        return gms_fail(
+            GMS_ERROR_UNSUPPORTED,
+            "gate is GMS_GATE_HALVES, and %s is packed weights; it can pair only their outputs, and "
+            "only after gms_pack_gated or with a checkpoint's `gated`",
+            in_a ? "a" : "b");
+    return GMS_OK;
+}
+
+static gms_status check_shape(const gms_problem *problem, gms_task *task)
 {
     const int64_t m = problem->a.rows, n = problem->b.cols, rows = problem->d.rows, cols = problem->d.cols;
     gms_fused_args *fused = &task->gemm.out.fused;
@@ -51,6 +72,13 @@ gms_status gms_check_result_shape(const gms_problem *problem, gms_task *task)
     fused->second_half = problem->gate == GMS_GATE_HALVES && half > 1 ? half : 0;
     task->features |= GMS_FEATURE_GATE;
     return GMS_OK;
+}
+
+gms_status gms_check_result_shape(const gms_problem *problem, gms_task *task)
+{
+    GMS_TRY(check_shape(problem, task));
+    return problem->a.packing || problem->b.packing ? check_packed_gate(problem, &task->gemm.out.fused)
+                                                    : GMS_OK;
 }
 
 bool gms_tma_interleaves(const gms_task *task, int64_t m, int64_t n, int64_t batch)
@@ -116,14 +144,10 @@ void gms_advance_bias(gms_fused_args *fused, int64_t row, int64_t col, int64_t b
 
 /* ---- All of it ---- */
 
-static gms_status check_halves(const gms_problem *problem, const gms_task *task)
+static gms_status check_halves(const gms_task *task)
 {
     const gms_fused_args *fused = &task->gemm.out.fused;
     const bool pairs_rows = fused->gate == GMS_SIDE_M;
-    if (problem->a.packing || problem->b.packing)
-        return gms_fail(GMS_ERROR_UNSUPPORTED,
-                        "gate is GMS_GATE_HALVES, and %s is packed weights; their gates must be interleaved",
-                        problem->a.packing ? "a" : "b");
     if (fused->second_half > LONGEST_SCALED_HALF && (pairs_rows ? task->a_scales : task->b_scales).row_stride)
         return gms_fail(GMS_ERROR_UNSUPPORTED,
                         "gate is GMS_GATE_HALVES, with halves of %" PRId64
@@ -148,10 +172,11 @@ gms_status gms_place_fused(const gms_problem *problem, gms_task *task)
     fused->any = true;
     fused->scales_d = gms_has_d_scale(problem);
     fused->activation = (uint8_t)problem->activation;
-    fused->operand_apart = fused->second_half && task->gemm.k > 0;
+    fused->operand_apart =
+        fused->second_half && task->gemm.k > 0 && !problem->a.packing && !problem->b.packing;
     task->features |= fused->operand_apart ? GMS_FEATURE_HALVES : 0;
     if (fused->second_half)
-        GMS_TRY(check_halves(problem, task));
+        GMS_TRY(check_halves(task));
     if (problem->epilogue.definition)
         GMS_TRY(gms_place_custom(problem, task));
     return gms_has_bias(problem) ? place_bias(problem, task) : GMS_OK;

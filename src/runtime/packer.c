@@ -20,6 +20,7 @@ typedef struct source {
     int64_t batch;
     uint32_t sign, zero_shortfall;
     gms_stored_order order;
+    bool gated;
     bool transposed;                 /* the caller's matrix has k as its rows */
     const gms_checkpoint *sorted_by; /* if the inputs are to be sorted by its g_idx */
 } source;
@@ -55,7 +56,7 @@ static uint32_t packing_of(const source *from)
     return GMS_PACKING_MARK | (uint32_t)__builtin_ctzll((uint64_t)lengths / GMS_FINEST_GROUP) |
            (from->zeros.data ? GMS_PACKING_ZEROS : 0) |
            (weights->scales.type == GMS_BF16 ? GMS_PACKING_BF16 : 0) |
-           (from->sorted_by ? GMS_PACKING_ORDERED : 0);
+           (from->sorted_by ? GMS_PACKING_ORDERED : 0) | (from->gated ? GMS_PACKING_GATED : 0);
 }
 
 /* Checks all but the addresses. */
@@ -63,6 +64,9 @@ static gms_status lay_out(const source *from, gms_records *records, int64_t *byt
 {
     const gms_matrix *weights = &from->weights;
     GMS_TRY(check_group(weights->scales.block_cols, weights->cols));
+    if (from->gated && weights->rows % 2 != 0)
+        return gms_fail(GMS_ERROR_INVALID,
+                        "the weights have %" PRId64 " outputs; a gate needs an even number", weights->rows);
     *records =
         gms_lay_out_records((gms_type)weights->type, packing_of(from), gms_min(weights->rows, LONGEST_SIDE),
                             gms_min(weights->cols, LONGEST_SIDE));
@@ -111,6 +115,7 @@ static gms_status launch(gms_context *gms, source *from, gms_records records, vo
     gms_packer_args args = {.to = records,
                             .sign = from->sign,
                             .rows = weights->rows,
+                            .second_half = from->gated ? weights->rows / 2 : 0,
                             .k = weights->cols,
                             .batch = from->batch,
                             .group_rows = block_length(weights->scales.block_rows),
@@ -190,13 +195,14 @@ gms_status gms_weights_bytes(const gms_matrix *matrix, int64_t batch, int64_t *b
     return lay_out(&from, &records, bytes);
 }
 
-gms_status gms_describe_packed_weights(const gms_matrix *matrix, int64_t batch, const void *memory,
-                                       gms_matrix *packed)
+gms_status gms_describe_packed_weights(const gms_matrix *matrix, int64_t batch, bool gated,
+                                       const void *memory, gms_matrix *packed)
 {
     source from = {0};
     gms_records records;
     int64_t bytes;
     GMS_TRY(source_of_matrix(matrix, batch, &from));
+    from.gated = gated;
     GMS_TRY(lay_out(&from, &records, &bytes));
     *packed = packed_from(&from, memory);
     return GMS_OK;
@@ -207,6 +213,21 @@ gms_status gms_pack_weights(gms_context *gms, const gms_matrix *matrix, int64_t 
 {
     source from = {0};
     GMS_TRY(source_of_matrix(matrix, batch, &from));
+    return pack(gms, &from, memory, packed, stream);
+}
+
+gms_status gms_pack_gated(gms_context *gms, const gms_matrix *weights, int64_t batch, void *memory,
+                          gms_matrix *packed, void *stream)
+{
+    GMS_TRY(gms_check_given(gms, "gms"));
+    GMS_TRY(gms_check_given(weights, "weights"));
+    GMS_TRY(gms_check_given(packed, "packed"));
+    if (!gms_is_for_packer(weights))
+        return gms_fail(GMS_ERROR_UNSUPPORTED, "weights must be int4 or int8 with f16 or bf16 scales; others "
+                                               "take a gate as they are, or after gms_pack");
+    source from = {0};
+    GMS_TRY(source_of_matrix(weights, batch, &from));
+    from.gated = true;
     return pack(gms, &from, memory, packed, stream);
 }
 
@@ -256,6 +277,7 @@ static gms_status source_of_checkpoint(const gms_checkpoint *layer, source *from
     *from = (source){.weights = gms_scaled(weights, scales, 1, layer->group_size),
                      .zeros = gms_col_major(layer->qzeros, stored, n, groups, n),
                      .batch = 1,
+                     .gated = layer->gated != 0,
                      .zero_shortfall = layer->format == GMS_GPTQ,
                      .order = layer->format == GMS_AWQ ? GMS_AWQ_ORDER : GMS_GPTQ_ORDER,
                      .sorted_by = layer->g_idx ? layer : NULL};

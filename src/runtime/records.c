@@ -55,8 +55,8 @@ gms_matrix gms_packed_weights(const void *memory, gms_type type, uint32_t packin
 
 static bool is_known_format(const gms_matrix *weights)
 {
-    const int64_t options =
-        GMS_PACKING_GROUP_SHIFT | GMS_PACKING_ZEROS | GMS_PACKING_BF16 | GMS_PACKING_ORDERED;
+    const int64_t options = GMS_PACKING_GROUP_SHIFT | GMS_PACKING_ZEROS | GMS_PACKING_BF16 |
+                            GMS_PACKING_ORDERED | GMS_PACKING_GATED;
     return weights->storage == GMS_PACKED_WEIGHTS && gms_is_quantised(weights->type) &&
            (weights->packing & ~options) == GMS_PACKING_MARK &&
            GMS_FINEST_GROUP << (weights->packing & GMS_PACKING_GROUP_SHIFT) <=

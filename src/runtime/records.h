@@ -12,7 +12,8 @@ enum {
     GMS_PACKING_GROUP_SHIFT = 3,
     GMS_PACKING_ZEROS = 4,
     GMS_PACKING_BF16 = 8,
-    GMS_PACKING_ORDERED = 16 /* see reorder.h */
+    GMS_PACKING_ORDERED = 16, /* see reorder.h */
+    GMS_PACKING_GATED = 32    /* the two halves of the rows are interleaved */
 };
 
 static inline gms_type gms_activations_of(uint32_t packing)

@@ -61,10 +61,9 @@ static void stage(const gms_task *task, gms_panel at, gms_panel size, uint64_t w
     gemm->n = gms_min(size.n, gemm->n - at.n);
     gemm->batch = gms_min(size.batch, gemm->batch - at.batch);
     gms_fused_args *fused = &gemm->out.fused;
-    narrow(&gemm->a, (gms_panel){gms_source_line(fused, GMS_SIDE_M, at.m), 0, at.batch},
-           (gms_panel){gemm->m, gemm->k, gemm->batch});
-    narrow(&gemm->b, (gms_panel){gms_source_line(fused, GMS_SIDE_N, at.n), 0, at.batch},
-           (gms_panel){gemm->n, gemm->k, gemm->batch});
+    const gms_panel from = fused->operand_apart ? halved(fused, at) : at;
+    narrow(&gemm->a, (gms_panel){from.m, 0, at.batch}, (gms_panel){gemm->m, gemm->k, gemm->batch});
+    narrow(&gemm->b, (gms_panel){from.n, 0, at.batch}, (gms_panel){gemm->n, gemm->k, gemm->batch});
     narrow(&gemm->out.c, halved(fused, at), halved(fused, whole_panel(&staged->task)));
     narrow(&gemm->out.d, halved(fused, at), halved(fused, whole_panel(&staged->task)));
     gms_advance_bias(fused, at.m, at.n, at.batch);

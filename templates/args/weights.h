@@ -44,6 +44,7 @@ typedef struct gms_packer_args {
     gms_view weights, scales, zeros;
     uint32_t sign; /* the bit to flip in a weight, to add the excess */
     int64_t rows, k, batch;
+    int64_t second_half; /* if not zero, odd rows come from this many rows on */
     int64_t group_rows, group_k;
     /* For checkpoints, whose zero points are integers like the weights. */
     uint32_t zero_shortfall; /* of each zero point as it is stored */

@@ -27,7 +27,8 @@ static trial *packed(trial *t)
     int64_t bytes;
     trial_reset(t);
     MUST(gms_packed_bytes(weights, batch, &bytes));
-    MUST(gms_pack(test_context(), weights, batch, device_memory(bytes), weights, NULL));
+    MUST((t->problem.gate == GMS_GATE_HALVES ? gms_pack_gated : gms_pack)(
+        test_context(), weights, batch, device_memory(bytes), weights, NULL));
     cr_assert_eq(weights->storage, GMS_PACKED_WEIGHTS);
     return t;
 }
@@ -380,4 +381,45 @@ Test(weights, a_bad_g_idx_is_explained)
         expect_refusal(gms_pack_checkpoint(test_context(), &layer, device_memory(bytes), &made, NULL),
                        cases[i].words);
     }
+}
+
+static recipe gated_recipe(recipe r, gms_gate gate)
+{
+    r.fused = (fusing){.bias = {.type = GMS_F32},
+                       .bias_axis = GMS_PER_ROW,
+                       .activation = GMS_SILU,
+                       .gate = gate,
+                       .gates_rows = true};
+    return r;
+}
+
+Test(weights, a_gate_pairs_their_outputs)
+{
+    for (gms_gate gate = GMS_GATE_HALVES; gate <= GMS_GATE_INTERLEAVED; gate++) {
+        recipe r = weights_recipe(GMS_U4, GMS_BF16, "TN", 144, 20, 256, 64);
+        r.a_scales.has_zero_points = true;
+        r.content = NORMAL_DATA;
+        check_packed(aligned_recipe(gated_recipe(r, gate)));
+    }
+    for (gms_checkpoint_format format = GMS_GPTQ; format <= GMS_AWQ; format++) {
+        gms_checkpoint layer = layer_of(format, 4, 64, GMS_BF16);
+        layer.gated = true;
+        const recipe r = gated_recipe(checkpoint_recipe(&layer, "NN", 3), GMS_GATE_HALVES);
+        trial *t = checkpoint_trial(r, layer, true, format == GMS_GPTQ ? SHUFFLED : NO_G_IDX);
+        trial_run(t, NULL);
+        trial_destroy(t);
+    }
+}
+
+Test(weights, halves_need_weights_that_were_packed_for_them)
+{
+    trial *plain = packed(trial_create(small_recipe()));
+    trial *gated = packed(trial_create(gated_recipe(small_recipe(), GMS_GATE_HALVES)));
+    expect_refused_a(gated->problem, plain->problem.a, "only after gms_pack_gated");
+    expect_refused_a(plain->problem, gated->problem.a, "a was packed for a gate");
+    gms_matrix made;
+    expect_refusal(gms_pack_gated(test_context(), &plain->problem.b, 1, NULL, &made, NULL),
+                   "must be int4 or int8");
+    trial_destroy(plain);
+    trial_destroy(gated);
 }
