@@ -21,6 +21,9 @@ enum {
 #define GMS_WGMMA_BOX_WIDTH(rows, bits)                                                                      \
     ((bits) > 16 ? 8 * GMS_WGMMA_LINE_BYTES / (bits) : (rows) % 64 == 0 ? 64 : (rows) % 32 == 0 ? 32 : 16)
 
+/* Whether a warpgroup's part of a wider tile can take a block scale from each half of a gated B. */
+#define GMS_WGMMA_SCALES_HALVES(rows, cols) ((rows) == GMS_WGMMA_SLAB && (cols) <= 128)
+
 typedef enum gms_wgmma_way_out { GMS_WGMMA_GENERAL, GMS_WGMMA_BY_TMA, GMS_WGMMA_BY_ROWS } gms_wgmma_way_out;
 
 typedef struct gms_wgmma_operand {

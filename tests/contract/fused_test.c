@@ -113,7 +113,9 @@ Test(fused, scales_by_block_follow_their_halves)
         r.alpha = gms_real(8);
         r.a_scales = (scaling){{.type = GMS_F32}, rows ? 128 : 1, 128, false};
         r.b_scales = (scaling){{.type = GMS_F32}, 128, rows ? 1 : 128, false};
-        check_recipe(with_gate(r, GMS_GATE_HALVES, rows));
+        trial *t = trial_create(with_gate(r, GMS_GATE_HALVES, rows));
+        trial_run(t, variant_matching(&t->problem, rows ? "*x128x128_*:swap" : "*x128x128_*:plain").name);
+        trial_finish(t);
     }
 }
 

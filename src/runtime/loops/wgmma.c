@@ -117,7 +117,9 @@ static const char *refuse_block_scales(const gms_job *job)
         return "a tile this wide must lie within one block of scales along n";
     const gms_fused_args *fused = &job->task->gemm.out.fused;
     if (tile_n > GMS_WGMMA_WIDEST_COLUMN_SCALED && b->row_stride != 0 && fused->second_half &&
-        fused->gate == GMS_SIDE_N)
+        fused->gate == GMS_SIDE_N &&
+        !(GMS_WGMMA_SCALES_HALVES(job->kernel->info.warp[0], tile_n) &&
+          fused->second_half % (tile_n / 2) == 0))
         return "a tile this wide cannot take the scales of both halves";
     return NULL;
 }

@@ -4,9 +4,11 @@
 
 #include "kernel/wgmma/lines.h"
 
-/* A wide tile has one scale of B for all its columns. */
+/* A wide tile has one scale of B for all its columns. If it has one slab, the lanes that would hold a second
+ * slab's scales can hold those of the odd columns, which come from a gated B's other half. */
 enum {
     SCALES_COLUMNS = (int)TILE_N <= GMS_WGMMA_WIDEST_COLUMN_SCALED,
+    SCALES_HALVES = !SCALES_COLUMNS && GMS_WGMMA_SCALES_HALVES(SLABS * SLAB, TILE_N),
     SCALE_WORDS = SCALES_COLUMNS ? (int)LANE_COLUMNS : 1
 };
 
@@ -19,6 +21,11 @@ typedef struct scaler {
 DEVICE bool has_block_scales(const stager *s)
 {
     return (s->args->a_scales.address | s->args->b_scales.address) != 0;
+}
+
+DEVICE bool scales_halves(const stager *s)
+{
+    return SCALES_HALVES && s->args->out.fused.gate == GMS_SIDE_N;
 }
 
 DEVICE uint32_t load_block_scale(const gms_block_scales *scales, uint64_t first, uint32_t k_block)
@@ -49,7 +56,9 @@ DEVICE scaler start_scaling(const stager *s, const work_item *item)
                                       (uint32_t)gms_source_line(fused, GMS_SIDE_M, row_of_lane(s, tile)), 0);
     UNROLL
     for (int i = 0; i < SCALE_WORDS; i++) {
-        const uint32_t col = SCALES_COLUMNS ? col_of_lane(s, tile, i) : at_most(tile.n, s->args->n);
+        const uint32_t col = SCALES_COLUMNS
+                                 ? col_of_lane(s, tile, i)
+                                 : at_most(tile.n + (scales_halves(s) ? s->lane / 16 : 0), s->args->n);
         scales.b[i] = b->address +
                       gms_scale_offset(b, tile.batch, (uint32_t)gms_source_line(fused, GMS_SIDE_N, col), 0);
     }
@@ -85,13 +94,20 @@ DEVICE void promote(const stager *s, number sums[SLAB_SUMS], const number partia
         return;
     }
     const uint32_t rows[2] = {row_word(s, scales, slab, 0), row_word(s, scales, slab, 1)};
+    uint32_t odd_rows[2] = {rows[0], rows[1]};
+    if (scales_halves(s)) {
+        odd_rows[0] = row_word(s, scales, 1, 0);
+        odd_rows[1] = row_word(s, scales, 1, 1);
+    }
     UNROLL
     for (int col = 0; col < width / 4; col++) {
         const uint32_t word = SCALES_COLUMNS ? col_word(s, scales, col) : 0;
         UNROLL
         for (int row = 0; row < 2; row++) {
             const int i = sum_index(row, col);
-            const uint32_t scale = SCALES_COLUMNS ? scale_product(rows[row], word) : rows[row];
+            const uint32_t scale = SCALES_COLUMNS ? scale_product(rows[row], word)
+                                   : col % 2      ? odd_rows[row]
+                                                  : rows[row];
             sums[i] = number_fma(f32_from_bits(scale), partial[i], sums[i]);
         }
     }
