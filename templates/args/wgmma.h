@@ -68,7 +68,6 @@ typedef struct gms_wgmma_args {
     bool c_batched;
     bool d_along_n;       /* gated results are staged in this order, whatever the slots' */
     bool fuses_by_chunks; /* there is more to fuse than a bias, or than that and d_scale without C */
-    uint32_t bias_bytes;  /* to ask L2 for at the start */
     uint8_t maps_in_use;  /* a bit for each, in their order above */
     uint64_t d_policy;
     int64_t m, n;

@@ -333,16 +333,6 @@ static void plan_release(const gms_job *job, const gms_deal *deal, gms_wgmma_arg
         args->release_blocks = (uint32_t)(blocks <= SHORT_RUN ? blocks : LAST_BLOCKS);
 }
 
-/* The first matrix's, if it is compact enough to stay in L2. */
-static uint32_t bias_prefetch_bytes(const gms_gemm_args *gemm)
-{
-    enum { MOST = 1 << 20 };
-    const gms_line_bias *bias = &gemm->out.fused.bias;
-    const int64_t bytes =
-        gms_bias_offset(bias, 0, (bias->side == GMS_SIDE_M ? gemm->m : gemm->n) - 1) + (bias->address != 0);
-    return bytes <= MOST ? (uint32_t)bytes : 0;
-}
-
 /* Stores in a burst would hold up TMA's loads, so a tile's held chunks are spread over the next one. */
 static uint32_t held_period(const gms_job *job, const gms_deal *deal)
 {
@@ -370,7 +360,6 @@ gms_status gms_wgmma_fill_args(gms_context *gms, const gms_job *job, uint64_t wo
         .held_period = held_period(job, &deal),
         .d_along_n = gms_runs_along_n(gemm),
         .fuses_by_chunks = gms_wgmma_fuses_by_chunks(job->task),
-        .bias_bytes = bias_prefetch_bytes(gemm),
         .d_policy = d_fits_l2 ? L2_EVICT_NORMAL : L2_EVICT_FIRST,
         .m = gemm->m,
         .n = gemm->n,

@@ -6,6 +6,10 @@
 #pragma GCC visibility push(default)
 
 bool elect_one(void);
+DEVICE void prefetch_l1(uint64_t address)
+{
+    (void)global_load_b8(address);
+}
 void registers_shrink(uint32_t count);
 void registers_grow(uint32_t count);
 void named_sync(uint32_t id, uint32_t threads);

@@ -8,6 +8,19 @@
 
 /* ---- The bias ---- */
 
+/* Before a tile's main loop. Afterwards, a load that misses the SM's cache would take a microsecond. */
+DEVICE void prefetch_bias(const stager *s, tile_position tile)
+{
+    const gms_line_bias *bias = &s->args->out.fused.bias;
+    if (!CAN_FUSE || !bias->side)
+        return;
+    const uint32_t thread = WARP_LANES * opaque(s->warp) + s->lane;
+    const uint32_t line = bias->side == GMS_SIDE_M
+                              ? at_most(tile.m + thread % (SLABS * SLAB), s->args->m)
+                              : at_most(tile.n + (2 * thread + thread % 2) % TILE_N, s->args->n);
+    prefetch_l1(bias_address(bias, tile.batch, line));
+}
+
 DEVICE uint32_t bias_word(const stager *s, uint32_t bits)
 {
     return f32_bits(bias_from_bits(&s->args->out, bits));

@@ -141,18 +141,8 @@ DEVICE void end_deliveries(uint32_t consumer, uint32_t turn)
     } while (++turn % TURNS_TO_START_OVER != 0);
 }
 
-/* The couriers share this out, while the previous kernel ends. */
-DEVICE void prefetch_bias(const gms_wgmma_args *args, uint32_t consumer)
-{
-    ROLLED
-    for (uint32_t line = consumer * block_count() + block_index(); line * LINE_BYTES < args->bias_bytes;
-         line += CONSUMERS * block_count())
-        prefetch_l2(args->out.fused.bias.address + (uint64_t)line * LINE_BYTES);
-}
-
 DEVICE void deliver(const gms_wgmma_args *args, uint32_t consumer)
 {
-    prefetch_bias(args, consumer);
     wait_for_predecessor();
     const factors f = load_factors(&args->out);
     if (!has_courier(args, &f)) {

@@ -11,6 +11,12 @@ DEVICE bool elect_one(void)
     return elected;
 }
 
+/* Asks for the line that holds `address`, for this SM. Not before wait_for_predecessor: it could go stale. */
+DEVICE void prefetch_l1(uint64_t address)
+{
+    asm volatile("prefetch.global.L1 [%0];" ::"l"(address));
+}
+
 /* A whole warpgroup changes its register count, a constant. */
 #define registers_shrink(count) asm volatile("setmaxnreg.dec.sync.aligned.u32 %0;" ::"n"(count))
 #define registers_grow(count) asm volatile("setmaxnreg.inc.sync.aligned.u32 %0;" ::"n"(count))
