@@ -121,6 +121,7 @@ def expand(fields: Fields, arch: Arch, type_name: str) -> Kernel:
         threads=threads,
         shared_bytes=shared_bytes,
         blocks_per_sm=fields.count("blocks_per_sm"),
+        plain_only=tile[0] * tile[1] >= 128 * 64 and fields.count("blocks_per_sm") > 1,
         tile=tile,
         warp=warp,
         instruction=(1, 1, 1) if mma.emulated else mma.shape,

@@ -221,7 +221,7 @@ def expand(fields: Fields, arch: Arch, type_name: str) -> Kernel:
         schedule=schedule,
         threads=threads,
         blocks_per_sm=blocks_per_sm,
-        plain_only=consumers == 3 and sums > 64,
+        plain_only=(consumers == 3 and sums > 64) or sums >= 160,
         shared_bytes=(stages + low_planes) * (tile[0] + tile[1]) * LINE_BYTES
         + consumers * STAGING_BYTES
         + barrier_bytes,

@@ -60,8 +60,11 @@ gms_tolerance gms_reference_tolerance(const gms_problem *problem)
         roundings += FUSED_ROUNDINGS;
     if (accumulator->bits == 64)
         roundings *= 2; /* the reference makes as many */
-    const double relative = (roundings * unit_roundoff(accumulator) + allowed_loss(problem)) *
-                            (problem->activation > GMS_RELU ? STEEPEST_ACTIVATION : 1);
+    const bool rough =
+        problem->activation > GMS_RELU && output->bits <= 16 && problem->math != GMS_MATH_STRICT;
+    const double relative =
+        (roundings * unit_roundoff(accumulator) + allowed_loss(problem) + (rough ? 0x1p-16 : 0)) *
+        (problem->activation > GMS_RELU ? STEEPEST_ACTIVATION : 1);
     const double underflow = roundings * (1 + fabs(problem->alpha.real) + fabs(problem->alpha.imag)) *
                              fmax(1, fabs(problem->d_scale.real));
 

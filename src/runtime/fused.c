@@ -172,6 +172,7 @@ gms_status gms_place_fused(const gms_problem *problem, gms_task *task)
     fused->any = true;
     fused->scales_d = gms_has_d_scale(problem);
     fused->activation = (uint8_t)problem->activation;
+    fused->rough = task->gemm.out.d.bits <= 16 && task->math != GMS_MATH_STRICT;
     fused->operand_apart =
         fused->second_half && task->gemm.k > 0 && !problem->a.packing && !problem->b.packing;
     task->features |= fused->operand_apart ? GMS_FEATURE_HALVES : 0;

@@ -78,9 +78,10 @@ typedef struct gms_fused_args {
     int64_t second_half; /* if not zero, the odd lines' scales start this many lines on */
     bool operand_apart;  /* and so do those lines of A or B; a packed copy has them interleaved */
     bool any, scales_d;
+    bool rough;         /* D is narrow enough for the quicker form of the activation */
     uint8_t activation; /* gms_activation */
     uint8_t gate;       /* gms_side */
-    uint8_t unused[3];  /* in place of padding */
+    uint8_t unused[2];  /* in place of padding */
     gms_custom_args custom;
 } gms_fused_args;
 

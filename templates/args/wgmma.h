@@ -67,7 +67,7 @@ typedef struct gms_wgmma_args {
     uint32_t first_block;      /* in a list, the one that is this product's worker 0 */
     bool c_batched;
     bool d_along_n;       /* gated results are staged in this order, whatever the slots' */
-    bool fuses_by_chunks; /* there is more to fuse than a bias, or than that and d_scale without C */
+    bool fuses_by_chunks; /* the unrolled epilogues fall short */
     uint8_t maps_in_use;  /* a bit for each, in their order above */
     uint64_t d_policy;
     int64_t m, n;

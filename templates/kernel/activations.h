@@ -1,5 +1,6 @@
 /* The activations, in the epilogue's arithmetic: f64 for f64 sums, and else f32. Each but ReLU is x times a
- * function that rises from 0 to 1. That function is within 2^-21 of the true one in f32, and 2^-49 in f64. */
+ * function that rises from 0 to 1. That function is within 2^-21 of the true one in f32, and 2^-49 in f64.
+ * For results of at most 16 bits it may be `rough`: within 2^-16, for half the work. */
 #pragma once
 
 #include "primitives.h"
@@ -16,12 +17,12 @@ typedef float real;
 #define real_fma f32_fma
 #define real_multiply f32_multiply
 
-/* The normal distribution at x is within 4e-8 of 1 / (1 + 2^(x gelu_curve(x^2))): a minimax fit. */
-DEVICE float gelu_curve(float square)
+/* The normal distribution at x is within 4e-8 of (1 + tanh(x gelu_slope(x^2))) / 2: a minimax fit. */
+DEVICE float gelu_slope(float square)
 {
     enum { TERMS = 7 };
-    const float terms[TERMS] = {-5.06725195e-09F, 3.81631793e-07F, -1.14398399e-05F, 1.59579969e-04F,
-                                9.40491664e-05F,  -0.104835123F,   -2.30220938F};
+    const float terms[TERMS] = {1.7561757e-09F,   -1.32263501e-07F, 3.96474639e-06F, -5.53062028e-05F,
+                                -3.25949573e-05F, 0.036333085F,     0.79788497F};
     float sum = terms[0];
     UNROLL
     for (int i = 1; i < TERMS; i++)
@@ -29,25 +30,34 @@ DEVICE float gelu_curve(float square)
     return sum;
 }
 
-/* Each is x / (1 + 2^(x slope)), and only the slope differs. */
-DEVICE void activate_smoothly(int activation, real *x, int count)
+/* Each is x (1 + tanh(x slope)) / 2, and only the slope differs. */
+DEVICE void activate_smoothly(int activation, bool rough, real *x, int count)
 {
-    const float tanh_slope = (float)(-LOG2_E * GELU_SLOPE),
-                tanh_cubic = (float)(-LOG2_E * GELU_SLOPE * GELU_CUBIC);
-    float slopes[MOST_ACTIVATED];
+    float angles[MOST_ACTIVATED];
     if (activation == GMS_GELU) {
         UNROLL
         for (int i = 0; i < count; i++)
-            slopes[i] = gelu_curve(f32_multiply(x[i], x[i]));
+            angles[i] = f32_multiply(x[i], gelu_slope(f32_multiply(x[i], x[i])));
+    } else {
+        const float negligible = 0x1p-126F; /* zero would make NaN of a square that has overflowed */
+        const float cubic = activation == GMS_SILU ? negligible : (float)(GELU_SLOPE * GELU_CUBIC / 2);
+        const float slope = activation == GMS_SILU ? 0.5F : (float)(GELU_SLOPE / 2);
+        UNROLL
+        for (int i = 0; i < count; i++)
+            angles[i] = f32_multiply(x[i], f32_fma(cubic, f32_multiply(x[i], x[i]), slope));
+    }
+    if (rough) {
+        UNROLL
+        for (int i = 0; i < count; i++) {
+            const float half = f32_multiply(0.5F, x[i]);
+            x[i] = f32_fma(half, f32_tanh(angles[i]), half);
+        }
     } else {
         UNROLL
         for (int i = 0; i < count; i++)
-            slopes[i] = activation == GMS_SILU ? (float)-LOG2_E
-                                               : f32_fma(tanh_cubic, f32_multiply(x[i], x[i]), tanh_slope);
+            x[i] = f32_multiply(x[i],
+                                f32_reciprocal(1 + f32_exp2(f32_multiply((float)(-2 * LOG2_E), angles[i]))));
     }
-    UNROLL
-    for (int i = 0; i < count; i++)
-        x[i] = f32_multiply(x[i], f32_reciprocal(1 + f32_exp2(f32_multiply(x[i], slopes[i]))));
 }
 
 #else
@@ -115,8 +125,9 @@ DEVICE double smooth_activation(int activation, double x)
 }
 
 /* The code is long, so the numbers take turns at the first place. */
-DEVICE void activate_smoothly(int activation, real *x, int count)
+DEVICE void activate_smoothly(int activation, bool rough, real *x, int count)
 {
+    (void)rough;
     ROLLED
     for (int turn = 0; turn < count; turn++) {
         const double done = smooth_activation(activation, x[0]);
@@ -130,10 +141,10 @@ DEVICE void activate_smoothly(int activation, real *x, int count)
 #endif
 
 /* In place; `count` is a constant. A NaN stays one. */
-DEVICE void activate(int activation, real *x, int count)
+DEVICE void activate(int activation, bool rough, real *x, int count)
 {
     if (activation > GMS_RELU) {
-        activate_smoothly(activation, x, count);
+        activate_smoothly(activation, rough, x, count);
     } else if (activation == GMS_RELU) {
         UNROLL
         for (int i = 0; i < count; i++)

@@ -148,7 +148,7 @@ DEVICE void finish_results(const gms_epilogue_args *out, const factors *f, real 
     UNROLL
     for (int i = 0; i < count; i++)
         y[i] = gated ? x[i] : with_c(f, x[i], c[i]);
-    activate(out->fused.activation, y, count);
+    activate(out->fused.activation, out->fused.rough, y, count);
     UNROLL
     for (int i = 0; 2 * i + 1 < count; i++)
         y[i] = gated ? with_c(f, real_multiply(y[2 * i], x[2 * i + 1]), c[i]) : y[i];

@@ -9,6 +9,14 @@
 #define release_successor() ((void)0)
 #endif
 
+#ifndef HAS_TANH
+DEVICE float f32_tanh(float x)
+{
+    const float two_log2_e = 2.88539008F;
+    return f32_fma(-2, f32_reciprocal(1 + f32_exp2(f32_multiply(two_log2_e, x))), 1);
+}
+#endif
+
 #if !HAS_BF16
 #define bf16_pair round_to_bf16_pair
 #define bf16_pair_fma bf16_pair_fma_in_f32

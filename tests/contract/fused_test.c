@@ -168,10 +168,10 @@ Test(fused, activations_are_accurate_over_the_whole_range)
 {
     static const double extremes[] = {0, 1e-40, 1e-20, 30, 200, 1e10, 1e20, FLT_MAX, INFINITY, NAN};
     enum { STEPS = 500 };
-    for (int i = 0; i < 8; i++) {
-        const gms_type type = i < 4 ? GMS_F32 : GMS_F64;
+    for (int i = 0; i < 12; i++) {
+        const gms_type type = i < 4 ? GMS_F32 : i < 8 ? GMS_F64 : GMS_BF16;
         recipe r = layer_recipe(SAME_TYPES(type), "TN", 1, 2 * (STEPS + COUNT(extremes)), 0);
-        r.fused.bias.type = type;
+        r.fused.bias.type = type == GMS_F64 ? type : GMS_F32;
         r.fused.activation = GMS_RELU + i % 4;
         trial *t = trial_create(r);
         FOR_EACH_ELEMENT (&t->bias, batch, row, col) {
@@ -186,8 +186,10 @@ Test(fused, activations_are_accurate_over_the_whole_range)
 /* Small integers make every sum the same, so only the epilogues could differ. */
 Test(fused, every_variant_rounds_alike)
 {
-    for (gms_gate gate = GMS_NO_GATE; gate <= GMS_GATE_HALVES; gate++) {
-        recipe r = with_gate(layer_recipe(INTO_F32(GMS_BF16), "TN", 40, 48, 264), gate, false);
+    for (int i = 0; i < 4; i++) {
+        const type_mix types = i < 2 ? INTO_F32(GMS_BF16) : SAME_TYPES(GMS_BF16);
+        recipe r =
+            with_gate(layer_recipe(types, "TN", 40, 48, 264), i % 2 ? GMS_GATE_HALVES : GMS_NO_GATE, false);
         r.content = SMALL_INTEGERS;
         r.alpha = gms_real(0.03);
         r.fused.activation = GMS_GELU;

@@ -58,8 +58,13 @@ static gms_tma_order result_order(const gms_gemm_args *gemm)
 bool gms_wgmma_fuses_by_chunks(const gms_task *task)
 {
     const gms_fused_args *fused = &task->gemm.out.fused;
-    return fused->activation || fused->custom.definition || fused->gate ||
-           (fused->scales_d && task->may_read_c);
+    const bool smooth = fused->activation > GMS_RELU, unrolled_is_rough = task->gemm.a.bits <= 16;
+    if (fused->custom.definition || (task->accumulator == GMS_S32 && (fused->activation || fused->gate)))
+        return true;
+    if (fused->gate)
+        return !smooth || !fused->rough || task->gemm.out.d.bits != 16;
+    return (smooth && fused->rough != unrolled_is_rough) ||
+           (task->may_read_c && (fused->activation || fused->scales_d));
 }
 
 /* Whether a staged chunk can hold what a tile's results need: whole vectors, and their C. */
@@ -72,7 +77,7 @@ static bool suits_chunks(const gms_job *job)
         return false;
     if (!job->task->may_read_c)
         return true;
-    return gms_wgmma_fuses_by_chunks(job->task) ? out->d.bits == 16 && !out->fused.gate : out->d.bits > 8;
+    return !out->fused.gate && (gms_wgmma_fuses_by_chunks(job->task) ? out->d.bits == 16 : out->d.bits > 8);
 }
 
 gms_wgmma_way_out gms_wgmma_way_out_of(const gms_job *job)
@@ -91,7 +96,7 @@ gms_wgmma_way_out gms_wgmma_way_out_of(const gms_job *job)
         (!reads_c || (c->type == d->type && gms_tma_order_of(c, rows, cols, gemm->batch, false) == order)))
         return GMS_WGMMA_BY_TMA;
     return !job->kernel->grouped && job->kernel->info.tile[1] >= GMS_WGMMA_NARROWEST_ROW && !reads_c &&
-                   d->bits == 16 && d->col_stride == 1 && gms_runs_along_n(gemm) &&
+                   d->bits == 16 && d->col_stride == 1 && gms_runs_along_n(gemm) && !gemm->out.fused.gate &&
                    !gms_wgmma_fuses_by_chunks(job->task)
                ? GMS_WGMMA_BY_ROWS
                : GMS_WGMMA_GENERAL;

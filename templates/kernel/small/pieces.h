@@ -119,7 +119,7 @@ DEVICE void activate_patch(const gms_epilogue_args *out, number sums[THREAD_ROWS
         UNROLL
         for (int i = 0; i < THREAD_ROWS; i++)
             x[i] = sums[i][0];
-        activate(out->fused.activation, x, THREAD_ROWS);
+        activate(out->fused.activation, out->fused.rough, x, THREAD_ROWS);
         FOR_EACH_IN_PATCH (i, j)
             sums[i][j] = j + 1 < THREAD_COLS ? sums[i][(j + 1) % THREAD_COLS] : real_multiply(d_scale, x[i]);
     }

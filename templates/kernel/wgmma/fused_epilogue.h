@@ -1,10 +1,16 @@
 /* The fused epilogue on the wgmma loop's fast ways out. The stager's alpha, by which they all multiply, then
- * stands for d_scale. A bias is added to all the sums in place. An activation or a gate is too long to be
- * unrolled, and takes them a chunk at a time. */
+ * stands for d_scale. The bias and the activation are applied to the sums in place, and a gate as they leave.
+ * That code is unrolled, so it knows only the usual types, and no C. The others take a chunk at a time. */
 #pragma once
 
 #include "kernel/wgmma/lines.h"
 #include "kernel/wgmma/tma_epilogue.h"
+
+/* Of a slab's chunk. Most of a tile may lie past a small group's end. */
+DEVICE bool is_wanted(const stager *s, tile_position tile, uint32_t chunk)
+{
+    return !is_grouped(s->args, GMS_AXIS_N) || tile.n + chunk * SUM_COLUMNS < tile.end;
+}
 
 /* ---- The bias ---- */
 
@@ -45,54 +51,70 @@ DEVICE line_words load_bias_words(const stager *s, tile_position tile)
     return words;
 }
 
-DEVICE void add_bias_to_column(number sums[SLABS][SLAB_SUMS], int col, float alpha,
-                               const uint32_t rows[2 * SLABS], uint32_t word, bool by_columns)
+/* ---- In place ---- */
+
+enum {
+    UNROLLS = NUMBER_TYPE == GMS_F32 && !CUSTOM_EPILOGUE, /* integer sums leave too few registers */
+    ROUGH = INPUT_BITS <= 16                              /* the unrolled activations are */
+};
+
+DEVICE void take_chunk(const number sums[SLAB_SUMS], int chunk, float x[CHUNK_WORDS])
 {
     UNROLL
-    for (int row = 0; row < 2 * SLABS; row++) {
-        number *sum = &sums[row / 2][sum_index(row % 2, col)];
-        *sum = number_of_real(f32_fma(alpha, real_of(*sum), f32_from_bits(by_columns ? word : rows[row])));
-        pin_number(sum);
-    }
+    for (int i = 0; i < CHUNK_WORDS; i++)
+        x[i] = chunk * CHUNK_WORDS + i < SLAB_SUMS ? real_of(sums[chunk * CHUNK_WORDS + i]) : 0;
 }
 
-/* Turns the sums into x, if that is `wanted`. The branches are as in adjust_sums. */
-DEVICE void add_bias(const stager *s, number sums[SLABS][SLAB_SUMS], tile_position tile, float alpha,
-                     bool wanted)
+/* Takes chunk `chunk` (a constant) of each slab from sums to x, and activates it. */
+DEVICE void fuse_columns(const stager *s, number sums[SLABS][SLAB_SUMS], int chunk, float alpha,
+                         const line_words *bias, int activation)
 {
-    enum { GROUP = 8 / SLABS };
     const bool by_columns = s->args->out.fused.bias.side == GMS_SIDE_N;
-    line_words words = {0};
-    uint32_t rows[2 * SLABS] = {0};
-    if (wanted) {
-        words = load_bias_words(s, tile);
-        UNROLL
-        for (int row = 0; row < 2 * SLABS; row++)
-            rows[row] = row_word(s, &words, row / 2, row % 2);
-    }
+    const int first = chunk * CHUNK_WORDS;
+    uint32_t cols[CHUNK_WORDS / 2];
     UNROLL
-    for (int first = 0; first < THREAD_COLUMNS; first += GROUP) {
-        if (!opaque(wanted))
-            continue;
+    for (int i = 0; i < CHUNK_WORDS / 2; i++)
+        cols[i] = first / 2 + i < THREAD_COLUMNS ? col_word(s, bias, first / 2 + i) : 0;
+    UNROLL
+    for (int slab = 0; slab < SLABS; slab++) {
+        const uint32_t rows[2] = {row_word(s, bias, slab, 0), row_word(s, bias, slab, 1)};
+        float x[CHUNK_WORDS];
+        take_chunk(sums[slab], chunk, x);
         UNROLL
-        for (int col = first; col < first + GROUP && col < THREAD_COLUMNS; col++)
-            add_bias_to_column(sums, col, alpha, rows, col_word(s, &words, col), by_columns);
+        for (int i = 0; i < CHUNK_WORDS; i++)
+            x[i] =
+                f32_fma(alpha, x[i], f32_from_bits(by_columns ? cols[i / 4 * 2 + i % 2] : rows[i / 2 % 2]));
+        activate(activation, ROUGH, x, CHUNK_WORDS);
+        UNROLL
+        for (int i = 0; i < CHUNK_WORDS; i++) {
+            if (first + i < SLAB_SUMS) {
+                sums[slab][first + i] = number_of_real(x[i]);
+                pin_number(&sums[slab][first + i]);
+            }
+        }
     }
 }
 
 /* Before a tile leaves, by a fast way if `is_fast`. Returns what its sums must still be multiplied by to give
- * x. */
+ * x. The branches are as in adjust_sums. */
 DEVICE float start_fusing(stager *s, number sums[SLABS][SLAB_SUMS], tile_position tile, bool is_fast)
 {
     const gms_epilogue_args *out = &s->args->out;
     const bool fuses = is_fused(out) && warp_any(is_fast);
-    const bool in_place = fuses && (!s->args->fuses_by_chunks || out->fused.bias.address);
+    const bool goes_on = s->args->fuses_by_chunks || out->fused.gate;
+    const bool in_place = fuses && (!goes_on || out->fused.bias.address);
+    const int activation = !UNROLLS || goes_on ? (int)GMS_NO_ACTIVATION : out->fused.activation;
+    line_words bias = {0};
     float alpha = 1;
     if (fuses) {
+        bias = load_bias_words(s, tile);
         alpha = real_of(load_factor(&out->alpha));
         s->f.alpha = number_of_real(load_d_scale(out));
     }
-    add_bias(s, sums, tile, alpha, in_place);
+    UNROLL
+    for (int chunk = 0; chunk < SLAB_SUM_CHUNKS; chunk++)
+        if (opaque(in_place && is_wanted(s, tile, chunk)))
+            fuse_columns(s, sums, chunk, alpha, &bias, activation);
     return in_place ? 1 : alpha;
 }
 
@@ -185,14 +207,19 @@ DEVICE gated_places gated_places_of(const stager *s, uint32_t part)
     return places;
 }
 
+DEVICE uint32_t gated_place(const gated_places *places, int i)
+{
+    return places->first ^ (i & 1 ? places->down : 0) ^ (i & 2 ? places->across : 0) ^
+           (i & 4 ? places->twice_across : 0);
+}
+
 DEVICE void stage_gated(const stager *s, const number results[CHUNK_WORDS], uint32_t buffer, uint32_t part)
 {
     const gated_places places = gated_places_of(s, part);
     uint32_t at[GATED_WORDS], pairs[CHUNK_WORDS / 2];
     UNROLL
     for (int i = 0; i < GATED_WORDS; i++)
-        at[i] = buffer + (places.first ^ (i & 1 ? places.down : 0) ^ (i & 2 ? places.across : 0) ^
-                          (i & 4 ? places.twice_across : 0));
+        at[i] = buffer + gated_place(&places, i);
     if (writes_halves(s->args)) {
         round_to_halves(s, results, GATED_WORDS, pairs);
         UNROLL
@@ -232,9 +259,7 @@ DEVICE bool activate_chunk(stager *s, number sums[CHUNK_WORDS], tile_position ti
     const bool gated = !CUSTOM_EPILOGUE && fused->gate != GMS_NO_SIDE;
     const uint32_t in_slab = chunk % SLAB_SUM_CHUNKS, last_part = chunk_span(s->args) / SUM_COLUMNS - 1;
     const uint32_t part = in_slab & last_part;
-    /* Most of a tile may lie past a small group's end. */
-    const bool is_wanted = !is_grouped(s->args, GMS_AXIS_N) || tile.n + in_slab * SUM_COLUMNS < tile.end;
-    const int activation = is_wanted ? fused->activation : (int)GMS_NO_ACTIVATION;
+    const int activation = is_wanted(s, tile, in_slab) ? fused->activation : (int)GMS_NO_ACTIVATION;
     float x[CHUNK_WORDS];
     UNROLL
     for (int i = 0; i < CHUNK_WORDS; i++)
@@ -243,7 +268,7 @@ DEVICE bool activate_chunk(stager *s, number sums[CHUNK_WORDS], tile_position ti
         add_c_halves(s, x, acquire_buffer(s), part);
     if (gated) {
         pair_up(s, x);
-        activate(activation, x, GATED_WORDS);
+        activate(activation, fused->rough, x, GATED_WORDS);
         UNROLL
         for (int i = 0; i < GATED_WORDS; i++)
             sums[i] = number_of_real(f32_multiply(x[i], x[GATED_WORDS + i]));
@@ -253,7 +278,7 @@ DEVICE bool activate_chunk(stager *s, number sums[CHUNK_WORDS], tile_position ti
         evaluate_chunk(s, tile, chunk, inputs, x);
 #else
         (void)inputs;
-        activate(activation, x, CHUNK_WORDS);
+        activate(activation, fused->rough, x, CHUNK_WORDS);
 #endif
         UNROLL
         for (int i = 0; i < CHUNK_WORDS; i++)
@@ -265,4 +290,44 @@ DEVICE bool activate_chunk(stager *s, number sums[CHUNK_WORDS], tile_position ti
     if (part == last_part || in_slab == SLAB_SUM_CHUNKS - 1)
         send_buffer(s);
     return true;
+}
+
+/* ---- A gate with 16-bit results, unrolled ---- */
+
+DEVICE void store_gated_halves(stager *s, number sums[SLABS][SLAB_SUMS], tile_position tile, float alpha)
+{
+    const gms_fused_args *fused = &s->args->out.fused;
+    const bool halves_rows = fused->gate == GMS_SIDE_M;
+    const gated_places places = gated_places_of(s, 0);
+    const uint32_t odd_part = gated_offset(s->args, 0, SUM_COLUMNS >> !halves_rows);
+    const uint32_t late_part = halves_rows ? 0 : gated_offset(s->args, 0, SUM_COLUMNS);
+    uint32_t buffer = 0;
+    UNROLL
+    for (int chunk = 0; chunk < SUM_CHUNKS; chunk++) {
+        const int part = chunk % SLAB_SUM_CHUNKS;
+        if (part % 4 == 0 || (part % 2 == 0 && halves_rows))
+            buffer = acquire_buffer(s);
+        if (is_wanted(s, tile, part)) {
+            float x[CHUNK_WORDS];
+            take_chunk(sums[chunk / SLAB_SUM_CHUNKS], part, x);
+            UNROLL
+            for (int i = 0; i < CHUNK_WORDS; i++)
+                x[i] = f32_multiply(alpha, x[i]);
+            pair_up(s, x);
+            activate_smoothly(fused->activation, true, x, GATED_WORDS);
+            number results[CHUNK_WORDS];
+            UNROLL
+            for (int i = 0; i < GATED_WORDS; i++)
+                results[i] = number_of_real(f32_multiply(x[i], x[GATED_WORDS + i]));
+            uint32_t pairs[GATED_WORDS / 2];
+            round_to_halves(s, results, GATED_WORDS, pairs);
+            const uint32_t shift = (part & 1 ? odd_part : 0) ^ (part & 2 ? late_part : 0);
+            UNROLL
+            for (int i = 0; i < GATED_WORDS; i++)
+                shared_store_b16(buffer + (gated_place(&places, i) ^ shift),
+                                 (uint16_t)(pairs[i / 2] >> i % 2 * 16));
+        }
+        if (part == SLAB_SUM_CHUNKS - 1 || part % 4 == 3 || (part % 2 == 1 && halves_rows))
+            send_buffer(s);
+    }
 }

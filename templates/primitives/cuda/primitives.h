@@ -233,6 +233,16 @@ DEVICE float f32_reciprocal(float x)
     return x;
 }
 
+#if __CUDA_ARCH__ >= 750
+#define HAS_TANH
+/* Within 2^-16. */
+DEVICE float f32_tanh(float x)
+{
+    asm("tanh.approx.f32 %0, %0;" : "+f"(x));
+    return x;
+}
+#endif
+
 DEVICE float f32_from_bf16(uint16_t bits)
 {
     return __uint_as_float((uint32_t)bits << 16);
