@@ -73,9 +73,13 @@ static const gms_kernel *invariant_kernel(const gms_search *search)
     return found;
 }
 
-/* Groups of k need operands that lie across k, and narrow types and halves must lie along it. */
 static bool can_be_laid_out(const gms_task *task)
 {
+    const gms_side free_side = task->invariant == GMS_INVARIANT_ROWS ? GMS_SIDE_M : GMS_SIDE_N;
+    /* That operand of f32 is the one that is cut into pieces, which halves cannot be. */
+    if (task->gemm.a.type == GMS_F32 && gms_lies_in_halves(&task->gemm.out.fused, free_side))
+        return false;
+    /* Groups of k need operands that lie across k, and narrow types and halves must lie along it. */
     return task->groups.axis != GMS_AXIS_K ||
            (task->gemm.a.bits >= 16 && !(task->features & GMS_FEATURE_HALVES));
 }

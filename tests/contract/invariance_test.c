@@ -187,3 +187,14 @@ Test(invariance, groups_of_k_that_tensor_cores_cannot_read_still_run)
         check_recipe(r);
     }
 }
+
+Test(invariance, halves_run_on_either_side_in_every_layout)
+{
+    for (int i = 0; i < 16; i++) {
+        recipe r = recipe_of(INTO_F32(i < 8 ? GMS_BF16 : GMS_F32), blas_layouts[i / 2 % 4], 16, 24, 81);
+        r.content = NORMAL_DATA;
+        r.invariant = axis_of_turn(i);
+        r.fused = (fusing){.gate = GMS_GATE_HALVES, .gates_rows = true};
+        check_recipe(r);
+    }
+}
