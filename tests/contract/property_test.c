@@ -9,7 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { VARIANTS_PER_CASE = 4, MIXES_OF_16_BITS = 4 };
+enum { VARIANTS_PER_CASE = 4, MIXES_OF_16_BITS = 4, MOST_GROUPS = 256 };
 
 static int64_t number_from_environment(const char *name, int64_t fallback)
 {
@@ -145,8 +145,49 @@ static void choose_scales(recipe *r, type_mix types, uint64_t *random)
     r->b_scales = (scaling){b.values, b.block_cols, b.block_rows, b.has_zero_points};
 }
 
+static void choose_epilogue(recipe *r, uint64_t *random)
+{
+    static const gms_type bias_types[] = {GMS_F16, GMS_BF16, GMS_F32};
+    fusing *fused = &r->fused;
+    if (random_one_in(random, 2)) {
+        const gms_type type = r->d.type == GMS_F64 ? GMS_F64 : RANDOM_ITEM(random, bias_types);
+        fused->bias = (layout){.type = type, .gap = random_one_in(random, 4)};
+        fused->bias.shift = random_below(random, 2);
+        fused->bias.batching = random_one_in(random, 2) ? BATCH_SHARED : BATCH_STRIDED;
+        fused->bias_axis = random_one_in(random, 2) ? GMS_PER_ROW : GMS_PER_COLUMN;
+    }
+    fused->activation = (gms_activation)random_below(random, GMS_SILU + 1);
+    fused->d_scale = random_one_in(random, 3) ? -0.5 : 0;
+    fused->d_scale_on_device = fused->d_scale != 0 && random_one_in(random, 2);
+    fused->gates_rows = random_one_in(random, 2);
+    int64_t *gated = fused->gates_rows ? &r->m : &r->n;
+    if (*gated > 0 && random_one_in(random, 2)) {
+        fused->gate = random_one_in(random, 2) ? GMS_GATE_HALVES : GMS_GATE_INTERLEAVED;
+        *gated += *gated % 2;
+        r->content = NORMAL_DATA; /* a product of two sums is not exact */
+    }
+}
+
+/* The last group may end early. */
+static void choose_groups(recipe *r, int32_t ends[MOST_GROUPS], uint64_t *random)
+{
+    const gms_axis axis = (gms_axis)(GMS_AXIS_M + random_below(random, 3));
+    if (r->fused.gate && axis == (r->fused.gates_rows ? GMS_AXIS_M : GMS_AXIS_N))
+        return;
+    const int64_t size = axis == GMS_AXIS_M ? r->m : axis == GMS_AXIS_N ? r->n : r->k;
+    for (int64_t i = 0, end = 0; i < r->batch; i++) {
+        end += random_below(random, 2 + 2 * size / r->batch);
+        ends[i] = (int32_t)(end < size ? end : size);
+    }
+    layout *layouts[] = {&r->a, &r->b, &r->c, &r->d, &r->a_scales.values, &r->b_scales.values};
+    for (int i = 0; i < COUNT(layouts); i++) /* a matrix that the groups divide has a batch stride of 0 */
+        layouts[i]->wild_strides = false;
+    r->group_axis = axis;
+    r->group_ends = ends;
+}
+
 /* The 16-bit types have the most kernels, so they get the most cases. */
-static recipe random_recipe(uint64_t *random)
+static recipe random_recipe(int32_t ends[MOST_GROUPS], uint64_t *random)
 {
     const bool scaled = random_one_in(random, 4);
     const type_mix types =
@@ -172,6 +213,10 @@ static recipe random_recipe(uint64_t *random)
         choose_scales(&r, types, random);
     if (types.a == GMS_B1)
         r.bit_op = (gms_bit_op)random_below(random, GMS_BIT_SIGNS + 1);
+    if (types.d != GMS_S32 && gms_format_of(types.d)->parts == 1 && random_one_in(random, 4))
+        choose_epilogue(&r, random);
+    if (r.batch > 1 && r.batch <= MOST_GROUPS && random_one_in(random, 4))
+        choose_groups(&r, ends, random);
     return r;
 }
 
@@ -183,7 +228,8 @@ static void check_case(uint64_t seed)
                    " GEMMSMITH_TEST_CASES=1 gemmsmith_tests --filter 'property/*'",
                    seed);
     uint64_t random = seed;
-    recipe r = random_recipe(&random);
+    int32_t ends[MOST_GROUPS];
+    recipe r = random_recipe(ends, &random);
     r.footnote = replay;
     trial *t = trial_create(r);
     trial_run(t, NULL);
