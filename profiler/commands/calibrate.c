@@ -5,7 +5,7 @@
 #include "measure/ranking.h"
 #include "measure/shapes.h"
 
-#include "costs.h"
+#include "selection/costs.h"
 
 enum { USUAL_PROBLEMS = 1250 };
 

@@ -1,9 +1,9 @@
 #include "cases.h"
 
 #include "args/weights.h"
+#include "launch/route.h"
 #include "measure/groups.h"
-#include "mixes.h"
-#include "route.h"
+#include "problem/mixes.h"
 
 enum {
     TMA_BITS = 128,   /* TMA addresses lines in units of 16 bytes */

@@ -3,7 +3,7 @@
 #include "input/sweep.h"
 #include "measure/layout.h"
 #include "measure/rig.h"
-#include "select.h"
+#include "selection/select.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

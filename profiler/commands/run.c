@@ -1,8 +1,8 @@
 /* gemmsmith run: a program, with the drop-in in front of cuBLAS. */
 #include "../src/dropin/settings.h"
 #include "commands.h"
-#include "recorder.h"
-#include "workload_file.h"
+#include "tuning/recorder.h"
+#include "tuning/workload_file.h"
 
 #include <errno.h>
 #include <limits.h>

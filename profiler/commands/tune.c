@@ -6,7 +6,7 @@
 #include "workload/ranks.h"
 #include "workload/workload.h"
 
-#include "tuning.h"
+#include "tuning/tuning.h"
 
 #include <signal.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "filters.h"
 #include "sweep.h"
 
-#include "variant.h"
+#include "selection/variant.h"
 
 static text number(int32_t value)
 {

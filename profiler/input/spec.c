@@ -1,7 +1,7 @@
 #include "spec.h"
 #include "spellings.h"
 
-#include "matrix.h"
+#include "problem/matrix.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

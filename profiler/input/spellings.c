@@ -1,6 +1,6 @@
 #include "spellings.h"
 #include "flags.h"
-#include "mixes.h"
+#include "problem/mixes.h"
 
 static const char *look_up(const char *const (*pairs)[2], int count, const char *name)
 {

@@ -3,7 +3,7 @@
 #include "error.h"
 #include "gpu.h"
 #include "groups.h"
-#include "matrix.h"
+#include "problem/matrix.h"
 #include "reference.h"
 #include "trial.h"
 

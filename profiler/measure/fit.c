@@ -3,8 +3,8 @@
 #include "fit.h"
 #include "layout.h"
 
-#include "costs.h"
-#include "search.h"
+#include "selection/costs.h"
+#include "selection/search.h"
 
 #include <stdlib.h>
 

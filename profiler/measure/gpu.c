@@ -3,7 +3,7 @@
 #include "checks/checks.h"
 #include "checks/images.h"
 #include "context.h"
-#include "gpu_calls.h"
+#include "device/gpu_calls.h"
 
 #include <stdlib.h>
 

@@ -3,7 +3,7 @@
 #include "custom.h"
 #include "error.h"
 #include "groups.h"
-#include "packer.h"
+#include "weights/packer.h"
 
 #include <float.h>
 #include <inttypes.h>

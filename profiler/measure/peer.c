@@ -1,7 +1,7 @@
 #include "peer.h"
 
 #include "error.h"
-#include "task.h"
+#include "problem/task.h"
 
 #include <cublasLt.h>
 #include <dlfcn.h>

@@ -1,7 +1,7 @@
 #include "logs.h"
 
 #include "../../src/dropin/blas_api.h"
-#include "matrix.h"
+#include "problem/matrix.h"
 
 #include <ctype.h>
 #include <stdlib.h>

@@ -4,7 +4,7 @@
 
 #include "../../src/dropin/precision.h"
 #include "error.h"
-#include "mixes.h"
+#include "problem/mixes.h"
 
 #include <stdlib.h>
 #include <strings.h>

@@ -2,7 +2,7 @@
 #include "input/sweep.h"
 #include "logs.h"
 
-#include "entry_file.h"
+#include "tuning/entry_file.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -3,7 +3,7 @@
 
 #include "input/spec.h"
 
-#include "tuning_entry.h"
+#include "tuning/tuning_entry.h"
 
 /* These keys keep any cap on SMs, so they are the same on every GPU. */
 gms_status key_of_problem(const gms_problem *problem, gms_tuning_key *key);

@@ -5,7 +5,7 @@
 #include "input/lines.h"
 #include "input/spec.h"
 
-#include "key_table.h"
+#include "tuning/key_table.h"
 
 /* The calls that share a tuning entry. */
 typedef struct job {

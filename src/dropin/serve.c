@@ -1,6 +1,6 @@
 #include "serve.h"
 #include "context.h"
-#include "select.h"
+#include "selection/select.h"
 #include "settings.h"
 
 #include <dlfcn.h>

@@ -1,7 +1,7 @@
 /* Opening and closing a context, and its memory calls. */
 #include "context.h"
 #include "kernel_packs.h"
-#include "tuning.h"
+#include "tuning/tuning.h"
 
 #include <stdlib.h>
 

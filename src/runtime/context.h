@@ -1,7 +1,7 @@
 /* A context: one device, the kernels loaded on it, and what guides selection. */
 #pragma once
 
-#include "driver.h"
+#include "device/driver.h"
 #include "error.h"
 #include "registry.h"
 

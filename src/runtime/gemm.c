@@ -1,10 +1,10 @@
 /* Running a problem, at once or through a plan. */
 #include "gemm.h"
 #include "list.h"
-#include "recorder.h"
 #include "reference.h"
-#include "search.h"
-#include "select.h"
+#include "selection/search.h"
+#include "selection/select.h"
+#include "tuning/recorder.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,7 +1,7 @@
 /* The steps of one call, for the members of a list. */
 #pragma once
 
-#include "route.h"
+#include "launch/route.h"
 
 /* Checks a problem, also against what the device can do. */
 gms_status gms_check_call(gms_context *gms, const gms_problem *problem, gms_task *task);

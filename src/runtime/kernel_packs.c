@@ -1,5 +1,5 @@
 #include "kernel_packs.h"
-#include "costs.h"
+#include "selection/costs.h"
 
 #include <dlfcn.h>
 #include <errno.h>

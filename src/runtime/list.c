@@ -1,11 +1,11 @@
 #include "list.h"
 #include "gemm.h"
-#include "list_overlap.h"
 #include "loops/wgmma.h"
 #include "loops/wgmma_list.h"
-#include "search.h"
-#include "select.h"
-#include "view.h"
+#include "problem/list_overlap.h"
+#include "problem/view.h"
+#include "selection/search.h"
+#include "selection/select.h"
 
 #include <inttypes.h>
 #include <math.h>

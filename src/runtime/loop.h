@@ -3,7 +3,7 @@
 #pragma once
 
 #include "context.h"
-#include "task.h"
+#include "problem/task.h"
 
 typedef enum gms_split {
     GMS_SPLIT_NONE,

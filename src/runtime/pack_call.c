@@ -1,8 +1,8 @@
 /* The public calls that pack a constant operand into the caller's memory. */
-#include "overlap.h"
-#include "pack.h"
-#include "packer.h"
-#include "view.h"
+#include "launch/pack.h"
+#include "problem/overlap.h"
+#include "problem/view.h"
+#include "weights/packer.h"
 
 #include <inttypes.h>
 #include <string.h>

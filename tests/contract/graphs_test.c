@@ -2,7 +2,7 @@
 #include "support/gpu.h"
 #include "support/trial.h"
 
-#include "cuda_api.h"
+#include "device/cuda_api.h"
 
 #include <stdlib.h>
 

@@ -3,7 +3,7 @@
 #include "support/trial.h"
 
 #include "formats.h"
-#include "task.h"
+#include "problem/task.h"
 
 #include <inttypes.h>
 #include <stdio.h>

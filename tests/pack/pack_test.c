@@ -1,5 +1,5 @@
 /* gms_pack, and the pack step behind it, against a copy made element by element. */
-#include "pack.h"
+#include "launch/pack.h"
 #include "support/random.h"
 
 #include <criterion/criterion.h>

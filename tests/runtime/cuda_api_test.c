@@ -1,5 +1,5 @@
 /* Our declarations of the driver against the toolkit's header. */
-#include "cuda_api.h"
+#include "device/cuda_api.h"
 
 #include <criterion/criterion.h>
 

@@ -1,5 +1,5 @@
 #include "fixtures.h"
-#include "files.h"
+#include "tuning/files.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* Problems at made-up addresses, for checks that never touch memory; and ways to look at messages. */
 #pragma once
 
-#include "task.h"
+#include "problem/task.h"
 
 #include <criterion/criterion.h>
 #include <stdio.h>

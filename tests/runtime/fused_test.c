@@ -1,6 +1,6 @@
 /* The rules for a fused epilogue, and its normal form. */
 #include "fixtures.h"
-#include "fused.h"
+#include "problem/fused.h"
 
 static gms_problem biased(gms_type input, gms_type output)
 {

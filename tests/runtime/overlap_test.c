@@ -1,6 +1,6 @@
 /* The overlap search against marking every bit, and on the large layouts that programs use. */
 #include "fixtures.h"
-#include "overlap.h"
+#include "problem/overlap.h"
 #include "support/random.h"
 
 enum { CASES = 20000, MEMORY_BITS = 1 << 14 };

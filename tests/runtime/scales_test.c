@@ -1,7 +1,7 @@
 /* The rules for scales, zero points and bit operations, and their normal form. */
 #include "fixtures.h"
-#include "scales.h"
-#include "tuning_entry.h"
+#include "problem/scales.h"
+#include "tuning/tuning_entry.h"
 
 static gms_matrix scales_of(gms_type type, int64_t rows, int64_t cols)
 {

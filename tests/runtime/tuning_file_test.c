@@ -1,7 +1,7 @@
 /* The tuning file as text, and under concurrent and killed writers. No device takes part. */
 #include "fixtures.h"
 #include "support/random.h"
-#include "tuning_file.h"
+#include "tuning/tuning_file.h"
 
 #include <signal.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* Tuning entries as a context saves, loads and uses them, on the simulator. */
 #include "fixtures.h"
-#include "tuning.h"
+#include "tuning/tuning.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 /* The runtime's HIP driver, on a simulator of a GPU with 64 lanes. */
-#include "hip_api.h"
+#include "device/hip_api.h"
 #include "rig.h"
 
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* The library on a driver that fails, and on two devices. */
 #include "context.h"
-#include "cuda_api.h"
+#include "device/cuda_api.h"
 #include "rig.h"
 #include "support/random.h"
 

@@ -1,7 +1,7 @@
 /* Runs the kernels of kernels/ on their simulator, through the runtime's own driver code. */
 #pragma once
 
-#include "driver.h"
+#include "device/driver.h"
 #include "kernels/planted.h"
 #include "simulator/control.h"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "device.h"
-#include "gpu_api.h"
+#include "device/gpu_api.h"
 
 #define MUST_DRIVER(call)                                                                                    \
     do {                                                                                                     \

@@ -1,7 +1,7 @@
 #include "trial.h"
 
 #include "formats.h"
-#include "matrix.h"
+#include "problem/matrix.h"
 
 #include <inttypes.h>
 #include <math.h>

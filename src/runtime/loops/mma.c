@@ -1,6 +1,6 @@
 /* The host's half of the mma loop. */
 #include "mma.h"
-#include "pack.h"
+#include "launch/pack.h"
 
 enum { SECTOR_BYTES = 32, PREFETCHED_PART_OF_L2 = 8, LONGEST_K = 1 << 30 };
 

@@ -1,7 +1,7 @@
 /* The host's half of the portable loop for packed weights. It reads the activations where they lie. */
 #include "args/records.h"
-#include "records.h"
 #include "tiled.h"
+#include "weights/records.h"
 
 #include <math.h>
 

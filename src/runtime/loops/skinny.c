@@ -1,6 +1,6 @@
 /* The skinny loop: streams A once, where it lies, against a narrow B. */
 #include "loops/skinny.h"
-#include "view.h"
+#include "problem/view.h"
 
 enum {
     ELEMENT_BYTES = GMS_SKINNY_ELEMENT_BYTES,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "args/skinny.h"
-#include "schedule.h"
+#include "launch/schedule.h"
 
 enum { GMS_SKINNY_ELEMENT_BYTES = 2 };
 

@@ -1,6 +1,6 @@
 /* The small loop: each block takes a group of whole matrices through shared memory. */
+#include "problem/view.h"
 #include "small_plan.h"
-#include "view.h"
 
 static bool has_plain_lines(const gms_view *view)
 {

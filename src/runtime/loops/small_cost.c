@@ -1,5 +1,5 @@
 /* The small loop's cost model. Times are in microseconds. */
-#include "mixes.h"
+#include "problem/mixes.h"
 #include "small_plan.h"
 
 #include <math.h>

@@ -1,7 +1,7 @@
 /* What simt and mma share on the host. In both, a block computes tiles by itself, and several share an SM. */
 #pragma once
 
-#include "schedule.h"
+#include "launch/schedule.h"
 
 enum {
     GMS_TILED_FIXED_US,     /* a launch, and the first block's trip from memory */

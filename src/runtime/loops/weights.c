@@ -1,7 +1,7 @@
 /* The host's half of the loop for packed weights. Its schedule and its results are the wgmma loop's. */
 #include "loops/wgmma.h"
 #include "loops/wgmma_list.h"
-#include "records.h"
+#include "weights/records.h"
 
 #include <math.h>
 

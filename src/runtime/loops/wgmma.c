@@ -1,10 +1,10 @@
 /* The host's half of the wgmma loop: when it applies, and its launch. */
 #include "loops/wgmma.h"
-#include "bit_terms.h"
-#include "fused.h"
-#include "groups.h"
+#include "launch/bit_terms.h"
+#include "launch/pack.h"
 #include "loops/wgmma_list.h"
-#include "pack.h"
+#include "problem/fused.h"
+#include "problem/groups.h"
 
 static const uint64_t L2_EVICT_NORMAL = 0x1000000000000000, L2_EVICT_FIRST = 0x12F0000000000000;
 

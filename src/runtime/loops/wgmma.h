@@ -2,7 +2,7 @@
 #pragma once
 
 #include "args/wgmma.h"
-#include "schedule.h"
+#include "launch/schedule.h"
 
 gms_tiling gms_wgmma_tiling(const gms_job *job);
 /* The blocks of a cluster that share each tile's k; 1 if the job does not split so. */

@@ -1,8 +1,8 @@
 /* The host's half of the loop for elements of 32 bits and more. Its schedule is the wgmma loop's. */
 #include "args/wide.h"
+#include "launch/pieces.h"
+#include "launch/tma.h"
 #include "loops/wgmma.h"
-#include "pieces.h"
-#include "tma.h"
 
 #include <math.h>
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "control.h"
+#include "device/gpu_api.h"
 #include "gpu/grid.h"
-#include "gpu_api.h"
 
 /* The folder is compiled once for each platform. What both have goes by CUDA's name in the source. */
 #ifdef SIM_HIP

@@ -1,5 +1,5 @@
 /* libcuda.so.1: the simulator, plus the ids of contexts. It tells of the calls that the tests watch. */
-#include "cuda_api.h"
+#include "device/cuda_api.h"
 
 #include <dlfcn.h>
 #include <gemmsmith/gemmsmith.h>

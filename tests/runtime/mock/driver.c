@@ -1,5 +1,5 @@
 /* The simulator, posing as any GPU under a driver of any version. It starts as one that no build serves. */
-#include "cuda_api.h"
+#include "device/cuda_api.h"
 
 #include <dlfcn.h>
 #include <gemmsmith/gemmsmith.h>

@@ -1,6 +1,6 @@
 /* What HIP does differently: it has a current device in place of contexts, and keeps the latest error. */
+#include "device/hip_api.h"
 #include "driver/calls.h"
-#include "hip_api.h"
 
 #include <stdio.h>
 

@@ -1,10 +1,10 @@
 #include "route.h"
-#include "custom.h"
-#include "fused.h"
-#include "groups.h"
-#include "reorder.h"
-#include "scales.h"
+#include "problem/custom.h"
+#include "problem/fused.h"
+#include "problem/groups.h"
+#include "problem/scales.h"
 #include "tma.h"
+#include "weights/reorder.h"
 
 enum {
     PANEL_GRAIN = 64,        /* rows: panels keep the operands' alignment */

@@ -1,6 +1,6 @@
 #include "reorder.h"
 #include "args/reorder.h"
-#include "matrix.h"
+#include "problem/matrix.h"
 #include "records.h"
 
 #include <inttypes.h>

@@ -1,9 +1,9 @@
 #include "tuning_entry.h"
-#include "driver.h"
-#include "fused.h"
+#include "device/driver.h"
 #include "loops/small_layout.h"
-#include "records.h"
-#include "view.h"
+#include "problem/fused.h"
+#include "problem/view.h"
+#include "weights/records.h"
 
 #include <errno.h>
 #include <inttypes.h>

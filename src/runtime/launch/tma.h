@@ -1,7 +1,7 @@
 /* The one place that decides whether TMA can address a matrix. */
 #pragma once
 
-#include "driver.h"
+#include "device/driver.h"
 
 typedef enum gms_tma_order {
     GMS_TMA_CANNOT = 0,

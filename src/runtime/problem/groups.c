@@ -1,7 +1,7 @@
 #include "groups.h"
 #include "error.h"
 #include "loop.h"
-#include "records.h"
+#include "weights/records.h"
 
 #include <inttypes.h>
 #include <math.h>

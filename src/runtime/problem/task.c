@@ -2,15 +2,15 @@
  * on failure. */
 #include "task.h"
 #include "custom.h"
-#include "driver.h"
+#include "device/driver.h"
 #include "fused.h"
 #include "groups.h"
 #include "matrix.h"
 #include "mixes.h"
 #include "overlap.h"
-#include "records.h"
 #include "scales.h"
 #include "view.h"
+#include "weights/records.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,7 +1,7 @@
 #include "pack.h"
 #include "args/pack.h"
-#include "reorder.h"
-#include "view.h"
+#include "problem/view.h"
+#include "weights/reorder.h"
 
 #include <math.h>
 #include <string.h>

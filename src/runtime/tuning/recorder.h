@@ -1,7 +1,7 @@
 /* Counts the process's problems into the workload file that $GEMMSMITH_RECORD names. */
 #pragma once
 
-#include "task.h"
+#include "problem/task.h"
 
 #define GMS_RECORD_VARIABLE "GEMMSMITH_RECORD"
 

@@ -1,7 +1,7 @@
 /* The search over a task's variants: which apply, and what each is predicted to cost. */
 #pragma once
 
-#include "route.h"
+#include "launch/route.h"
 
 typedef struct gms_search {
     const gms_context *context;

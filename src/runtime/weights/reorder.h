@@ -2,7 +2,7 @@
  * each call then copies the activations in the same order. */
 #pragma once
 
-#include "pack.h"
+#include "launch/pack.h"
 
 /* The bytes that the order of `k` inputs takes. */
 int64_t gms_order_bytes(int64_t k);

@@ -1,6 +1,6 @@
 /* A cost file has a header line, then a line for each kernel: its name, then constant=value pairs. */
 #include "costs.h"
-#include "files.h"
+#include "tuning/files.h"
 
 #include <locale.h>
 #include <math.h>

@@ -1,8 +1,8 @@
 #include "search.h"
 #include "costs.h"
-#include "groups.h"
 #include "loops/wgmma.h"
-#include "records.h"
+#include "problem/groups.h"
+#include "weights/records.h"
 
 #include <math.h>
 #include <string.h>

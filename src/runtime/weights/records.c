@@ -1,7 +1,7 @@
 #include "records.h"
 #include "loop.h"
-#include "mixes.h"
-#include "scales.h"
+#include "problem/mixes.h"
+#include "problem/scales.h"
 
 #include <inttypes.h>
 

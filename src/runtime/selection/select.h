@@ -1,7 +1,7 @@
 /* Selection, in order: the caller's pin, the tuning file, the cost model. */
 #pragma once
 
-#include "route.h"
+#include "launch/route.h"
 
 /* `pinned` is the problem's `kernel`. The task is not empty. */
 gms_status gms_select(gms_context *gms, const gms_task *task, const char *pinned, gms_route *route);

@@ -1,7 +1,7 @@
 #include "select.h"
 #include "costs.h"
 #include "search.h"
-#include "tuning.h"
+#include "tuning/tuning.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "pack.h"
-#include "variant.h"
+#include "selection/variant.h"
 
 /* The part of a task that is computed at a time. */
 typedef struct gms_panel {

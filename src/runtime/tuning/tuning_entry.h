@@ -1,7 +1,7 @@
 /* An entry of a tuning or workload file: its key, and its line of text. docs/api.md defines both. */
 #pragma once
 
-#include "task.h"
+#include "problem/task.h"
 
 #include <stdio.h>
 

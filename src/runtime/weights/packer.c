@@ -1,13 +1,13 @@
 /* Packs quantised weights into records, from a scaled matrix or from a checkpoint's tensors. */
 #include "packer.h"
 #include "loop.h"
-#include "matrix.h"
-#include "mixes.h"
-#include "overlap.h"
+#include "problem/matrix.h"
+#include "problem/mixes.h"
+#include "problem/overlap.h"
+#include "problem/scales.h"
+#include "problem/view.h"
 #include "records.h"
 #include "reorder.h"
-#include "scales.h"
-#include "view.h"
 
 #include <inttypes.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "context.h"
-#include "task.h"
+#include "problem/task.h"
 
 #include <limits.h>
 

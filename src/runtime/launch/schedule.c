@@ -1,6 +1,6 @@
 #include "schedule.h"
-#include "fused.h"
-#include "groups.h"
+#include "problem/fused.h"
+#include "problem/groups.h"
 
 #include <math.h>
 

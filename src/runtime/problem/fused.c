@@ -1,8 +1,8 @@
 #include "fused.h"
 #include "custom.h"
-#include "records.h"
-#include "tma.h"
+#include "launch/tma.h"
 #include "view.h"
+#include "weights/records.h"
 
 #include <inttypes.h>
 
