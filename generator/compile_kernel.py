@@ -3,7 +3,7 @@
 Usage: compile_kernel.py [--fit | --warn] OUTPUT COMMAND... SOURCE
 
 With --fit, a kernel that spills is compiled again for fewer blocks on an SM, with more registers each.
-With --warn, a slow kernel is kept.
+--warn does the same, and keeps a kernel that is still slow.
 """
 
 import re
@@ -40,8 +40,8 @@ def run_compiler(*command: str) -> subprocess.CompletedProcess[str]:
 
 
 def main(*arguments: str) -> int:
-    fits, warns = arguments[0] == "--fit", arguments[0] == "--warn"
-    output, *command, source = arguments[fits or warns :]
+    fits, warns = arguments[0] in ("--fit", "--warn"), arguments[0] == "--warn"
+    output, *command, source = arguments[fits:]
     run = run_compiler(*command, source)
     for fewer in FEWER_BLOCKS if fits else ():
         if re.search(SPILLS, run.stdout):
