@@ -5,19 +5,19 @@ import json
 import os
 import re
 import shlex
-import subprocess
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
+from built import BUILD, run
 
 from generator.arch import load_arch
 from generator.expand import expand_arch
 from generator.kernel import Kernel
 from generator.mma import Mma
 
-GENERATED = Path(__file__).parents[2] / os.environ.get("GEMMSMITH_BUILD", "build") / "generated"
+GENERATED = BUILD / "generated"
 
 # NVIDIA's spelling, then AMD's.
 WARP_INSTRUCTIONS = {
@@ -35,15 +35,12 @@ WARP_INSTRUCTIONS = {
 }
 
 
-def run(*command: str | Path, folder: str | None = None) -> str:
-    return subprocess.run(command, capture_output=True, text=True, check=True, cwd=folder).stdout
-
-
 def disassemble_volta(kernel: Kernel, path: Path) -> str:
     """CUDA 13's nvdisasm refuses Volta's files, but Turing encodes these instructions alike."""
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
         run("cuobjdump", "--extract-elf", "all", path, folder=folder)
-        (cubin,) = Path(folder).iterdir()
+        (cubin,) = folder.iterdir()
         run("objcopy", "-Ielf64-little", f"--dump-section=.text.{kernel.name}=code", cubin, folder=folder)
         return run("nvdisasm", "--binary", "SM75", "code", folder=folder)
 
@@ -102,8 +99,6 @@ def test_slow_amd_code_is_refused(body: str, cause: str, tmp_path: Path) -> None
     """Runs the build's own command, so that a compiler that words its reports differently shows here."""
     name, source = "gfx1100_count_b1", tmp_path / "planted.cu"
     source.write_text(f'#include "primitives.h"\nKERNEL(planted, 256, 1, uint64_t) {{{body}}}\n')
-    commands = run("ninja", "-t", "commands", "-s", f"generated/{name}.bin", folder=str(GENERATED.parent))
+    commands = run("ninja", "-t", "commands", "-s", f"generated/{name}.bin", folder=BUILD)
     command = commands.split(" && ")[1].replace(f"{GENERATED}/{name}", str(source.with_suffix("")))
-    done = subprocess.run(shlex.split(command), capture_output=True, text=True, check=False)
-    assert done.returncode == 1
-    assert re.search(f"planted is refused: .*{cause}", done.stderr), done.stderr
+    assert re.search(f"planted is refused: .*{cause}", run(*shlex.split(command), status=1))

@@ -1,47 +1,26 @@
 """The CPack archive, unpacked far from the build, and the source as part of another project."""
 
-import os
 import re
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
+from built import BUILD, CACHE, ROOT, configure, links_the_library, run
 
-ROOT = Path(__file__).parents[2]
-BUILD = ROOT / os.environ.get("GEMMSMITH_BUILD", "build")
-CACHE: dict[str, str] = dict(
-    re.findall(r"^(\w+):\w+=(.*)$", (BUILD / "CMakeCache.txt").read_text(), re.MULTILINE)
-)
 EXAMPLE = ROOT / "examples/first_gemm.c"
 ONE_KERNEL = "*_simt_anyf32_32x32x*"
 
-pytestmark = pytest.mark.skipif(
-    CACHE["GEMMSMITH_SANITIZE"] == "ON", reason="a sanitized library needs the sanitizers' libraries"
-)
+pytestmark = links_the_library
 
 
-def run(*command: str | Path, **variables: str | Path) -> str:
-    environment = {
-        **os.environ,
-        "GEMMSMITH_DEVICE": "sim:sm_90a",
-        **{k: str(v) for k, v in variables.items()},
-    }
-    return subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True, env=environment).stdout
-
-
-def assert_multiplies(program: Path, **variables: str | Path) -> None:
-    assert re.fullmatch(
-        r"33x17x9 on Simulated .*: 0 wrong rows\n", run(program, "33", "17", "9", **variables)
-    )
+def assert_multiplies(program: Path, libraries: Path | str = "") -> None:
+    output = run(program, "33", "17", "9", LD_LIBRARY_PATH=libraries)
+    assert re.fullmatch(r"33x17x9 on Simulated .*: 0 wrong rows\n", output)
 
 
 def build_outside_project(folder: Path, *flags: str) -> None:
-    cmake, source = CACHE["CMAKE_COMMAND"], Path(__file__).parent / "outside"
-    generator = ("-G", CACHE["CMAKE_GENERATOR"], f"-DCMAKE_MAKE_PROGRAM={CACHE['CMAKE_MAKE_PROGRAM']}")
-    run(cmake, "-S", source, "-B", folder, *generator, f"-DEXAMPLE={EXAMPLE}", *flags)
-    run(cmake, "--build", folder)
+    configure(Path(__file__).parent / "outside", folder, f"-DEXAMPLE={EXAMPLE}", *flags)
+    run("cmake", "--build", folder)
 
 
 @pytest.fixture(scope="module")
@@ -69,7 +48,7 @@ def test_cmake_finds_both_libraries(prefix: Path, lib: Path, tmp_path: Path) -> 
     build_outside_project(tmp_path, f"-DCMAKE_PREFIX_PATH={prefix}")
     assert_multiplies(tmp_path / "with_shared")
     assert "libgemmsmith" not in run("readelf", "--dynamic", tmp_path / "with_static")
-    assert_multiplies(tmp_path / "with_static", LD_LIBRARY_PATH=lib)  # for the simulator
+    assert_multiplies(tmp_path / "with_static", lib)  # for the simulator
 
 
 @pytest.mark.parametrize("static", [False, True])
@@ -78,29 +57,25 @@ def test_pkg_config_gives_the_flags(static: bool, lib: Path, tmp_path: Path) -> 
     flags = run(*query, PKG_CONFIG_PATH=lib / "pkgconfig")
     flags = flags.replace("-lgemmsmith", "-l:libgemmsmith.a") if static else flags
     run("cc", EXAMPLE, *flags.split(), "-o", tmp_path / "user")
-    assert_multiplies(tmp_path / "user", LD_LIBRARY_PATH=lib)
+    assert_multiplies(tmp_path / "user", lib)
 
 
 def test_the_command_finds_its_libraries(prefix: Path, lib: Path) -> None:
     command = prefix / "bin/gemmsmith"
-    assert "simt" in run(command, "explain", "--m=8", "--n=8", "--k=8")
+    assert "Plan: sm_90a_" in run(command, "explain", "--m=8", "--n=8", "--k=8")
     assert run(command, "run", "printenv", "LD_PRELOAD") == f"{lib}/libgemmsmith_cublas.so\n"
 
 
 def test_the_generator_has_its_templates(prefix: Path, tmp_path: Path) -> None:
     generate = (prefix / "bin/gemmsmith-generate", "--arch=sm_90a", f"--kernels={ONE_KERNEL}")
-    run(*generate, f"--out={tmp_path}", PATH=Path(sys.executable).parent)
+    run(*generate, f"--out={tmp_path}")
     (source,) = tmp_path.glob(f"{ONE_KERNEL}.cu")
     assert source.read_text() == (BUILD / "generated" / source.name).read_text()
 
 
 def test_another_project_builds_a_pack(prefix: Path, tmp_path: Path) -> None:
-    cmake, source = CACHE["CMAKE_COMMAND"], prefix / "share/doc/gemmsmith/examples/pack"
-    names = ("CMAKE_MAKE_PROGRAM", "GEMMSMITH_NVCC")
-    flags = [f"-DCMAKE_PREFIX_PATH={prefix}", f"-DPython3_EXECUTABLE={sys.executable}"]
-    flags += [f"-D{name}={CACHE[name]}" for name in names]
-    run(cmake, "-S", source, "-B", tmp_path, "-G", CACHE["CMAKE_GENERATOR"], *flags)
-    run(cmake, "--build", tmp_path)
+    configure(prefix / "share/doc/gemmsmith/examples/pack", tmp_path, f"-DCMAKE_PREFIX_PATH={prefix}")
+    run("cmake", "--build", tmp_path)
     assert run(tmp_path / "distances", tmp_path / "distances.so").endswith(": 0 wrong\n")
 
 
@@ -128,11 +103,9 @@ def test_fetchcontent_builds_only_the_library(tmp_path: Path) -> None:
         build,
         f"-DURL={repository.as_uri()}",
         f"-DGEMMSMITH_KERNELS={ONE_KERNEL}",
-        f"-DGEMMSMITH_CODE_OBJECTS={BUILD / 'generated'}",
-        f"-DGEMMSMITH_NVCC={CACHE['GEMMSMITH_NVCC']}",
-        f"-DPython3_EXECUTABLE={sys.executable}",
+        f"-DGEMMSMITH_CODE_OBJECTS={CACHE['GEMMSMITH_CODE_OBJECTS'] or BUILD / 'generated'}",
     )
     assert "\nCMAKE_BUILD_TYPE:STRING=\n" in (build / "CMakeCache.txt").read_text()
     shutil.copy(BUILD / "lib/libgemmsmith_sim_sm_90a.so", tmp_path)
     for program in ("with_shared", "with_static"):
-        assert_multiplies(build / program, LD_LIBRARY_PATH=tmp_path)
+        assert_multiplies(build / program, tmp_path)

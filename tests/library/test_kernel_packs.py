@@ -1,46 +1,20 @@
 """The pack of examples/pack, from its file to calls on the simulator; and packs that must be refused."""
 
-import os
 import re
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
+from built import BUILD, COMMAND, LINK_FLAGS, ROOT, example_pack, links_the_library, run
 
-ROOT = Path(__file__).parents[2]
-BUILD = ROOT / os.environ.get("GEMMSMITH_BUILD", "build")
-CACHE = dict(re.findall(r"^(\w+):\w+=(.*)$", (BUILD / "CMakeCache.txt").read_text(), re.MULTILINE))
-PROGRAMS = (Path(sys.executable), Path(CACHE["CMAKE_COMMAND"]), Path(CACHE["CMAKE_MAKE_PROGRAM"]))
-COMMAND = BUILD / "bin/gemmsmith"
 PROBLEM = ("--epilogue=distances", "--m=200", "--n=150", "--k=70", "--D=f32")
 
-pytestmark = pytest.mark.skipif(
-    CACHE["GEMMSMITH_SANITIZE"] == "ON", reason="a sanitized library needs the sanitizers' libraries"
-)
+pytestmark = links_the_library
 
 
-def run(*command: str | Path, status: int = 0, **variables: str | Path) -> str:
-    environment = {
-        **os.environ,
-        "PATH": os.pathsep.join([*(str(program.parent) for program in PROGRAMS), os.environ["PATH"]]),
-        "GEMMSMITH_BUILD": str(BUILD),
-        "GEMMSMITH_DEVICE": "sim:sm_90a",
-        "GEMMSMITH_TUNING": os.devnull,
-        **{name: str(value) for name, value in variables.items()},
-    }
-    done = subprocess.run(command, capture_output=True, text=True, check=False, env=environment)
-    assert done.returncode == status, done.stdout + done.stderr
-    return done.stdout + done.stderr
-
-
-@pytest.fixture(scope="module")
-def folder(tmp_path_factory: pytest.TempPathFactory) -> Path:
-    out: Path = tmp_path_factory.mktemp("a pack")
-    flags = (f"--work={out / 'work'}", f"-DGEMMSMITH_NVCC={CACHE['GEMMSMITH_NVCC']}")
-    (out / "output.txt").write_text(run(ROOT / "examples/pack/run", out, *flags))
-    return out
+@pytest.fixture
+def folder() -> Path:
+    return example_pack()
 
 
 def altered_pack(folder: Path, to: Path, old: str, new: str) -> Path:
@@ -57,10 +31,10 @@ def altered_pack(folder: Path, to: Path, old: str, new: str) -> Path:
         "-fPIC",
         *includes,
         f"-Wa,-I{generated}",
-        to / "altered.c",
+        "altered.c",
         "-lm",
-        "-o",
-        to / "altered.so",
+        "-oaltered.so",
+        folder=to,
     )
     return to / "altered.so"
 
@@ -72,9 +46,8 @@ def test_the_example_ends_in_a_tuned_and_right_call(folder: Path) -> None:
 
 
 def test_the_calls(folder: Path, tmp_path: Path) -> None:
-    library = (f"-L{BUILD}/lib", "-lgemmsmith", f"-Wl,-rpath,{BUILD}/lib")
     source = Path(__file__).parent / "pack/calls.c"
-    run("cc", "-Wall", "-Werror", f"-I{ROOT}/include", source, *library, "-o", tmp_path / "calls")
+    run("cc", "-Wall", "-Werror", f"-I{ROOT}/include", source, *LINK_FLAGS, "-o", tmp_path / "calls")
     run(tmp_path / "calls", folder / "distances.so")
 
 

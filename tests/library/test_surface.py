@@ -1,29 +1,14 @@
 """What a user's compiler and linker see of the built library."""
 
-import os
 import re
-import subprocess
 from pathlib import Path
 
 import pytest
+from built import BUILD, LINK_FLAGS, ROOT, links_the_library, run
 
-ROOT = Path(__file__).parents[2]
 HEADER = ROOT / "include/gemmsmith/gemmsmith.h"
-BUILD = ROOT / os.environ.get("GEMMSMITH_BUILD", "build")
 LIBRARY = BUILD / "lib/libgemmsmith.so"
 STRICT = ("-Wall", "-Wextra", "-Wpedantic", "-Werror", f"-I{ROOT / 'include'}")
-
-
-def run(*command: str | Path) -> str:
-    environment = {**os.environ, "GEMMSMITH_DEVICE": "sim:sm_90a", "LC_ALL": "C"}
-    return subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True, env=environment).stdout
-
-
-@pytest.fixture
-def link_flags() -> tuple[str, ...]:
-    if "GEMMSMITH_SANITIZE:BOOL=ON" in (BUILD / "CMakeCache.txt").read_text():
-        pytest.skip("a sanitized library needs the sanitizers' libraries")
-    return f"-L{LIBRARY.parent}", "-lgemmsmith", f"-Wl,-rpath,{LIBRARY.parent}"
 
 
 def test_the_exports_are_the_functions_of_the_header() -> None:
@@ -33,7 +18,7 @@ def test_the_exports_are_the_functions_of_the_header() -> None:
     assert exported == declared
 
 
-@pytest.mark.usefixtures("link_flags")
+@links_the_library
 def test_it_needs_only_the_c_library() -> None:
     dynamic = run("readelf", "--dynamic", LIBRARY)
     needed = set(re.findall(r"\(NEEDED\).*\[([\w+]+)", dynamic))
@@ -42,17 +27,19 @@ def test_it_needs_only_the_c_library() -> None:
     assert re.search(r"\(SONAME\).*\[libgemmsmith\.so\.\d+\]", dynamic)
 
 
+@links_the_library
 @pytest.mark.parametrize("standard", ["c++11", "c++20"])
-def test_cpp_can_include_and_link_it(standard: str, link_flags: tuple[str, ...], tmp_path: Path) -> None:
+def test_cpp_can_include_and_link_it(standard: str, tmp_path: Path) -> None:
     source = tmp_path / "user.cpp"
     source.write_text(
         "#include <gemmsmith/gemmsmith.h>\n#include <cstdio>\n"
         "int main() { std::puts(gms_type_name(GMS_BF16)); }\n"
     )
-    run("g++", f"-std={standard}", *STRICT, source, *link_flags, "-o", tmp_path / "user")
+    run("g++", f"-std={standard}", *STRICT, source, *LINK_FLAGS, "-o", tmp_path / "user")
     assert run(tmp_path / "user") == "bf16\n"
 
 
-def test_the_example_needs_only_a_c_compiler(link_flags: tuple[str, ...], tmp_path: Path) -> None:
-    run("cc", "-std=c11", *STRICT, ROOT / "examples/first_gemm.c", *link_flags, "-o", tmp_path / "first")
+@links_the_library
+def test_the_example_needs_only_a_c_compiler(tmp_path: Path) -> None:
+    run("cc", "-std=c11", *STRICT, ROOT / "examples/first_gemm.c", *LINK_FLAGS, "-o", tmp_path / "first")
     assert re.fullmatch(r"33x17x9 on .*: 0 wrong rows\n", run(tmp_path / "first", "33", "17", "9"))
