@@ -28,6 +28,7 @@ typedef struct product {
     gms_problem problem;
     gms_tolerance tolerance;
     bool is_complex, is_integer, uses_sum, uses_c, wants_bounds;
+    bool sums_integers;  /* which wrap in 32 bits before they meet their scales, whatever D's type */
     range rows, cols, k; /* that the current matrix of the batch takes, of D and of the sum */
     bool gates_rows;     /* rather than columns, if there is a gate */
 } product;
@@ -54,6 +55,8 @@ static product product_of(const gms_problem *problem, bool wants_bounds)
     p.tolerance = gms_reference_tolerance(&p.problem);
     p.is_complex = output->parts == 2;
     p.is_integer = problem->d.type == GMS_S32;
+    p.sums_integers =
+        gms_is_integer(gms_format_of(problem->a.type)) && gms_is_integer(gms_format_of(problem->b.type));
     p.uses_c = p.problem.beta.real != 0 || p.problem.beta.imag != 0;
     return p;
 }
@@ -143,7 +146,7 @@ static void read_block(const product *p, const gms_matrix *matrix, region at, bl
 {
     for (int i = 0; i < at.rows; i++) {
         read_elements(matrix, at.batch, at.row + i, at.col, at.cols, to->real[i], to->imag[i]);
-        if (matrix->scales.type)
+        if (matrix->scales.type && !p->sums_integers)
             scale_line(&matrix->scales, at, i, to->real[i]);
         for (int j = 0; p->is_complex && matrix->conjugate && j < at.cols; j++)
             to->imag[i][j] = -to->imag[i][j];
@@ -172,6 +175,24 @@ static void accumulate_bits(const product *p, plane sum, plane a, plane b, regio
                 sum[i][j] += a[i][l] != b[l][j] ? (signs ? -1 : 1) : signs;
 }
 
+static uint32_t wrapped(double integer)
+{
+    return (uint32_t)(int64_t)integer;
+}
+
+/* Such a product has at most one scale for each row of A and each column of B. */
+static void wrap_and_scale(const product *p, region at, block *sum)
+{
+    const gms_scales *a = &p->problem.a.scales, *b = &p->problem.b.scales;
+    for (int i = 0; i < at.rows; i++)
+        for (int j = 0; j < at.cols; j++) {
+            const double scale = (a->type ? read_scale(a, a->data, at.batch, at.row + i, 0) : 1) *
+                                 (b->type ? read_scale(b, b->data, at.batch, 0, at.col + j) : 1);
+            sum->real[i][j] = scale * (int32_t)wrapped(sum->real[i][j]);
+            sum->magnitude[i][j] *= fabs(scale);
+        }
+}
+
 static void multiply(const product *p, region at, block *sum)
 {
     for (int i = 0; i < at.rows; i++)
@@ -196,11 +217,8 @@ static void multiply(const product *p, region at, block *sum)
         if (p->wants_bounds)
             accumulate(sum->magnitude, 1, a.magnitude, b.magnitude, at, depth);
     }
-}
-
-static uint32_t wrapped(double integer)
-{
-    return (uint32_t)(int64_t)integer;
+    if (p->uses_sum && p->sums_integers)
+        wrap_and_scale(p, at, sum);
 }
 
 /* Adds factor * x to `total`, whose `bound` collects the magnitude. */

@@ -301,12 +301,15 @@ Test(results, integers_are_exact_and_wrap)
     }
     /* Both sums pass 2^31. The simulator takes the shorter one. */
     const gms_type type = on_gpu() ? GMS_S8 : GMS_U8;
-    trial *t = trial_create(recipe_of((type_mix){type, type, GMS_S32}, "TN", 2, 3, sized(131073, 33026)));
-    operand_fill(&t->a, on_gpu() ? -128 : 255);
-    operand_fill(&t->b, on_gpu() ? -128 : 255);
-    trial_reset(t);
-    cr_assert_lt(t->expected[0].real, 0);
-    trial_finish(t);
+    for (int i = 0; i < 2; i++) {
+        trial *t = trial_create(
+            recipe_of((type_mix){type, type, i ? GMS_F32 : GMS_S32}, "TN", 2, 3, sized(131073, 33026)));
+        operand_fill(&t->a, on_gpu() ? -128 : 255);
+        operand_fill(&t->b, on_gpu() ? -128 : 255);
+        trial_reset(t);
+        cr_assert_lt(t->expected[0].real, 0);
+        trial_finish(t);
+    }
 }
 
 /* A trailing update, as in LU: all three operands are blocks of one matrix. */

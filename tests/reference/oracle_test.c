@@ -115,6 +115,19 @@ Test(oracle, integers_are_exact_and_wrap)
     cr_expect_eq(integer_dot(GMS_U8, 0xFF, GMS_U8, 0xFF, 1, INT32_MAX), INT32_MAX - 65024);
 }
 
+Test(oracle, integer_sums_wrap_before_they_are_scaled)
+{
+    const int8_t least = INT8_MIN;
+    const float scale = 0.5F;
+    float d = 0;
+    gms_matrix a = ROWS(&least, GMS_S8, 1, 1 << 17); /* the sum of its squares is 2^31 */
+    a.col_stride = 0;
+    const gms_problem p = gms_product(gms_scaled(a, ROWS(&scale, GMS_F32, 1, 1), GMS_ALL, GMS_ALL),
+                                      gms_transposed(a), ROWS(&d, GMS_F32, 1, 1));
+    gms_reference_gemm(&p);
+    cr_expect_eq(d, -0x1p30F);
+}
+
 Test(oracle, rounds_once)
 {
     const uint16_t a[] = {0x6800, 0x3C00, 0x0001}; /* 2048 + 1 + 2^-24 is just over a tie */
