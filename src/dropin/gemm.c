@@ -10,6 +10,7 @@
 /* Every function's arguments fit those of the most general. */
 typedef struct gemm_call {
     STRIDED_EX(AS_MEMBER, int64_t)
+    int scalar_type; /* BLAS_ANY if it follows from the compute type */
     bool pointer_arrays;
 } gemm_call;
 
@@ -66,7 +67,10 @@ static outcome make_problem(const gemm_call *call, gms_problem *problem)
 
 static outcome serve_gemm(const real_blas *real, void *handle, const gemm_call *call)
 {
-    arithmetic asked = {.compute_type = call->compute_type, .alpha = call->alpha, .beta = call->beta};
+    arithmetic asked = {.compute_type = call->compute_type,
+                        .scalar_type = type_of_blas(call->scalar_type),
+                        .alpha = call->alpha,
+                        .beta = call->beta};
     void *stream;
     int sms;
     if (real->cublasGetStream_v2(handle, &stream) != BLAS_OK ||
@@ -85,7 +89,7 @@ static outcome serve_gemm(const real_blas *real, void *handle, const gemm_call *
     static blas_status take_##name(const real_blas *real, void *handle PARAMETERS(AS_PARAMETER, Size))       \
     {                                                                                                        \
         gemm_call call = {.batch_count = 1, .compute_type = (compute), .pointer_arrays = (arrays)};          \
-        call.a_type = call.b_type = call.c_type = (type);                                                    \
+        call.a_type = call.b_type = call.c_type = call.scalar_type = (type);                                 \
         PARAMETERS(AS_ASSIGNMENT, Size)                                                                      \
         blas_status status;                                                                                  \
         if (passes_on(#name, serve_gemm(real, handle, &call), &status))                                      \

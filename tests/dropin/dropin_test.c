@@ -123,19 +123,20 @@ Test(dropin_mock, the_pool_can_be_forbidden)
 Test(dropin_mock, passes_on_odd_gemms_and_says_why)
 {
     const char *output = shell(0, CLI "run --stats " USER "gemm_oddities without_context");
-    ASSERT_SAYS(output, "served 0 of 12 GEMM calls (0.0%)");
+    ASSERT_SAYS(output, "served 0 of 13 GEMM calls (0.0%)");
     ASSERT_SAYS(output, "3  cublasGemmEx passed on: bad arguments (first: -1x32x16, batch 1)");
     ASSERT_SAYS(output,
                 "3  cublasGemmEx passed on: other types (first: s8 times s8 into f32, with compute type 68)");
     ASSERT_SAYS(output,
                 "1  cublasGemmEx passed on: the form of alpha and beta (first: f16 in pointer mode 1)");
+    ASSERT_SAYS(output, "1  cublasCgemmEx passed on: the form of alpha and beta (first: they are cf32");
     ASSERT_SAYS(output, "1  cublasGemmEx passed on: no product to compute");
     ASSERT_SAYS(output, "1  cublasGemmEx passed on: an unknown mode (first: operation 7)");
     ASSERT_SAYS(output, "1  cublasGemmEx passed on: the library refuses the problem (first: d (at");
     ASSERT_SAYS(output, "1  cublasGemmEx passed on: no current context");
     ASSERT_SAYS(output,
                 "1  cublasGemmEx passed on: no tensor-core kernel for a large product (first: f32 512x");
-    cr_assert_str_eq(shell(0, CLI "run " USER "gemm_oddities without_context | grep -c 'status 77'"), "12\n");
+    cr_assert_str_eq(shell(0, CLI "run " USER "gemm_oddities without_context | grep -c 'status 77'"), "13\n");
 }
 
 Test(dropin_mock, passes_on_odd_matmuls_and_says_why)

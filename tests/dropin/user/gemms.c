@@ -126,6 +126,7 @@ void gemm_oddities(void)
     TRY_WITH(p.compute = CUBLAS_COMPUTE_64F);
     TRY_WITH(p.b.type = CUDA_R_16F);
     TRY_WITH(p.c.device = p.a.device);
+    printf("real operands for cublasCgemmEx: status %d\n", call_cublasCgemmEx(&good));
     free_product(&good);
     product large = {TYPES(R_32F, R_32F, R_32F, 32F_PEDANTIC), .m = 512, .n = 512, .k = 256};
     prepare(&large);
