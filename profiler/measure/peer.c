@@ -1,6 +1,7 @@
 #include "peer.h"
 
 #include "error.h"
+#include "problem/mixes.h"
 #include "problem/task.h"
 
 #include <cublasLt.h>

@@ -6,6 +6,7 @@
 #include "input/spec.h"
 
 #include "tuning/key_table.h"
+#include "tuning/tuning_entry.h"
 
 /* The calls that share a tuning entry. */
 typedef struct job {

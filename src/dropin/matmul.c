@@ -3,6 +3,7 @@
 #include "descriptors.h"
 #include "error.h"
 #include "precision.h"
+#include "problem/mixes.h"
 #include "serve.h"
 
 #include <inttypes.h>
@@ -25,11 +26,6 @@ typedef struct matmul_call {
 static const void *pointer_in(const lt_values *values, int id)
 {
     return (const void *)(uintptr_t)values->of[id];
-}
-
-static bool is_fp8(int32_t type)
-{
-    return type == GMS_E4M3 || type == GMS_E5M2;
 }
 
 /* ---- Matrices ---- */
@@ -96,7 +92,7 @@ static outcome scale_rows(const void *scales, int mode, int64_t batch, gms_matri
     if (!scales && mode == LT_SCALE_SCALAR)
         return SERVED;
     const bool per_row = mode == LT_SCALE_OUTER_VECTOR;
-    if (!scales || !is_fp8(matrix->type) || !(mode == LT_SCALE_SCALAR || (per_row && batch == 1)) ||
+    if (!scales || !gms_is_fp8(matrix->type) || !(mode == LT_SCALE_SCALAR || (per_row && batch == 1)) ||
         matrix->storage != GMS_STRIDED)
         return BECAUSE(PASS_SCALES, "mode %d for %s, batch %" PRId64, mode,
                        gms_type_name((gms_type)matrix->type), batch);
@@ -113,7 +109,7 @@ static outcome set_scales(const lt_values *operation, gms_problem *problem)
     UNLESS_PASSED(scale_rows(pointer_in(operation, LT_B_SCALE_POINTER), (int)operation->of[LT_B_SCALE_MODE],
                              problem->batch, &b));
     problem->b = gms_transposed(b);
-    if (operation->of[LT_FAST_ACCUM] && is_fp8(problem->a.type) && problem->math == GMS_MATH_DEFAULT)
+    if (operation->of[LT_FAST_ACCUM] && gms_is_fp8(problem->a.type) && problem->math == GMS_MATH_DEFAULT)
         problem->math = GMS_MATH_FAST;
     return SERVED;
 }
@@ -124,7 +120,7 @@ static outcome set_bias(const lt_values *operation, gms_problem *problem)
 {
     const int stated_type = (int)operation->of[LT_BIAS_DATA_TYPE];
     const gms_type usual_type =
-        is_fp8(problem->a.type) && problem->d.type == GMS_F32 ? GMS_BF16 : (gms_type)problem->d.type;
+        gms_is_fp8(problem->a.type) && problem->d.type == GMS_F32 ? GMS_BF16 : (gms_type)problem->d.type;
     const gms_type type = stated_type == BLAS_ANY ? usual_type : type_of_blas(stated_type);
     const void *data = pointer_in(operation, LT_BIAS_POINTER);
     if (!data || type == GMS_NO_TYPE || problem->d.storage != GMS_STRIDED)

@@ -1,4 +1,5 @@
 #include "outcome.h"
+#include "log.h"
 #include "settings.h"
 
 #include <errno.h>

@@ -1,8 +1,8 @@
-/* Python loads cuBLAS outside the global scope, and wheels rename it, so it is sought among the loaded files.
- */
+/* Python loads cuBLAS outside the global scope, and wheels rename it, so it is sought among loaded files. */
 #include "real.h"
 #include "descriptors.h"
 #include "error.h"
+#include "log.h"
 
 #include <dlfcn.h>
 #include <fnmatch.h>

@@ -1,13 +1,13 @@
 #include "serve.h"
-#include "context.h"
-#include "selection/select.h"
+#include "gemm.h"
+#include "log.h"
 #include "settings.h"
 
 #include <dlfcn.h>
 #include <inttypes.h>
 
-/* ---- Workspace: the program's if it is enough, else the pool's. So its size never changes the choice. ----
- */
+/* ---- Workspace ----
+ * It is the program's if that is enough, and else the pool's, so its size never changes the choice. */
 
 static _Thread_local workspace offered;
 static _Thread_local bool out_of_workspace;
@@ -115,8 +115,7 @@ static bool reads_own_output(const gms_problem *problem)
     return may_be_d && (beta->device || beta->real != 0 || beta->imag != 0);
 }
 
-/* Plain multiply-adds are the library's last resort, and cuBLAS beats them once a launch no longer dominates.
- */
+/* Plain multiply-adds are the last resort, and cuBLAS beats them once a launch no longer dominates. */
 static outcome check_worthwhile(gms_context *gms, const gms_problem *problem)
 {
     const double fewest_multiplies = 0x1p26;
@@ -124,8 +123,7 @@ static outcome check_worthwhile(gms_context *gms, const gms_problem *problem)
     gms_task task;
     gms_route route;
     if ((double)m * (double)n * (double)k * (double)problem->batch < fewest_multiplies ||
-        gms_make_task(problem, gms->device->info.sm_count, &task) != GMS_OK ||
-        gms_select(gms, &task, NULL, &route) != GMS_OK ||
+        gms_prepare_call(gms, problem, &task, &route) != GMS_OK ||
         strcmp(route.variant.kernel->info.loop, "simt") != 0)
         return SERVED;
     return BECAUSE(PASS_SLOWER, "%s %" PRId64 "x%" PRId64 "x%" PRId64 ", batch %" PRId64,

@@ -1,4 +1,5 @@
 #include "settings.h"
+#include "log.h"
 
 #include <pthread.h>
 

@@ -1,8 +1,7 @@
 /* The types, and conversion between their bits and doubles. Only integer and exact arithmetic is used, so
  * the results depend neither on the compiler's 16-bit types nor on libm. */
 #include "formats.h"
-
-#include "../runtime/error.h"
+#include "error.h"
 
 #include <float.h>
 #include <inttypes.h>

@@ -51,8 +51,7 @@ static inline gms_type gms_factor_type(const gms_format *output)
 /* The smallest positive value of a float. */
 double gms_smallest_value(const gms_format *format);
 
-/* Reads `count` elements, `stride` apart from element `first` on. `imag` is written for complex types only.
- */
+/* Reads `count` elements, `stride` apart from element `first` on. Only complex types write `imag`. */
 void gms_read_line(const void *data, const gms_format *format, int64_t first, int64_t stride, int count,
                    double *real, double *imag);
 

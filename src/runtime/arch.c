@@ -1,5 +1,6 @@
 /* Which of the library's architectures serves a GPU. */
 #include "context.h"
+#include "log.h"
 
 #include <stdio.h>
 #include <stdlib.h>

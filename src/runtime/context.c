@@ -1,6 +1,8 @@
 /* Opening and closing a context, and its memory calls. */
 #include "context.h"
 #include "kernel_packs.h"
+#include "log.h"
+#include "selection/costs.h"
 #include "tuning/tuning.h"
 
 #include <stdlib.h>
@@ -17,8 +19,11 @@ static gms_status fill_context(gms_context *gms, const char *device)
     if (!gms->loaded)
         return gms_out_of_host_memory();
     GMS_TRY(gms_tuning_create(gms));
-    gms_status status;
-    GMS_ENTERED(gms, status, gms_selector_create(gms));
+    GMS_TRY(gms_selector_create(gms));
+    GMS_TRY(gms_create_costs(gms));
+    gms_status status = GMS_OK;
+    if (!gms->is_host)
+        GMS_ENTERED(gms, status, gms_measure_clusters(gms));
     return status == GMS_OK ? gms_load_listed_packs(gms) : status;
 }
 
@@ -60,8 +65,7 @@ void gms_close(gms_context *gms)
         gms_log(GMS_LOG_INFO, "closing without the driver: %s", gms_last_error());
     if (gms->device)
         gms->device->driver->close(gms->device);
-    if (gms->selector)
-        gms_selector_destroy(gms->selector);
+    gms_selector_destroy(gms->selector);
     gms_tuning_destroy(gms->tuning);
     pthread_mutex_destroy(&gms->loading);
     free(gms->costs);
@@ -127,48 +131,4 @@ gms_status gms_synchronize(gms_context *gms, void *stream)
     gms_status status;
     GMS_ENTERED(gms, status, gms->device->driver->synchronize(gms->device, stream));
     return status;
-}
-
-gms_status gms_set_allocator(gms_context *gms, const gms_allocator *allocator)
-{
-    GMS_TRY(gms_check_given(gms, "gms"));
-    if (allocator && (!allocator->allocate || !allocator->release))
-        return gms_fail(GMS_ERROR_INVALID, "allocator.%s is NULL; an allocator needs both of its functions",
-                        allocator->allocate ? "release" : "allocate");
-    gms->allocator = allocator ? *allocator : (gms_allocator){0};
-    return GMS_OK;
-}
-
-static gms_status take_from_allocator(const gms_allocator *allocator, size_t bytes, void *stream,
-                                      void **workspace)
-{
-    void *memory = allocator->allocate(allocator->user, bytes, stream);
-    if (!memory)
-        return gms_fail(GMS_ERROR_MEMORY, "allocator.allocate returned NULL for %zu bytes of workspace",
-                        bytes);
-    if ((uintptr_t)memory % GMS_WORKSPACE_ALIGNMENT != 0) {
-        allocator->release(allocator->user, memory, stream);
-        return gms_fail(GMS_ERROR_INVALID, "allocator.allocate returned %p; it must be aligned to %d bytes",
-                        memory, GMS_WORKSPACE_ALIGNMENT);
-    }
-    *workspace = memory;
-    return GMS_OK;
-}
-
-gms_status gms_take_workspace(gms_context *gms, size_t bytes, void *stream, void **workspace)
-{
-    if (gms->allocator.allocate)
-        return take_from_allocator(&gms->allocator, bytes, stream, workspace);
-    const gms_status status = gms->device->driver->pool_alloc(gms->device, workspace, bytes, stream);
-    return status == GMS_OK
-               ? GMS_OK
-               : gms_fail(status, "cannot take %zu bytes of workspace: %s", bytes, gms_last_error());
-}
-
-gms_status gms_return_workspace(gms_context *gms, void *workspace, void *stream)
-{
-    if (!gms->allocator.release)
-        return gms->device->driver->pool_free(gms->device, workspace, stream);
-    gms->allocator.release(gms->allocator.user, workspace, stream);
-    return GMS_OK;
 }

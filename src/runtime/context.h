@@ -68,7 +68,10 @@ static inline int64_t gms_most_blocks(const gms_context *gms, int sms)
     return sms < gms->device->info.sm_count ? sms : (int64_t)gms->device->most_blocks;
 }
 
-/* This device's "pack" kernel for elements as wide as `type`, or its "reduce" kernel for that accumulator. */
+/* ---- launch/kernels.c ---- */
+
+/* This device's support kernel of a kind, such as "pack", for elements as wide as `type`; or its "reduce"
+ * kernel for that accumulator. NULL if there is none. */
 const gms_kernel *gms_find_support_kernel_in(const gms_context *gms, const gms_kernel_table *table,
                                              const char *loop, gms_type type);
 
@@ -81,25 +84,20 @@ static inline const gms_kernel *gms_find_support_kernel(const gms_context *gms, 
 /* Fills cluster_sms. The device must be entered. */
 gms_status gms_measure_clusters(gms_context *gms);
 
-/* The kernel's function, loaded on first use. The device must be entered. */
-gms_status gms_load_kernel(gms_context *gms, const gms_kernel *kernel, void **function);
-
-/* Launches a kernel as a dependent of the previous one if it can be, loading it on first use.
- * `shared_bytes` is at most gms_shared_room. The device must be entered. */
 typedef struct gms_grid {
-    uint32_t blocks, cluster, shared_bytes;
+    uint32_t blocks, cluster;
+    uint32_t shared_bytes; /* at most gms_shared_room */
 } gms_grid;
 
+/* Launches a kernel as a dependent of the previous one if it can be, loading it on first use. The device must
+ * be entered. */
 gms_status gms_launch_kernel(gms_context *gms, const gms_kernel *kernel, gms_grid grid, const void *args,
                              size_t args_bytes, void *stream);
 
-/* Stream-ordered workspace from the caller's allocator or the pool, aligned to 256 bytes. The device
- * must be entered. */
-gms_status gms_take_workspace(gms_context *gms, size_t bytes, void *stream, void **workspace);
-gms_status gms_return_workspace(gms_context *gms, void *workspace, void *stream);
+/* ---- selection/select.c ---- */
 
-/* The selector's state: cost constants and remembered choices. */
+/* The selector holds the choices that the context remembers. Destroying accepts NULL. */
 gms_status gms_selector_create(gms_context *gms);
 void gms_selector_destroy(gms_selector *selector);
-/* Drops remembered choices, after the tuning entries have changed. */
+/* Drops remembered choices, after the tuning entries, costs or kernels have changed. */
 void gms_selector_forget(gms_selector *selector);

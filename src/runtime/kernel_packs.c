@@ -1,9 +1,11 @@
 #include "kernel_packs.h"
+#include "log.h"
 #include "selection/costs.h"
 
 #include <dlfcn.h>
 #include <errno.h>
 #include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -46,9 +48,8 @@ static gms_status check_arch(const gms_context *gms, const gms_kernel_table *tab
         if (gms_runs_here(gms, &kernel))
             return GMS_OK;
         has_arch |= kernel.arch == gms->arch;
-        const size_t used = strlen(others);
         if (!strstr(others, row->info.arch))
-            snprintf(others + used, sizeof others - used, "%s%s", used ? ", " : "", row->info.arch);
+            gms_append(others, sizeof others, "%s%s", *others ? ", " : "", row->info.arch);
     }
     if (has_arch)
         return gms_fail(GMS_ERROR_UNSUPPORTED,

@@ -2,8 +2,7 @@
 #include "gemm.h"
 #include "loops/wgmma.h"
 #include "loops/wgmma_list.h"
-#include "problem/list_overlap.h"
-#include "problem/view.h"
+#include "problem/list_apart.h"
 #include "selection/search.h"
 #include "selection/select.h"
 
@@ -212,7 +211,8 @@ static gms_status add_tables(gms_list *list, bool kept)
     for (int64_t first = 0, taken; first < list->count; first += taken) {
         member *const *run = list->order + first;
         const gms_kernel *kernel = run[0]->listed.variant.kernel;
-        const int64_t length = taken = run_length(list, first);
+        const int64_t length = run_length(list, first);
+        taken = length;
         if (!kernel)
             continue;
         const int64_t most =
@@ -269,7 +269,7 @@ gms_status gms_make_list(gms_context *gms, const gms_problem *problems, int64_t 
         list->members[i].problem = problems[i];
         list->members[i].index = i;
     }
-    GMS_TRY(gms_check_tasks_apart(list->tasks, count));
+    GMS_TRY(gms_check_list_apart(problems, list->tasks, count));
     GMS_TRY(divide_members(list));
     gms_status status;
     GMS_ENTERED(gms, status, add_tables(list, kept));

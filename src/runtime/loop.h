@@ -3,6 +3,7 @@
 #pragma once
 
 #include "context.h"
+#include "integers.h"
 #include "problem/task.h"
 
 typedef enum gms_split {
@@ -86,23 +87,3 @@ struct gms_loop {
     size_t args_bytes;
     gms_status (*fill_args)(gms_context *gms, const gms_job *job, uint64_t workspace, void *args);
 };
-
-static inline int64_t gms_ceil_div(int64_t a, int64_t b)
-{
-    return (a + b - 1) / b;
-}
-
-static inline int64_t gms_round_up(int64_t a, int64_t b)
-{
-    return gms_ceil_div(a, b) * b;
-}
-
-static inline int64_t gms_min(int64_t a, int64_t b)
-{
-    return a < b ? a : b;
-}
-
-static inline int64_t gms_max(int64_t a, int64_t b)
-{
-    return a > b ? a : b;
-}

@@ -81,11 +81,8 @@ static void pack_on_host(const gms_matrix *matrix, const gms_packing *packing, c
 
 static gms_status pack_on_device(gms_context *gms, const gms_packing *packing, void *stream)
 {
-    gms_device *device = gms->device;
-    void *previous = NULL;
-    GMS_TRY(device->driver->enter(device, &previous));
-    const gms_status status = gms_launch_pack(gms, packing, 1, device->info.sm_count, stream);
-    device->driver->leave(device, previous);
+    gms_status status;
+    GMS_ENTERED(gms, status, gms_launch_pack(gms, packing, 1, gms->device->info.sm_count, stream));
     return status;
 }
 

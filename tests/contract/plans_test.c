@@ -1,6 +1,7 @@
 /* Plans, pinned variants and operands packed ahead of time. */
 #include "support/trial.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -66,6 +67,23 @@ Test(plans, refuse_a_pointer_that_is_less_aligned)
     trial_destroy(t);
 }
 
+/* The offset of a type under a byte is not folded into its address, but counts all the same. */
+Test(plans, judge_alignment_with_the_offset)
+{
+    char *memory = device_memory(4096);
+    gms_problem problem = gms_product(gms_row_major(memory + 8, GMS_B1, 8, 128, 128),
+                                      gms_col_major(memory + 1024, GMS_B1, 128, 8, 128),
+                                      gms_row_major(memory + 2048, GMS_S32, 8, 8, 8));
+    problem.a.offset = 64;
+    gms_plan *plan = NULL;
+    MUST(gms_plan_create(test_context(), &problem, &plan));
+    cr_expect_eq(gms_plan_run(plan, &(gms_pointers){.a = memory + 16}, NULL), GMS_ERROR_INVALID);
+    cr_expect_not_null(strstr(gms_last_error(), "a multiple of 16 bytes"), "%s", gms_last_error());
+    MUST(gms_plan_run(plan, &(gms_pointers){.a = memory + 24}, NULL));
+    gms_plan_destroy(plan);
+    MUST(gms_free(test_context(), memory));
+}
+
 Test(plans, read_device_scalars_when_they_run)
 {
     recipe r = recipe_of(INTO_F32(GMS_F16), "TN", 40, 24, 520);
@@ -104,6 +122,34 @@ Test(plans, every_listed_name_pins_its_variant)
             cr_assert(variant == all.items || variant[-1].predicted_us <= variant->predicted_us);
         }
         free(all.items);
+        trial_destroy(t);
+    }
+}
+
+Test(plans, an_extreme_option_is_refused_or_right)
+{
+    static const char *const options[] = {"cluster_k=9", "cluster_k=2147483647", "split_k=2147483647",
+                                          "band=2147483647", "group=2147483647"};
+    for (int i = 0; i < 5; i++) {
+        recipe r = recipe_of(type_mixes[i], blas_layouts[i % 4], 40, 24, i % 2 ? 700 : 48);
+        r.batch = 2;
+        trial *t = trial_create(r);
+        const variant_list kinds = variant_of_each_kind(&t->problem);
+        FOR_EACH_VARIANT (variant, kinds) {
+            for (int j = 0; j < COUNT(options); j++) {
+                char name[GMS_NAME_BYTES];
+                snprintf(name, sizeof name, "%.*s:%s", (int)strcspn(variant->name, ":"), variant->name,
+                         options[j]);
+                const gms_problem pinned = pinned_to(t->problem, name);
+                int64_t count;
+                const gms_status status = gms_list_variants(test_context(), &pinned, NULL, 0, &count);
+                if (status == GMS_OK)
+                    trial_run(t, name);
+                else
+                    cr_expect_eq(status, GMS_ERROR_UNSUPPORTED, "%s", gms_last_error());
+            }
+        }
+        free(kinds.items);
         trial_destroy(t);
     }
 }

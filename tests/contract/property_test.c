@@ -3,6 +3,7 @@
 #include "support/trial.h"
 
 #include "formats.h"
+#include "problem/mixes.h"
 #include "problem/task.h"
 
 #include <inttypes.h>

@@ -185,6 +185,20 @@ Test(lists, a_mistake_names_its_problem_and_nothing_runs)
     *last = good;
     last->b = l->problems[1].d;
     expect_refusal(l, 3, "problems[1].d overlaps problems[2].b");
+    *last = good;
+    last->bias = gms_bias_per_row(l->problems[1].d.data, GMS_BF16);
+    expect_refusal(l, 3, "problems[1].d overlaps problems[2].bias");
+    *last = good;
+    last->alpha = gms_on_device(l->problems[0].d.data);
+    expect_refusal(l, 3, "problems[0].d overlaps problems[2].alpha");
+    *last = good;
+    last->workspace = (void *)l->problems[1].a.data;
+    last->workspace_bytes = 256;
+    expect_refusal(l, 3, "problems[2].workspace overlaps problems[1].a");
+    *last = good;
+    last->a = last->b = gms_col_major(good.a.data, GMS_CF16, 4, 4, 4);
+    last->d = gms_planar(gms_col_major(good.d.data, GMS_CF16, 4, 4, 4), l->problems[1].b.data);
+    expect_refusal(l, 3, "problems[2].d overlaps problems[1].b");
 
     *last = good;
     gms_plan *plan;
@@ -192,6 +206,20 @@ Test(lists, a_mistake_names_its_problem_and_nothing_runs)
     cr_expect_eq(gms_plan_run(plan, &(gms_pointers){0}, NULL), GMS_ERROR_INVALID);
     gms_plan_destroy(plan);
     destroy_list(l);
+}
+
+Test(lists, members_may_share_a_workspace)
+{
+    enum { BYTES = 1 << 20 };
+    void *workspace = device_memory(BYTES);
+    list *l = new_list();
+    for (int i = 0; i < 3; i++) {
+        gms_problem *problem = add(l, recipe_of(SAME_TYPES(GMS_BF16), "TN", 150, 130, 77 + i));
+        problem->workspace = workspace;
+        problem->workspace_bytes = BYTES;
+    }
+    check_list(l);
+    MUST(gms_free(test_context(), workspace));
 }
 
 Test(lists, members_may_share_inputs_and_write_blocks_of_one_matrix)

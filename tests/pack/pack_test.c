@@ -1,5 +1,6 @@
 /* gms_pack, and the pack step behind it, against a copy made element by element. */
 #include "launch/pack.h"
+#include "problem/view.h"
 #include "support/random.h"
 
 #include <criterion/criterion.h>

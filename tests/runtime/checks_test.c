@@ -1,5 +1,6 @@
 /* Every rule of a problem: the message names the field, its value and the rule. */
 #include "fixtures.h"
+#include "problem/mixes.h"
 #include "support/random.h"
 
 #include <math.h>

@@ -3,6 +3,7 @@
 #include "fixtures.h"
 #include "simulator/control.h"
 #include "support/random.h"
+#include "workspace.h"
 
 #include <stdlib.h>
 

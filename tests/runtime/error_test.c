@@ -1,6 +1,7 @@
 /* The per-thread message and the log. */
 #include "error.h"
 #include "fixtures.h"
+#include "log.h"
 
 #include <criterion/redirect.h>
 #include <pthread.h>

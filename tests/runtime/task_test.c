@@ -1,5 +1,6 @@
 /* Constructors, views, and the normal form of a task. */
 #include "fixtures.h"
+#include "problem/view.h"
 
 #include <math.h>
 

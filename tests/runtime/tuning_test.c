@@ -81,6 +81,16 @@ Test(tuning, a_named_file_is_used_once_loaded)
     cr_expect(is_tuned(problem));
 }
 
+Test(tuning, a_problem_that_runs_alone_in_a_list_follows_its_entry)
+{
+    ASSERT_OK(gms_save_tuning(gms, NULL, &problem, variants[1].name, 1));
+    const char *log = capture_log(GMS_LOG_INFO);
+    gms_plan *plan;
+    ASSERT_OK(gms_plan_create_list(gms, &problem, 1, &plan));
+    gms_plan_destroy(plan);
+    cr_expect(strstr(log, variants[1].name) && strstr(log, "by the tuning file"), "%s", log);
+}
+
 #define EXPECT_ENTRY(change, name)                                                                           \
     do {                                                                                                     \
         gms_problem p = problem;                                                                             \

@@ -163,7 +163,9 @@ Test(weights, misuse_of_packed_weights_is_explained)
     problem = t->problem;
     problem.math = GMS_MATH_STRICT;
     expect_refused_a(problem, a, "STRICT math needs them unpacked");
-    int64_t bytes;
+    problem.a = a;
+    int64_t count, bytes;
+    expect_refusal(gms_list_variants(test_context(), &problem, NULL, 0, &count), "needs them unpacked");
     expect_refusal(gms_packed_bytes(&a, 1, &bytes), "cannot be packed again");
     trial_destroy(t);
 }

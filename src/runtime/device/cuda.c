@@ -1,6 +1,7 @@
 /* The CUDA driver, loaded at run time. A simulator takes the same path. */
 #include "cuda_api.h"
 #include "gpu_calls.h"
+#include "log.h"
 
 #include <stdio.h>
 

@@ -143,7 +143,6 @@ gms_status gms_device_open(const char *name, gms_device **device)
     }
     return gms_fail(GMS_ERROR_INVALID,
                     "%s is \"%s\"; it must be \"cuda\", \"cuda:N\", \"hip\", \"hip:N\", \"sim:ARCH\" (such "
-                    "as \"sim:sm_90a\"), "
-                    "\"sim:ARCH:N\" or \"host\"",
+                    "as \"sim:sm_90a\"), \"sim:ARCH:N\" or \"host\"",
                     field, name);
 }

@@ -1,6 +1,7 @@
 /* AMD's HIP runtime, loaded at run time. A simulator takes the same path. */
 #include "gpu_calls.h"
 #include "hip_api.h"
+#include "log.h"
 
 #include <dlfcn.h>
 #include <stdio.h>

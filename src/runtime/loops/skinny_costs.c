@@ -1,5 +1,6 @@
 /* The skinny loop's cost model, and the options that it weighs. */
 #include "loops/skinny.h"
+#include "problem/view.h"
 
 #include <math.h>
 

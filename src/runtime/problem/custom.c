@@ -1,20 +1,13 @@
 #include "custom.h"
+#include "factors.h"
 #include "kernel_packs.h"
 #include "view.h"
 
-#include <math.h>
-#include <stdio.h>
 #include <string.h>
 
 enum { LIST_BYTES = 256 };
 
 /* ---- The caller's side ---- */
-
-static void add_to_list(char list[LIST_BYTES], const char *name)
-{
-    const size_t used = strlen(list);
-    snprintf(list + used, LIST_BYTES - used, "%s%s", used ? ", " : "", name);
-}
 
 static gms_status find_name(const char *name, const char *const names[], int count, const char *what,
                             int *index)
@@ -25,7 +18,7 @@ static gms_status find_name(const char *name, const char *const names[], int cou
             return GMS_OK;
     char list[LIST_BYTES] = "";
     for (int i = 0; i < count; i++)
-        add_to_list(list, names[i]);
+        gms_append(list, sizeof list, "%s%s", i ? ", " : "", names[i]);
     return gms_fail(GMS_ERROR_INVALID, "name is \"%s\"; it must be one of %s: %s", name, what,
                     count ? list : "there are none");
 }
@@ -96,14 +89,13 @@ gms_matrix gms_matrix_of_vector(const gms_problem *problem, int index)
 
 static gms_status place_scalar(const char *name, double value, gms_type type, uint64_t *bits)
 {
-    const float narrow = (float)value;
-    if (type == GMS_F64)
+    if (type == GMS_F64) {
         memcpy(bits, &value, sizeof value);
-    else if (isinf(narrow) && !isinf(value))
-        return gms_fail(GMS_ERROR_INVALID,
-                        "the scalar %s is %g; for these types it must be in the range of f32", name, value);
-    else
-        memcpy(bits, &narrow, sizeof narrow);
+        return GMS_OK;
+    }
+    float narrow;
+    GMS_TRY(gms_narrow_scalar(value, name, &narrow));
+    memcpy(bits, &narrow, sizeof narrow);
     return GMS_OK;
 }
 

@@ -1,6 +1,6 @@
 #include "groups.h"
 #include "error.h"
-#include "loop.h"
+#include "integers.h"
 #include "weights/records.h"
 
 #include <inttypes.h>

@@ -3,7 +3,6 @@
 
 #include <ctype.h>
 #include <inttypes.h>
-#include <string.h>
 
 typedef enum fault {
     NO_FAULT,
@@ -112,20 +111,6 @@ gms_status gms_explain_fault(const gms_matrix *matrix, const char *field)
                         "%s.fault is %" PRId32 "; it must be 0: start from gms_row_major or gms_col_major",
                         field, matrix->fault);
     }
-}
-
-gms_status gms_check_reserved(const int64_t *reserved, size_t count, const char *field)
-{
-    static const int64_t zeros[64];
-    if (memcmp(reserved, zeros, count * sizeof *zeros) == 0)
-        return GMS_OK;
-    size_t word = 0;
-    while (reserved[word] == 0)
-        word++;
-    return gms_fail(GMS_ERROR_INVALID,
-                    "%s.reserved[%zu] is %" PRId64 "; it must be 0 (was the program built for a Gemmsmith "
-                    "newer than %s?)",
-                    field, word, reserved[word], gms_version());
 }
 
 /* A single line, or lines with nothing in them, may have any leading dimension. */

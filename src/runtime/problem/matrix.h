@@ -17,6 +17,3 @@ static inline int64_t gms_blocks_along(int64_t size, int64_t block)
 
 /* Fails with the bad arguments that a constructor or view recorded in `matrix`. */
 gms_status gms_explain_fault(const gms_matrix *matrix, const char *field);
-
-/* Fails unless `count` words of reserved space, at most 64, are zero. */
-gms_status gms_check_reserved(const int64_t *reserved, size_t count, const char *field);

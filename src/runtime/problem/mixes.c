@@ -1,8 +1,4 @@
 #include "mixes.h"
-#include "task.h"
-
-#include <stdio.h>
-#include <string.h>
 
 #define T(name) (1U << GMS_##name)
 
@@ -62,8 +58,7 @@ static void append_set(char list[LIST_BYTES], const char *separator, uint32_t se
     for (gms_type type = GMS_NO_TYPE; (int)type < SET_BITS; type++) {
         if (!has(set, type))
             continue;
-        const size_t used = strlen(list);
-        snprintf(list + used, LIST_BYTES - used, "%s%s", separator, gms_type_name(type));
+        gms_append(list, LIST_BYTES, "%s%s", separator, gms_type_name(type));
         separator = "|";
     }
 }

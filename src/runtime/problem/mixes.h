@@ -3,6 +3,9 @@
 
 #include "error.h"
 
+/* The accumulator for these types, or GMS_NO_TYPE if the mix is not supported. */
+gms_type gms_accumulator_of(gms_type a, gms_type b, gms_type d);
+
 /* Finds the accumulator for A, B and `output`, which `field` names; or fails with the supported mixes. */
 gms_status gms_check_mix(gms_type a, gms_type b, gms_type output, const char *field, gms_type *accumulator);
 

@@ -130,7 +130,7 @@ static bool plane_meets_bytes(const gms_region *region, uint64_t address, int64_
 {
     if (!runs_meet(region->view->address, bytes_at_address(region), address, bytes))
         return false;
-    const gms_view view = {.address = address, .col_stride = 1, .bits = 8};
+    const gms_view view = gms_view_of_bytes(address);
     const gms_region run = {&view, 1, bytes, 1};
     return region->view->indirect || elements_meet(region, &run, (int64_t)(address - region->view->address));
 }
@@ -166,6 +166,15 @@ static bool meets_plane(const gms_region *region, const gms_region *plane)
     return planes_meet(&imaginary, plane);
 }
 
+gms_span gms_span_of(const gms_region *region)
+{
+    const gms_view *view = region->view;
+    const uint64_t real = view->address, imaginary = real + (uint64_t)view->imaginary;
+    const uint64_t skipped = view->indirect ? 0 : (uint64_t)(view->offset * view->bits / 8);
+    return (gms_span){(real < imaginary ? real : imaginary) + skipped,
+                      (real < imaginary ? imaginary : real) + (uint64_t)bytes_at_address(region)};
+}
+
 bool gms_overlaps_itself(const gms_region *region)
 {
     if (plane_overlaps_itself(region))
@@ -190,6 +199,6 @@ bool gms_regions_overlap(const gms_region *first, const gms_region *second)
 
 bool gms_overlaps_bytes(const gms_region *region, uint64_t address, int64_t bytes)
 {
-    const gms_view view = {.address = address, .col_stride = 1, .bits = 8};
+    const gms_view view = gms_view_of_bytes(address);
     return meets_plane(region, &(gms_region){&view, 1, bytes, 1});
 }

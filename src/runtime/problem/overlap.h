@@ -1,5 +1,4 @@
-/* Whether strided batches of matrices share memory. "True" is certain; a search that runs long says "false".
- */
+/* Whether batches of matrices share memory. "True" is certain; a search that runs long says "false". */
 #pragma once
 
 #include "args/common.h"
@@ -12,6 +11,19 @@ typedef struct gms_region {
     const gms_view *view;
     int64_t rows, cols, batch;
 } gms_region;
+
+/* One row of bytes. */
+static inline gms_view gms_view_of_bytes(uint64_t address)
+{
+    return (gms_view){.address = address, .col_stride = 1, .bits = 8};
+}
+
+/* Addresses that enclose a region's planes, or its pointer arrays. Regions overlap only if their spans do. */
+typedef struct gms_span {
+    uint64_t begin, end;
+} gms_span;
+
+gms_span gms_span_of(const gms_region *region);
 
 bool gms_overlaps_itself(const gms_region *region);
 

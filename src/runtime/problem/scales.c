@@ -1,11 +1,10 @@
 #include "scales.h"
 #include "matrix.h"
 #include "mixes.h"
+#include "view.h"
 
 #include <inttypes.h>
 #include <stdio.h>
-
-enum { LONGEST_BLOCK = 1 << 30 }; /* kernels divide in 31 bits */
 
 gms_matrix gms_matrix_of_scales(const gms_matrix *matrix)
 {
@@ -24,7 +23,7 @@ gms_matrix gms_matrix_of_scales(const gms_matrix *matrix)
 
 static gms_status check_block(int64_t block, const char *field, const char *member)
 {
-    if (block == GMS_ALL || (block > 0 && block <= LONGEST_BLOCK))
+    if (block == GMS_ALL || (block > 0 && block <= GMS_LONGEST_BLOCK))
         return GMS_OK;
     return gms_fail(GMS_ERROR_INVALID, "%s.scales.%s is %" PRId64 "; it must be GMS_ALL, or from 1 to 2^30",
                     field, member, block);
@@ -98,11 +97,12 @@ static gms_status view_scales(const gms_matrix *matrix, const char *field, const
 
 static gms_divisor divisor_of_block(int64_t block)
 {
-    return gms_divisor_of(block == GMS_ALL ? LONGEST_BLOCK : (uint32_t)block);
+    return gms_divisor_of(block == GMS_ALL ? GMS_LONGEST_BLOCK : (uint32_t)block);
 }
 
-gms_status gms_make_block_scales(const gms_matrix *matrix, const char *field, int64_t batch,
-                                 gms_block_scales *placed)
+/* Of a matrix that has elements, and k as its columns. */
+static gms_status make_block_scales(const gms_matrix *matrix, const char *field, int64_t batch,
+                                    gms_block_scales *placed)
 {
     const gms_scales *scales = &matrix->scales;
     *placed =
@@ -113,7 +113,7 @@ gms_status gms_make_block_scales(const gms_matrix *matrix, const char *field, in
     GMS_TRY(view_scales(matrix, field, "scales", scales->data, batch, &values));
     if (scales->zero_points)
         GMS_TRY(view_scales(matrix, field, "zero_points", scales->zero_points, batch, &zero_points));
-    if (values.col_stride && matrix->cols > LONGEST_BLOCK)
+    if (values.col_stride && matrix->cols > GMS_LONGEST_BLOCK)
         return gms_fail(GMS_ERROR_UNSUPPORTED,
                         "k is %" PRId64 "; it must be at most 2^30, since the scales of %s vary along it",
                         matrix->cols, field);
@@ -161,8 +161,8 @@ gms_status gms_place_scales(const gms_problem *problem, gms_task *task)
         return GMS_OK;
 
     gms_block_scales a_scales, b_scales;
-    GMS_TRY(gms_make_block_scales(a, "a", task->gemm.batch, &a_scales));
-    GMS_TRY(gms_make_block_scales(&b, "b", task->gemm.batch, &b_scales));
+    GMS_TRY(make_block_scales(a, "a", task->gemm.batch, &a_scales));
+    GMS_TRY(make_block_scales(&b, "b", task->gemm.batch, &b_scales));
     const bool weights = task->features & GMS_FEATURE_WEIGHTS;
     if (!weights && scales_whole_lines(a) && scales_whole_lines(&b)) {
         task->gemm.out.row_scales = line_scales_of(&a_scales);

@@ -4,6 +4,9 @@
 #include "error.h"
 #include "task.h"
 
+/* Kernels divide in 31 bits. In a task, a block of this size stands for GMS_ALL. */
+enum { GMS_LONGEST_BLOCK = 1 << 30 };
+
 static inline bool gms_has_scales(const gms_matrix *matrix)
 {
     return matrix->scales.type || matrix->scales.data || matrix->scales.zero_points;
@@ -11,10 +14,6 @@ static inline bool gms_has_scales(const gms_matrix *matrix)
 
 /* Checks the scales of a problem whose operands passed, and puts them in a task whose sizes are set. */
 gms_status gms_place_scales(const gms_problem *problem, gms_task *task);
-
-/* Checks the scales of one matrix, which has elements and k as its columns. */
-gms_status gms_make_block_scales(const gms_matrix *matrix, const char *field, int64_t batch,
-                                 gms_block_scales *placed);
 
 /* The scales of A or B as a matrix, for checks of overlap. */
 gms_matrix gms_matrix_of_scales(const gms_matrix *matrix);

@@ -5,6 +5,8 @@
 #include "args/pieces.h"
 #include "args/scales.h"
 
+#define GMS_POOL_LIMIT (INT64_C(1) << 30) /* the workspace of a call that states none */
+
 /* What a task may ask beyond a plain product. A loop gets only tasks whose features it lists. */
 typedef enum gms_feature {
     GMS_FEATURE_LINE_SCALES = 1,     /* gemm.out has row_scales or col_scales */
@@ -46,15 +48,5 @@ typedef struct gms_task {
 /* Checks every rule of a problem, and normalises it for a GPU of `sm_count` SMs. */
 gms_status gms_make_task(const gms_problem *problem, int sm_count, gms_task *task);
 
-/* Checks a batch of matrices on its own, and makes its view. `field` names it in messages. */
-gms_status gms_make_view(const gms_matrix *matrix, const char *field, int64_t batch, gms_view *view);
-
 /* The same task as D^T = B^T A^T. */
 gms_task gms_swapped_task(const gms_task *task);
-
-/* The accumulator for these types, or GMS_NO_TYPE if the mix is not supported. */
-gms_type gms_accumulator_of(gms_type a, gms_type b, gms_type d);
-
-/* The largest power of two, up to 16, that divides the view's address and, in bytes, each stride other
- * than 1. For a pointer array, whose addresses are unknown, the element's size. */
-int gms_view_alignment(const gms_view *view);

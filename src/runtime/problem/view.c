@@ -1,17 +1,9 @@
-/* The rules for one batch of matrices, and its normal form. */
 #include "view.h"
 #include "matrix.h"
 #include "mixes.h"
 #include "overlap.h"
 
 #include <inttypes.h>
-
-gms_status gms_check_not_negative(int64_t value, const char *field, const char *member)
-{
-    if (value >= 0)
-        return GMS_OK;
-    return gms_fail(GMS_ERROR_INVALID, "%s%s is %" PRId64 "; it must not be negative", field, member, value);
-}
 
 gms_status gms_check_equal(const char *field, int64_t value, const char *other, int64_t other_value)
 {
@@ -62,7 +54,7 @@ gms_status gms_check_matrix(const gms_matrix *matrix, const char *field, int64_t
                         field, matrix->imaginary, gms_type_name((gms_type)matrix->type));
     *view = (gms_view){.type = (uint8_t)matrix->type, .bits = (uint8_t)bits};
     GMS_TRY(check_signs(matrix, field, batch));
-    return gms_check_reserved(matrix->reserved, sizeof matrix->reserved / sizeof *matrix->reserved, field);
+    return GMS_CHECK_RESERVED(matrix, field);
 }
 
 /* Doubles cannot overflow here, and round far less than the limit's margin below 2^63. */
@@ -145,15 +137,22 @@ gms_status gms_make_view(const gms_matrix *matrix, const char *field, int64_t ba
     return gms_place_view(matrix, field, batch, view);
 }
 
+int gms_start_alignment_bits(const gms_view *view)
+{
+    const uint64_t planes = view->address | (uint64_t)view->imaginary;
+    return view->indirect ? view->bits
+                          : 1 << __builtin_ctzll((planes * 8 + (uint64_t)view->offset * view->bits) | 128);
+}
+
 int gms_view_alignment(const gms_view *view)
 {
     if (view->indirect)
         return whole_bytes(view);
     const int64_t strides[] = {view->row_stride, view->col_stride, view->batch_stride};
-    uint64_t bits = (view->address | (uint64_t)view->imaginary) * 8 + (uint64_t)view->offset * view->bits;
+    uint64_t bits = (uint64_t)gms_start_alignment_bits(view);
     for (int i = 0; i < 3; i++)
         if (strides[i] != 1)
             bits |= (uint64_t)strides[i] * view->bits;
-    const int aligned_bits = 1 << __builtin_ctzll(bits | 128);
+    const int aligned_bits = 1 << __builtin_ctzll(bits);
     return (aligned_bits + 7) / 8;
 }

@@ -1,16 +1,25 @@
-/* The two halves of gms_make_view, for operands that a call describes but may never touch. */
+/* A view is a batch of matrices after checking, as kernels get it. */
 #pragma once
 
+#include "args/common.h"
 #include "error.h"
-#include "task.h"
 
-/* Checks all that does not depend on where the matrix lies. The view gets its type, and zeros. */
+/* Checks a batch of matrices on its own, and makes its view. `field` names it in messages. */
+gms_status gms_make_view(const gms_matrix *matrix, const char *field, int64_t batch, gms_view *view);
+
+/* Its first half, for a matrix that may never be touched: checks all that does not depend on where it lies.
+ * The view gets its type, and zeros. */
 gms_status gms_check_matrix(const gms_matrix *matrix, const char *field, int64_t batch, gms_view *view);
 
-/* Checks the address and the extent of a matrix that passed, and has elements. Fills the rest of the view. */
+/* Its second half, for one that has elements: checks the address and the extent, and fills the rest. */
 gms_status gms_place_view(const gms_matrix *matrix, const char *field, int64_t batch, gms_view *view);
 
-gms_status gms_check_not_negative(int64_t value, const char *field, const char *member);
+/* The largest power of two, up to 16, that divides the view's address and, in bytes, each stride other
+ * than 1. For a pointer array, whose addresses are unknown, the element's size. */
+int gms_view_alignment(const gms_view *view);
+
+/* The same of its start alone, in bits. */
+int gms_start_alignment_bits(const gms_view *view);
 
 /* For two sizes of a problem. */
 gms_status gms_check_equal(const char *field, int64_t value, const char *other, int64_t other_value);

@@ -1,6 +1,5 @@
 #include "select.h"
-#include "costs.h"
-#include "search.h"
+#include "log.h"
 #include "tuning/tuning.h"
 
 #include <inttypes.h>
@@ -9,8 +8,7 @@
 
 /* ---- Choosing ---- */
 
-/* Visits what a name stands for: one variant, or all of a kernel's. */
-static gms_status weigh_named(gms_search *search, const char *name, gms_route_visitor *visit, void *user)
+gms_status gms_weigh_named(gms_search *search, const char *name, gms_route_visitor *visit, void *user)
 {
     gms_variant variant;
     bool has_options;
@@ -26,7 +24,7 @@ static gms_status weigh_named(gms_search *search, const char *name, gms_route_vi
     return GMS_OK;
 }
 
-static void weigh_all(gms_search *search, gms_route_visitor *visit, void *user)
+void gms_weigh_all(gms_search *search, gms_route_visitor *visit, void *user)
 {
     for (int i = 0; i < gms_gemm_kernel_total; i++)
         gms_weigh_kernel(search, &gms_kernels[i], visit, user);
@@ -39,10 +37,10 @@ static gms_status choose(gms_context *gms, const gms_task *task, const char *pin
     *route = (gms_route){0};
     char tuned[GMS_NAME_BYTES];
     if (pinned) {
-        GMS_TRY(weigh_named(&search, pinned, gms_keep_best, route));
+        GMS_TRY(gms_weigh_named(&search, pinned, gms_keep_best, route));
         route->chosen_by = GMS_CHOICE_PINNED;
     } else if (gms_tuning_find(gms, task, tuned)) {
-        if (weigh_named(&search, tuned, gms_keep_best, route) == GMS_OK)
+        if (gms_weigh_named(&search, tuned, gms_keep_best, route) == GMS_OK)
             route->chosen_by = GMS_CHOICE_TUNED;
         else
             gms_log(GMS_LOG_WARN, "skipping a tuning entry: %s", gms_last_error());
@@ -53,7 +51,7 @@ static gms_status choose(gms_context *gms, const gms_task *task, const char *pin
     if (!route->variant.kernel ||
         (route->chosen_by == GMS_CHOICE_MODEL && route->variant.kernel->info.type == GMS_NO_TYPE &&
          task->gemm.a.bits <= 16))
-        weigh_all(&search, gms_keep_best, route);
+        gms_weigh_all(&search, gms_keep_best, route);
     const gms_pack_epilogue *custom = task->gemm.out.fused.custom.definition;
     if (!route->variant.kernel && custom)
         return gms_fail(
@@ -172,8 +170,6 @@ gms_status gms_select(gms_context *gms, const gms_task *task, const char *pinned
 
 void gms_selector_forget(gms_selector *selector)
 {
-    if (!selector)
-        return;
     pthread_mutex_lock(&selector->lock);
     selector->epoch++;
     pthread_mutex_unlock(&selector->lock);
@@ -186,75 +182,13 @@ gms_status gms_selector_create(gms_context *gms)
         return gms_out_of_host_memory();
     pthread_mutex_init(&gms->selector->lock, NULL);
     gms->selector->epoch = 1;
-    GMS_TRY(gms_create_costs(gms));
-    return gms->is_host ? GMS_OK : gms_measure_clusters(gms);
+    return GMS_OK;
 }
 
 void gms_selector_destroy(gms_selector *selector)
 {
+    if (!selector)
+        return;
     pthread_mutex_destroy(&selector->lock);
     free(selector);
-}
-
-/* ---- Listing ---- */
-
-void gms_describe_route(const gms_route *route, gms_variant_info *info)
-{
-    *info = (gms_variant_info){.predicted_us = route->predicted_us,
-                               .workspace_bytes = route->needs.workspace_bytes,
-                               .launches = route->needs.launches,
-                               .chosen_by = (int32_t)route->chosen_by};
-    gms_name_variant(&route->variant, info->name);
-}
-
-typedef struct listing {
-    gms_variant_info *variants;
-    int64_t capacity, count;
-} listing;
-
-static void insert_in_order(void *user, const gms_route *route)
-{
-    listing *list = user;
-    int64_t place = gms_min(list->count++, list->capacity);
-    for (; place > 0 && route->predicted_us < list->variants[place - 1].predicted_us; place--)
-        if (place < list->capacity)
-            list->variants[place] = list->variants[place - 1];
-    if (place < list->capacity)
-        gms_describe_route(route, &list->variants[place]);
-}
-
-gms_status gms_list_variants(gms_context *gms, const gms_problem *problem, gms_variant_info *variants,
-                             int64_t capacity, int64_t *count)
-{
-    GMS_TRY(gms_check_given(gms, "gms"));
-    GMS_TRY(gms_check_given(count, "count"));
-    *count = 0;
-    if (capacity > 0)
-        GMS_TRY(gms_check_given(variants, "variants"));
-    gms_task task;
-    GMS_TRY(gms_make_task(problem, gms->device->info.sm_count, &task));
-    if (task.empty || gms->is_host)
-        return GMS_OK;
-    gms_search search;
-    gms_start_search(&search, gms, &task);
-    listing list = {variants, gms_max(capacity, 0), 0};
-    if (problem->kernel)
-        GMS_TRY(weigh_named(&search, problem->kernel, insert_in_order, &list));
-    else
-        weigh_all(&search, insert_in_order, &list);
-    *count = list.count;
-    return GMS_OK;
-}
-
-const char *gms_explain_kernel(gms_context *gms, const gms_problem *problem, int64_t kernel_index)
-{
-    gms_task task;
-    if (gms_make_task(problem, gms->device->info.sm_count, &task) != GMS_OK)
-        return gms_last_error();
-    if (task.empty || gms->is_host)
-        return task.empty ? "there is nothing to compute" : "the host runs the reference";
-    gms_search search;
-    gms_start_search(&search, gms, &task);
-    gms_route best = {0};
-    return gms_weigh_kernel(&search, &gms_kernels[kernel_index], gms_keep_best, &best);
 }

@@ -5,12 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void append_count(char name[GMS_NAME_BYTES], const char *option, int32_t count)
-{
-    const size_t used = strlen(name);
-    snprintf(name + used, GMS_NAME_BYTES - used, ":%s=%d", option, count);
-}
-
 void gms_name_variant(const gms_variant *variant, char name[GMS_NAME_BYTES])
 {
     const gms_options *options = &variant->options;
@@ -21,11 +15,12 @@ void gms_name_variant(const gms_variant *variant, char name[GMS_NAME_BYTES])
                              : "",
              options->split == GMS_SPLIT_STREAM ? ":stream_k" : "");
     if (options->split == GMS_SPLIT_CLUSTER || options->split == GMS_SPLIT_WORKSPACE)
-        append_count(name, options->split == GMS_SPLIT_CLUSTER ? "cluster_k" : "split_k", options->parts);
+        gms_append(name, GMS_NAME_BYTES, ":%s=%d",
+                   options->split == GMS_SPLIT_CLUSTER ? "cluster_k" : "split_k", options->parts);
     if (options->band)
-        append_count(name, "band", options->band);
+        gms_append(name, GMS_NAME_BYTES, ":band=%d", options->band);
     if (options->group)
-        append_count(name, "group", options->group);
+        gms_append(name, GMS_NAME_BYTES, ":group=%d", options->group);
 }
 
 static bool is_word(const char *text, size_t length, const char *word)

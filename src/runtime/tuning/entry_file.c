@@ -1,4 +1,5 @@
 #include "entry_file.h"
+#include "log.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,4 +1,5 @@
 #include "files.h"
+#include "log.h"
 
 #include <errno.h>
 #include <fcntl.h>

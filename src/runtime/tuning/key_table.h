@@ -1,7 +1,7 @@
 /* A hash table of records that each start with a tuning key. Start from all zeros. It does no locking. */
 #pragma once
 
-#include "tuning_entry.h"
+#include "tuning_key.h"
 
 typedef struct gms_key_table {
     void **slots;    /* open addressing, at most half full; an empty one is NULL */

@@ -1,5 +1,6 @@
 #include "recorder.h"
 #include "key_table.h"
+#include "log.h"
 #include "workload_file.h"
 
 #include <errno.h>

@@ -1,9 +1,6 @@
 #include "tuning_entry.h"
 #include "device/driver.h"
-#include "loops/small_layout.h"
-#include "problem/fused.h"
-#include "problem/view.h"
-#include "weights/records.h"
+#include "problem/scales.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -11,8 +8,7 @@
 #include <string.h>
 #include <strings.h>
 
-enum { LONGEST_BLOCK = 1 << 30 }; /* stands for GMS_ALL in a task */
-
+/* The words for each field of a key, in the order of its values. */
 static const char *const layouts[] = {"row", "column", "strided", NULL};
 static const char *const alignments[] = {"align1", "align2", "align4", "align8", "align16", NULL};
 static const char *const batchings[] = {"", "shared", "pointers", NULL};
@@ -27,103 +23,6 @@ static const char *const gates[] = {"none", "rows", "columns", "interleaved-rows
                                     NULL};
 static const char *const bit_ops[] = {"and", "xor", "signs", NULL};
 
-/* ---- The key ---- */
-
-static uint8_t layout_of(int64_t row_stride, int64_t col_stride)
-{
-    if (col_stride == 1 || (row_stride == 0 && col_stride == 0))
-        return GMS_KEY_ROW;
-    return row_stride == 1 ? GMS_KEY_COLUMN : GMS_KEY_STRIDED;
-}
-
-static bool is_far(const gms_view *view, int64_t rows, int64_t cols)
-{
-    return rows <= GMS_SMALL_LONGEST_SIDE && cols <= GMS_SMALL_LONGEST_SIDE && !view->packing &&
-           gms_span_bytes(view, rows, cols, 1) > GMS_SMALL_LONGEST_SPAN;
-}
-
-static gms_operand_key operand_key(const gms_view *view, bool transposed, int64_t rows, int64_t cols,
-                                   int64_t batch)
-{
-    const bool shared = batch > 1 && view->batch_stride == 0;
-    return (gms_operand_key){
-        .type = view->type,
-        .layout = transposed ? layout_of(view->col_stride, view->row_stride)
-                             : layout_of(view->row_stride, view->col_stride),
-        .alignment = (uint8_t)__builtin_ctz((unsigned)gms_view_alignment(view)),
-        .batching = view->indirect ? GMS_KEY_POINTERS
-                    : shared       ? GMS_KEY_SHARED
-                                   : GMS_KEY_SPACED,
-        .planar = view->planar,
-        .far = cols > 0 && is_far(view, rows, cols),
-    };
-}
-
-static int32_t block_side(gms_divisor block)
-{
-    return block.value == LONGEST_BLOCK ? GMS_ALL : (int32_t)block.value;
-}
-
-/* Of an operand that has k as its columns. A task holds its scales in one of three places. */
-static gms_scales_key scales_key(const gms_view *view, const gms_line_scales *lines,
-                                 const gms_block_scales *blocks)
-{
-    if (view->packing)
-        return (gms_scales_key){1, GMS_FINEST_GROUP << (view->packing & GMS_PACKING_GROUP_SHIFT),
-                                (int32_t)gms_activations_of(view->packing),
-                                (view->packing & GMS_PACKING_ZEROS) != 0};
-    if (lines->address)
-        return (gms_scales_key){lines->stride ? 1 : GMS_ALL, GMS_ALL, GMS_F32, false};
-    if (blocks->address)
-        return (gms_scales_key){block_side(blocks->block_rows), block_side(blocks->block_k), blocks->type,
-                                blocks->zero_points != 0};
-    return (gms_scales_key){0};
-}
-
-static gms_scales_key transposed_scales(gms_scales_key scales)
-{
-    return (gms_scales_key){scales.block_cols, scales.block_rows, scales.type, scales.has_zero_points};
-}
-
-/* Of the operand that lacks this axis. Groups of another axis divide a single one. */
-static int64_t matrices_of(const gms_task *task, gms_axis lacking)
-{
-    return task->groups.axis && task->groups.axis != lacking ? 1 : task->gemm.batch;
-}
-
-gms_tuning_key gms_tuning_key_of(const gms_task *task, int sm_count)
-{
-    const gms_gemm_args *gemm = &task->gemm;
-    const gms_fused_args *fused = &gemm->out.fused;
-    const int64_t rows = gms_d_rows(gemm), cols = gms_d_cols(gemm);
-    gms_tuning_key key = {
-        .m = gemm->m,
-        .n = gemm->n,
-        .k = gemm->k,
-        .batch = gemm->batch,
-        .group_axis = (int32_t)task->groups.axis,
-        .max_sms = task->sms < sm_count ? task->sms : 0,
-        .a = operand_key(&gemm->a, false, gemm->m, gemm->k, matrices_of(task, GMS_AXIS_N)),
-        .b = operand_key(&gemm->b, true, gemm->n, gemm->k, matrices_of(task, GMS_AXIS_M)),
-        .c = task->may_read_c ? operand_key(&gemm->out.c, false, rows, cols, matrices_of(task, GMS_AXIS_K))
-                              : (gms_operand_key){0},
-        .d = operand_key(&gemm->out.d, false, rows, cols, matrices_of(task, GMS_AXIS_K)),
-        .a_scales = scales_key(&gemm->a, &gemm->out.row_scales, &task->a_scales),
-        .b_scales = transposed_scales(scales_key(&gemm->b, &gemm->out.col_scales, &task->b_scales)),
-        .math = (int32_t)task->math,
-        .invariant = (int32_t)task->invariant,
-        .packed_weights = gemm->a.packing || gemm->b.packing,
-        .bit_op = (int32_t)task->bit_op,
-        .bias = fused->bias.type + (fused->bias.side == GMS_SIDE_N ? GMS_F64 : 0),
-        .activation = fused->activation,
-        .gate = fused->gate + (fused->gate && !fused->second_half ? GMS_SIDE_N : 0),
-        .scales_d = fused->scales_d,
-    };
-    if (fused->custom.definition)
-        snprintf(key.epilogue, sizeof key.epilogue, "%s", fused->custom.definition->name);
-    return key;
-}
-
 void gms_tuning_gpu_of(const gms_device_info *info, char gpu[GMS_GPU_NAME_BYTES])
 {
     snprintf(gpu, GMS_GPU_NAME_BYTES, "%s", info->name);
@@ -133,7 +32,7 @@ void gms_tuning_gpu_of(const gms_device_info *info, char gpu[GMS_GPU_NAME_BYTES]
 
 gms_usage gms_usage_of(int64_t calls, int64_t workspace_limit)
 {
-    const int64_t ample = (1 << 30) - GMS_WORKSPACE_ALIGNMENT;
+    const int64_t ample = GMS_POOL_LIMIT - GMS_WORKSPACE_ALIGNMENT;
     return (gms_usage){calls, workspace_limit < ample ? workspace_limit + 1 : 0};
 }
 
@@ -321,7 +220,7 @@ static int32_t parse_block_side(const char *text)
     if (!text || strcasecmp(text, "all") == 0)
         return text ? GMS_ALL : 0;
     const long side = strtol(text, NULL, 10);
-    return is_made_of(text, "0123456789") && side < LONGEST_BLOCK ? (int32_t)side : 0;
+    return is_made_of(text, "0123456789") && side < GMS_LONGEST_BLOCK ? (int32_t)side : 0;
 }
 
 static bool parse_scales(char *text, gms_scales_key *scales)
@@ -385,11 +284,10 @@ static int shown(size_t length)
 
 static void explain_value(const field *item, const char *value, size_t length, char reason[GMS_REASON_BYTES])
 {
-    int used = snprintf(reason, GMS_REASON_BYTES, "%s is \"%.*s\"; it must be %s", item->name, shown(length),
-                        value, item->choices ? item->choices[0] : rules[item->kind]);
+    snprintf(reason, GMS_REASON_BYTES, "%s is \"%.*s\"; it must be %s", item->name, shown(length), value,
+             item->choices ? item->choices[0] : rules[item->kind]);
     for (int i = 1; item->choices && item->choices[i]; i++)
-        used += snprintf(reason + used, (size_t)(GMS_REASON_BYTES - used), "%s%s",
-                         item->choices[i + 1] ? ", " : " or ", item->choices[i]);
+        gms_append(reason, GMS_REASON_BYTES, "%s%s", item->choices[i + 1] ? ", " : " or ", item->choices[i]);
 }
 
 /* Reads NAME=VALUE, and returns what follows; or NULL, with the reason. */

@@ -1,6 +1,6 @@
 /* Packs quantised weights into records, from a scaled matrix or from a checkpoint's tensors. */
 #include "packer.h"
-#include "loop.h"
+#include "integers.h"
 #include "problem/matrix.h"
 #include "problem/mixes.h"
 #include "problem/overlap.h"
@@ -262,7 +262,7 @@ static gms_status check_checkpoint(const gms_checkpoint *layer)
                         "layer.inputs or layer.outputs is %" PRId64 "; it must be at most 2^30",
                         gms_max(layer->inputs, layer->outputs));
     GMS_TRY(check_group(layer->group_size, layer->inputs));
-    return gms_check_reserved(layer->reserved, sizeof layer->reserved / sizeof *layer->reserved, "layer");
+    return GMS_CHECK_RESERVED(layer, "layer");
 }
 
 /* Without zero points the weights are symmetric: stored as signed ones are packed, with the sign flipped. */

@@ -1,5 +1,5 @@
 #include "records.h"
-#include "loop.h"
+#include "integers.h"
 #include "problem/mixes.h"
 #include "problem/scales.h"
 

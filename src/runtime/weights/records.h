@@ -1,5 +1,4 @@
-/* Packed weights on the host: the word that names their format, their layout, and the rules for using them.
- */
+/* Packed weights on the host: the word that names their format, their layout, and the rules for use. */
 #pragma once
 
 #include "args/weights.h"

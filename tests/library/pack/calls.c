@@ -65,7 +65,7 @@ static void check_refusals(gms_context *gms)
     REFUSED(gms_use_epilogue(&problem, "distance"), "have an epilogue: distances");
     REFUSED(gms_set_vector(&problem, "x", NULL, 0), "vectors: x_norms, y_norms");
     check(gms_set_scalar(&problem, "least", 1e300));
-    REFUSED(gms_gemm(gms, &problem, NULL), "the scalar least is 1e+300");
+    REFUSED(gms_gemm(gms, &problem, NULL), "least holds 1e+300");
     problem = good;
     problem.activation = GMS_RELU;
     REFUSED(gms_gemm(gms, &problem, NULL), "takes its place");
