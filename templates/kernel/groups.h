@@ -1,6 +1,7 @@
 /* The part of the tile scheduler that finds the group of a tile. Tiles are numbered group by group. */
 #pragma once
 
+#include "kernel/bounds.h"
 #include "kernel/scheduler.h"
 
 /* Stands at one group, and only moves on. */
@@ -9,15 +10,6 @@ typedef struct group_cursor {
     uint32_t begin, end; /* along the axis */
     uint32_t first_tile, end_tile;
 } group_cursor;
-
-DEVICE uint32_t least_of(uint32_t a, uint32_t b)
-{
-    return a < b ? a : b;
-}
-DEVICE uint32_t most_of(uint32_t a, uint32_t b)
-{
-    return a > b ? a : b;
-}
 
 DEVICE uint32_t steps_to_cover(uint32_t length, gms_divisor step)
 {

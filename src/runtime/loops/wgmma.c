@@ -382,8 +382,8 @@ gms_status gms_wgmma_fill_args(gms_context *gms, const gms_job *job, uint64_t wo
                                  &args->b));
     const bool by_tma = args->way_out == GMS_WGMMA_BY_TMA;
     const bool in_use[] = {
-        true,
-        gemm->m % tiling.tile_m != 0 || job->task->groups.axis == GMS_AXIS_M,
+        !gemm->a.packing,
+        !gemm->a.packing && (gemm->m % tiling.tile_m != 0 || job->task->groups.axis == GMS_AXIS_M),
         true,
         gemm->n % tiling.tile_n != 0 || job->task->groups.axis == GMS_AXIS_N,
         by_tma && job->task->may_read_c,

@@ -1,7 +1,7 @@
 /* Arithmetic with complex f32 accumulators, under the names of f32.h. */
 #pragma once
 
-#include "kernel/numbers/halves.h"
+#include "primitives.h"
 
 typedef float part;
 #define part_multiply f32_multiply
@@ -26,24 +26,6 @@ DEVICE number number_from_cf16(uint32_t bits)
 DEVICE uint64_t number_bits(number x)
 {
     return f32_bits(x.real) | (uint64_t)f32_bits(x.imag) << 32;
-}
-
-DEVICE number number_from_shared(uint32_t address)
-{
-    return number_from_bits(shared_load_b64(address));
-}
-DEVICE void number_to_shared(uint32_t address, number x)
-{
-    shared_store_b64(address, number_bits(x));
-}
-
-DEVICE number number_in_vector(b128 v, int index)
-{
-    return number_from_bits(vector_half(v, index));
-}
-DEVICE void number_into_vector(b128 *v, int index, number x)
-{
-    set_vector_half(v, index, number_bits(x));
 }
 
 /* A part at a time: nvcc 13.0 can loop for ever on a wider load of alpha or beta. */

@@ -33,24 +33,6 @@ DEVICE uint32_t number_bits(number x)
     return (uint32_t)x;
 }
 
-DEVICE number number_from_shared(uint32_t address)
-{
-    return (number)shared_load_b32(address);
-}
-DEVICE void number_to_shared(uint32_t address, number x)
-{
-    shared_store_b32(address, (uint32_t)x);
-}
-
-DEVICE number number_in_vector(b128 v, int index)
-{
-    return (number)v.word[index];
-}
-DEVICE void number_into_vector(b128 *v, int index, number x)
-{
-    v->word[index] = (uint32_t)x;
-}
-
 DEVICE number number_load(uint64_t address, int type)
 {
     (void)type;

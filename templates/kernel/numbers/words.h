@@ -1,6 +1,8 @@
 /* What the types whose parts are single words have in common. */
 #pragma once
 
+#include "kernel/numbers/bits.h"
+
 /* Fills `x` with the 16 / NUMBER_BYTES numbers at an aligned address. */
 DEVICE void numbers_from_shared(uint32_t address, number *x)
 {

@@ -11,12 +11,7 @@ enum {
     LINE_VECTORS = 2 * TILE_K / VECTOR_BYTES,
     LINE_BYTES = (LINE_VECTORS + 1) * VECTOR_BYTES, /* the spare vector spreads the lines over the banks */
     STAGE_BYTES = RECORD_ROOM + TILE_N * LINE_BYTES,
-
-    /* A piece is what shares its scales for certain. Pair p of it is in row p % 2, and 8 (p / 2) along k. */
-    PIECES = TILE_K / GMS_FINEST_GROUP,
-    PIECE_BYTES = 2 * GMS_FINEST_GROUP, /* of a line */
-    PIECE_PAIRS = GMS_FINEST_GROUP / 4,
-    PIECE_WORDS = PIECE_PAIRS / WORD_PAIRS
+    PIECE_BYTES = 2 * GMS_FINEST_GROUP /* of a line */
 };
 
 typedef struct sources {

@@ -1,9 +1,7 @@
-/* Moves groups of matrices between global and shared memory. The includer defines THREADS, and
- * ELEMENT_BYTES, the size of the narrowest element. */
+/* Moves groups of matrices between global and shared memory. The includer defines THREADS. */
 #pragma once
 
-#include "args/small.h"
-#include "kernel/last_bytes.h"
+#include "kernel/small/runs.h"
 #include "kernel/views.h"
 
 /* Consecutive matrices of the batch. */
@@ -11,110 +9,6 @@ typedef struct group {
     int64_t first;
     uint32_t count;
 } group;
-
-DEVICE uint32_t smaller(uint32_t a, uint32_t b)
-{
-    return a < b ? a : b;
-}
-
-/* ---- One run, at any global address, by a team of threads ---- */
-
-typedef struct byte_run {
-    uint64_t global;
-    uint32_t shared, bytes;
-} byte_run;
-
-typedef struct team {
-    uint32_t member, size;
-} team;
-
-DEVICE bool is_aligned(byte_run r, uint32_t width)
-{
-    return width <= ELEMENT_BYTES || (r.shared | (uint32_t)r.global) % width == 0;
-}
-
-DEVICE void prefetch_bytes(uint64_t global, uint32_t bytes, team t)
-{
-    ROLLED
-    for (uint32_t at = t.member * GMS_SMALL_LINE; at < bytes; at += t.size * GMS_SMALL_LINE)
-        prefetch_l2(global + at);
-}
-
-/* A last copy that passes the run's end fills what is left of its width with zeros. */
-#define LOAD_IN_WIDTH(r, t, width)                                                                           \
-    ROLLED                                                                                                   \
-    for (uint32_t at = (t).member * (width); at < (r).bytes; at += (t).size * (width))                       \
-    copy_async((r).shared + at, (r).global + at, width, smaller((r).bytes - at, width))
-
-/* No asynchronous copy is this narrow, so each thread waits for several loads at once. */
-DEVICE void load_halves(byte_run r, team t)
-{
-    enum { AT_ONCE = 8 };
-    const uint32_t step = 2 * t.size;
-    ROLLED
-    for (uint32_t at = 2 * t.member; at < r.bytes; at += AT_ONCE * step) {
-        uint16_t halves[AT_ONCE];
-        UNROLL
-        for (int i = 0; i < AT_ONCE; i++)
-            halves[i] = at + i * step < r.bytes ? global_load_b16(r.global + (at + i * step)) : 0;
-        UNROLL
-        for (int i = 0; i < AT_ONCE; i++)
-            if (at + i * step < r.bytes)
-                shared_store_b16(r.shared + at + i * step, halves[i]);
-    }
-}
-
-/* `end` is the operand's. */
-DEVICE void load_bytes(byte_run r, team t, uint64_t end)
-{
-    const uint32_t rest = r.bytes % GMS_SMALL_CHUNK;
-    if (rest != 0 && is_aligned(r, 4) && r.global + (r.bytes - rest) + GMS_SMALL_CHUNK > end) {
-        r.bytes -= rest;
-        if (t.member == t.size - 1)
-            copy_last_bytes(r.shared + r.bytes, r.global + r.bytes, rest, rest, ELEMENT_BYTES);
-    }
-    if (is_aligned(r, 16)) {
-        LOAD_IN_WIDTH(r, t, 16);
-    } else if (is_aligned(r, 8)) {
-        LOAD_IN_WIDTH(r, t, 8);
-    } else if (is_aligned(r, 4)) {
-        LOAD_IN_WIDTH(r, t, 4);
-    } else {
-        load_halves(r, t);
-    }
-}
-
-/* Stores the run's whole multiples of `width`, a constant, and leaves the rest of it in `r`. */
-DEVICE void store_in_width(byte_run *r, team t, uint32_t width)
-{
-    const uint32_t whole = r->bytes / width * width;
-    if (width < ELEMENT_BYTES || whole == 0 || !is_aligned(*r, width))
-        return;
-    ROLLED
-    for (uint32_t at = t.member * width; at < whole; at += t.size * width) {
-        if (width == 16)
-            global_store_b128(r->global + at, shared_load_b128(r->shared + at));
-        else if (width == 8)
-            global_store_b64(r->global + at, shared_load_b64(r->shared + at));
-        else if (width == 4)
-            global_store_b32(r->global + at, shared_load_b32(r->shared + at));
-        else
-            global_store_b16(r->global + at, shared_load_b16(r->shared + at));
-    }
-    r->global += whole;
-    r->shared += whole;
-    r->bytes -= whole;
-}
-
-DEVICE void store_bytes(byte_run r, team t)
-{
-    store_in_width(&r, t, 16);
-    if (r.bytes == 0)
-        return;
-    store_in_width(&r, t, 8);
-    store_in_width(&r, t, 4);
-    store_in_width(&r, t, 2);
-}
 
 /* ---- Where a group is ---- */
 
@@ -178,7 +72,7 @@ DEVICE void load_span(const gms_view *view, const gms_small_operand *operand, sp
     if (s.global + body < view->address) {
         body += GMS_SMALL_CHUNK;
         if (thread_index() == 0)
-            load_bytes(span_end(s, s.begin, smaller(body, s.end)), alone, end);
+            load_bytes(span_end(s, s.begin, least_of(body, s.end)), alone, end);
     }
     /* Likewise, a last chunk may take in nothing after it. */
     const uint32_t last = chunk_floor(s.end);
@@ -189,13 +83,13 @@ DEVICE void load_span(const gms_view *view, const gms_small_operand *operand, sp
     }
     ROLLED
     for (uint32_t at = first_chunk_from(body); at < s.end; at += THREADS * GMS_SMALL_CHUNK)
-        copy_async(s.shared + at, s.global + at, 16, smaller(s.end - at, GMS_SMALL_CHUNK));
+        copy_async(s.shared + at, s.global + at, 16, least_of(s.end - at, GMS_SMALL_CHUNK));
 }
 
 DEVICE void store_span(span s)
 {
     const team alone = {0, 1};
-    const uint32_t body = smaller(chunk_floor(s.begin + GMS_SMALL_CHUNK - 1), s.end);
+    const uint32_t body = least_of(chunk_floor(s.begin + GMS_SMALL_CHUNK - 1), s.end);
     const uint32_t tail = body + chunk_floor(s.end - body);
     ROLLED
     for (uint32_t at = first_chunk_from(body); at < tail; at += THREADS * GMS_SMALL_CHUNK)

@@ -13,10 +13,10 @@ DEVICE patch patch_of(const gms_small_args *args, piece t)
     p.matrix = t.matrix;
     UNROLL
     for (int i = 0; i < THREAD_ROWS; i++)
-        p.rows[i] = smaller(t.down + i * args->pieces_down.value, (uint32_t)args->gemm.m - 1);
+        p.rows[i] = least_of(t.down + i * args->pieces_down.value, (uint32_t)args->gemm.m - 1);
     UNROLL
     for (int j = 0; j < THREAD_COLS; j++)
-        p.cols[j] = smaller(t.across + j * pieces_across, (uint32_t)args->gemm.n - 1);
+        p.cols[j] = least_of(t.across + j * pieces_across, (uint32_t)args->gemm.n - 1);
     return p;
 }
 

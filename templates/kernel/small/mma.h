@@ -19,12 +19,12 @@ typedef struct cursor {
 
 DEVICE uint32_t piece_row(const gms_small_args *args, piece at, int mma, uint32_t row)
 {
-    return smaller((at.down * MMAS_DOWN + mma) * MMA_M + row, (uint32_t)args->gemm.m - 1);
+    return least_of((at.down * MMAS_DOWN + mma) * MMA_M + row, (uint32_t)args->gemm.m - 1);
 }
 
 DEVICE uint32_t piece_col(const gms_small_args *args, piece at, int mma, uint32_t col)
 {
-    return smaller((at.across * MMAS_ACROSS + mma) * MMA_N + col, (uint32_t)args->gemm.n - 1);
+    return least_of((at.across * MMAS_ACROSS + mma) * MMA_N + col, (uint32_t)args->gemm.n - 1);
 }
 
 DEVICE cursor cursor_of(const gms_small_args *args, const buffers *in, piece at, uint32_t lane)

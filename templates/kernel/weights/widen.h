@@ -2,9 +2,17 @@
  * fraction bits of a power of two, and adding a bias leaves the exact difference: only the product rounds. */
 #pragma once
 
+#include "args/weights.h"
 #include "primitives.h"
 
-enum { WORD_PAIRS = 16 / WEIGHT_BITS };
+enum {
+    WORD_PAIRS = 16 / WEIGHT_BITS,
+    /* A piece of a record shares its scales for certain. A thread's pair p of it is in row p % 2, and
+     * 8 (p / 2) along k. */
+    PIECES = GMS_RECORD_ROW_BITS / WEIGHT_BITS / GMS_FINEST_GROUP,
+    PIECE_PAIRS = GMS_FINEST_GROUP / 4,
+    PIECE_WORDS = PIECE_PAIRS / WORD_PAIRS
+};
 
 /* For a thread's upper and lower row, each number twice. */
 typedef struct scaling {
@@ -36,8 +44,8 @@ DEVICE uint32_t plain_biases(float excess)
     return bf16_pair(bias, bias);
 }
 
-/* Each argument has the upper row's number in its low half. What a bias cannot hold of a zero point, its
- * fraction as a rule, is scaled and added last. */
+/* Each argument has the upper row's number in its low half. What a bias cannot hold of a zero
+ * point, its fraction as a rule, is scaled and added last. */
 DEVICE scaling scaling_of(uint32_t scales, uint32_t zeros, uint32_t plain)
 {
     const uint32_t biases = pair_subtract(plain, zeros);

@@ -47,6 +47,12 @@ enum {
     TURN_SYNC = STAGING_SYNC + CONSUMERS
 };
 
+/* The shuffle tells the compiler that a warp's lanes agree on their role. */
+DEVICE uint32_t uniform_warp(void)
+{
+    return warp_shuffle(thread_index() / WARP_LANES, 0);
+}
+
 /* A position in the ring. It carries on from tile to tile. */
 typedef struct ring {
     uint32_t base, stage, phase;
@@ -84,6 +90,22 @@ DEVICE uint32_t full_barrier(const ring *r)
 DEVICE uint32_t empty_barrier(const ring *r)
 {
     return r->base + EMPTY_BARRIERS + 8 * r->stage;
+}
+
+/* Each warp that has read a stage tells every producer that fills it. */
+DEVICE void free_stage(uint32_t empty, uint32_t lane)
+{
+    if (CLUSTER > 1 && lane < CLUSTER)
+        barrier_arrive_peer(empty, lane);
+    else if (CLUSTER == 1 && lane == 0)
+        barrier_arrive(empty);
+}
+
+/* The producer's last step: its block must outlive the other blocks' arrivals on its barriers. */
+DEVICE void wait_for_peers(ring r)
+{
+    for (int i = 0; CLUSTER > 1 && i < STAGES; i++, ring_step(&r))
+        barrier_wait(empty_barrier(&r), r.phase ^ 1);
 }
 
 DEVICE uint32_t staging_address(uint32_t consumer, uint32_t buffer)

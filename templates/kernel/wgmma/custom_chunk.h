@@ -1,5 +1,5 @@
 /* A pack's expression on a chunk of x, in registers. A warp's lanes load the chunk's elements of each vector,
- * one each and a chunk ahead, and pass them round. It is a part of wgmma/fused_epilogue.h. */
+ * one each and a chunk ahead, and pass them round. It is a part of fused_chunks.h. */
 #pragma once
 
 typedef struct chunk_inputs {

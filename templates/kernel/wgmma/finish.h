@@ -1,7 +1,7 @@
 /* Sends a consumer's finished sums out by the epilogue that suits them. */
 #pragma once
 
-#include "kernel/wgmma/fused_epilogue.h"
+#include "kernel/wgmma/fused_chunks.h"
 #include "kernel/wgmma/general_epilogue.h"
 #include "kernel/wgmma/row_epilogue.h"
 #include "kernel/wgmma/tma_epilogue.h"
@@ -20,6 +20,8 @@ DEVICE void store_tile(stager *s, number sums[SLABS][SLAB_SUMS], const work_item
     const bool by_rows = stores_rows(s->args, &s->f) && !item->partial;
     const bool by_chunks = is_fused(&s->args->out) && s->args->fuses_by_chunks && plain;
     const float alpha = CAN_FUSE ? start_fusing(s, sums, item->tile, plain || by_rows) : 1;
+    if (UNROLLS && ROUGH) /* where the most is unrolled; elsewhere a pin disturbs the main loop */
+        pin_tile(sums);
     if (UNROLLS && ROUGH && plain && is_gated(&s->args->out) && !by_chunks) {
         store_gated_halves(s, sums, item->tile, alpha);
     } else if (plain && writes_halves(s->args) && !by_chunks) {

@@ -1,6 +1,4 @@
-/* The body of a kernel for lists. Each role runs the products in which its block has tiles, one after
- * another, as another kernel runs its only one. Include it after `produce` and `consume`, which take a
- * product_args. */
+/* As roles.h, for a list. Each role runs the products in which its block has tiles, one after another. */
 #pragma once
 
 #include "args/list.h"
@@ -44,10 +42,9 @@ DEVICE const product_args *next_product(const gms_list_args *list, list_cursor *
     return (const product_args *)args;
 }
 
-DEVICE void run_list(const gms_list_args *list)
+DEVICE void run_roles(const gms_list_args *list)
 {
-    /* The shuffle tells the compiler that a warp's lanes agree on their role. */
-    const uint32_t warp = warp_shuffle(thread_index() / WARP_LANES, 0), lane = thread_index() % WARP_LANES;
+    const uint32_t warp = uniform_warp(), lane = thread_index() % WARP_LANES;
     if (warp < 4 && elect_one())
         init_barriers(NULL, warp);
     block_sync();

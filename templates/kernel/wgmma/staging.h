@@ -87,6 +87,21 @@ DEVICE uint32_t sum_offset(bool along_n, uint32_t row, uint32_t col)
     return along_n ? swizzled(row, 4 * col) : swizzled(row / 32 * 32 + col, row % 32 * 4);
 }
 
+DEVICE void pin_slab(number sums[SLAB_SUMS], int width)
+{
+    UNROLL
+    for (int i = 0; i < width / 2; i++)
+        pin_number(&sums[i]);
+}
+
+/* This also saves build time: nvcc traces every use of a sum back through the kernel, but only to a pin. */
+DEVICE void pin_tile(number sums[SLABS][SLAB_SUMS])
+{
+    UNROLL
+    for (int slab = 0; slab < SLABS; slab++)
+        pin_slab(sums[slab], TILE_N);
+}
+
 /* Rolled loops find a chunk's registers by trying each constant index in turn. Given a plain ==, the
  * compiler would index by the variable instead, and move the registers to memory. */
 DEVICE bool is_chunk(uint32_t chunk, int constant)

@@ -16,9 +16,10 @@ typedef struct writer {
     factors f;
 } writer;
 
-DEVICE writer writer_of(const gms_wgmma_args *tiles, const ring *r, uint32_t warp, uint32_t lane)
+DEVICE writer writer_of(const gms_wgmma_args *tiles, const ring *r, uint32_t consumer, uint32_t warp,
+                        uint32_t lane)
 {
-    (void)r, (void)warp, (void)lane;
+    (void)r, (void)consumer, (void)warp, (void)lane;
     const writer w = {tiles, load_factors(&tiles->out)};
     return w;
 }

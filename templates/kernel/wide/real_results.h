@@ -6,9 +6,10 @@
 
 typedef stager writer;
 
-DEVICE writer writer_of(const gms_wgmma_args *tiles, const ring *r, uint32_t warp, uint32_t lane)
+DEVICE writer writer_of(const gms_wgmma_args *tiles, const ring *r, uint32_t consumer, uint32_t warp,
+                        uint32_t lane)
 {
-    return stager_of(tiles, r, warp / 4, warp % 4, lane);
+    return stager_of(tiles, r, consumer, warp, lane);
 }
 
 DEVICE void prepare_tile(const writer *w, const work_item *item)

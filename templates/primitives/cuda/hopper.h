@@ -139,8 +139,6 @@ DEVICE void barrier_wait(uint32_t barrier, uint32_t parity)
 /* ---- TMA, on maps of three dimensions, x innermost. One thread issues each. ---- */
 
 #define L2_EVICT_NORMAL 0x1000000000000000ULL
-#define L2_EVICT_FIRST 0x12F0000000000000ULL
-#define L2_EVICT_LAST 0x14F0000000000000ULL
 
 DEVICE void tma_prefetch_map(const gms_tensor_map *map)
 {
