@@ -79,9 +79,13 @@ static void require_success(const char *function, cublasStatus_t status)
 
 /* ---- Loading ---- */
 
-static void *peer_function(const peer *peer, const char *name)
+static void *peer_function(const rig *rig, const peer *peer, const char *name)
 {
-    void *function = dlsym(peer->library, name);
+    const text version =
+        format_text("libcublas%s.so.%d", starts_with(name, "cublasLt") ? "Lt" : "", CUBLAS_VER_MAJOR);
+    void *function = rig->method.preloaded_peer ? dlvsym(RTLD_DEFAULT, name, version.chars) : NULL;
+    if (!function)
+        function = dlsym(peer->library, name);
     if (!function)
         die(EXIT_FAILED, PEER_NAME " has no %s; --no-peer does without it", name);
     return function;
@@ -96,7 +100,7 @@ static peer *open_peer(rig *rig)
         peer->load_error = format_text("%s", dlerror());
         return peer;
     }
-#define LOOK_UP(name) *(void **)&peer->name = peer_function(peer, #name);
+#define LOOK_UP(name) *(void **)&peer->name = peer_function(rig, peer, #name);
     PEER_FUNCTIONS(LOOK_UP)
     must(reserve(rig, BUFFER_PEER, PEER_WORKSPACE_BYTES));
     peer->workspace = rig->buffers[BUFFER_PEER].address;

@@ -28,6 +28,7 @@ typedef struct method {
     int calls;                   /* in a full sample, or else: */
     int sample_ms, fewest_calls; /* its least length */
     int warmup_calls, pause_ms;  /* before a contender's first full sample */
+    bool preloaded_peer;         /* the peer's functions are those that a program would get */
 } method;
 
 typedef struct rig {
