@@ -105,6 +105,19 @@ Test(fused, a_gate_takes_odd_sizes_a_residual_and_no_workspace)
     }
 }
 
+Test(fused, a_kernel_that_packs_nothing_else_has_its_halves_interleaved)
+{
+    for (int rows = 0; rows < 2; rows++) {
+        const recipe r = layer_recipe(SAME_TYPES(GMS_F64), "TN", 20, 12, 8);
+        trial *t = trial_create(with_gate(r, GMS_GATE_HALVES, rows));
+        const variant_list variants = all_variants(&t->problem);
+        FOR_EACH_VARIANT (variant, variants)
+            trial_run(t, variant->name);
+        free(variants.items);
+        trial_destroy(t);
+    }
+}
+
 Test(fused, scales_by_block_follow_their_halves)
 {
     for (int rows = 0; rows < 2; rows++) {

@@ -108,6 +108,25 @@ Test(scaled, fp8_by_block_with_partial_blocks)
     }
 }
 
+Test(scaled, a_panel_may_start_inside_a_block_of_scales)
+{
+    for (int gated = 0; gated < 2; gated++) {
+        recipe r = recipe_of((type_mix){GMS_E4M3, GMS_E4M3, GMS_F32}, "TT", 4, 384, 128);
+        r.a.aligned = true;
+        r.b_scales = (scaling){{.type = GMS_F32}, 128, 128, false};
+        r.n *= 1 + gated;
+        r.fused.gate = gated ? GMS_GATE_HALVES : GMS_NO_GATE;
+        r.content = NORMAL_DATA;
+        r.workspace_bytes = (gated ? 128 : 64) * r.k;
+        trial *t = trial_create(r);
+        const variant_list variants = all_variants(&t->problem);
+        FOR_EACH_VARIANT (variant, variants)
+            trial_run(t, variant->name);
+        free(variants.items);
+        trial_destroy(t);
+    }
+}
+
 Test(scaled, bit_operations_at_any_k)
 {
     static const int64_t depths[] = {0, 1, 77, 256, 1500};

@@ -9,7 +9,8 @@
 enum {
     PANEL_GRAIN = 64,        /* rows: panels keep the operands' alignment */
     LONGEST_PANEL = 1 << 30, /* keeps coordinates and tile counts in 32 bits */
-    SMALLEST_TILE = 8
+    SMALLEST_TILE = 8,
+    LARGEST_TILE = 256
 };
 
 static gms_panel whole_panel(const gms_task *task)
@@ -131,7 +132,8 @@ static bool shrink_for_workspace(const gms_staged *staged, gms_panel *panel)
     for (int i = 0; i < 2; i++)
         if (staged->packs[i] && staged->packings[i].batch > 1)
             return halve(&panel->batch, 1);
-    return (a_bytes || b_bytes) && halve(a_bytes >= b_bytes ? &panel->m : &panel->n, PANEL_GRAIN);
+    int64_t *side = a_bytes >= b_bytes ? &panel->m : &panel->n;
+    return (a_bytes || b_bytes) && (halve(side, LARGEST_TILE) || halve(side, PANEL_GRAIN));
 }
 
 /* The packings that are in use, side by side. */
@@ -172,8 +174,8 @@ void gms_plan_approach(const gms_context *gms, const gms_task *task, bool swap, 
                                       panel.batch, feed_of_operand(&oriented, i, feed));
     first->packs[1] |= gms_order_of(gemm) != 0;
     const bool packs_halves =
-        may_pack && gemm->out.fused.operand_apart &&
-        !(reads_halves && gms_tma_interleaves(&oriented, panel.m, panel.n, panel.batch));
+        gemm->out.fused.operand_apart &&
+        !(reads_halves && (!may_pack || gms_tma_interleaves(&oriented, panel.m, panel.n, panel.batch)));
     first->packs[gemm->out.fused.gate == GMS_SIDE_N] |= packs_halves;
     do
         stage(&oriented, (gms_panel){0}, panel, 0, first);
@@ -190,6 +192,26 @@ void gms_plan_approach(const gms_context *gms, const gms_task *task, bool swap, 
     int count;
     const gms_packing *packings = packings_of(first, first->packs, &count);
     first->pack_us = count ? gms_predict_pack(gms, packings, count, task->sms) : 0;
+}
+
+/* What suits the starts of the first two panels suits their multiples. Only the last has another size. */
+const char *gms_refuse_later_panels(const gms_task *task, bool swap, const gms_approach *approach,
+                                    gms_job job)
+{
+    const gms_task oriented = swap ? gms_swapped_task(task) : *task;
+    const gms_panel size = whole_panel(&approach->first.task), whole = whole_panel(&oriented);
+    const gms_panel last = {(whole.m - 1) / size.m * size.m, (whole.n - 1) / size.n * size.n,
+                            (whole.batch - 1) / size.batch * size.batch};
+    const gms_panel second = {gms_min(size.m, last.m), gms_min(size.n, last.n),
+                              gms_min(size.batch, last.batch)};
+    gms_staged staged = approach->first;
+    job.task = &staged.task;
+    const char *refusal = NULL;
+    for (int i = 0; i < 2 && !refusal; i++) {
+        stage(&oriented, i == 0 ? second : last, size, 0, &staged);
+        refusal = job.kernel->loop->refuse(&job);
+    }
+    return refusal;
 }
 
 int64_t gms_least_pack_bytes(const gms_task *task)

@@ -61,6 +61,10 @@ static inline gms_feed gms_feed_of(const gms_kernel *kernel)
 void gms_plan_approach(const gms_context *gms, const gms_task *task, bool swap, gms_feed feed,
                        bool reads_halves, gms_approach *approach);
 
+/* Why a job that can run the approach's first panel cannot run a later one, or NULL. */
+const char *gms_refuse_later_panels(const gms_task *task, bool swap, const gms_approach *approach,
+                                    gms_job job);
+
 /* The workspace with which the smallest panels can be packed, whatever the other sizes and the layout. */
 int64_t gms_least_pack_bytes(const gms_task *task);
 

@@ -182,6 +182,8 @@ static const char *weigh(gms_search *search, const gms_variant *variant, gms_rou
     const char *refusal = refuse_options(search, approach, variant);
     if (!refusal)
         refusal = loop->refuse(&job);
+    if (!refusal && approach->panels > 1)
+        refusal = gms_refuse_later_panels(search->task, variant->swap, approach, job);
     if (refusal)
         return refusal;
     const gms_needs needs = loop->needs(&job);
