@@ -11,7 +11,8 @@ typedef struct range {
  * neural networks: round sizes, and both operands contiguous along k. */
 static const char HALVES[] = "bf16,bf16,bf16,f16", WIDE[] = "f32,f32,f64,f64,cf32,cf64";
 static const char DOUBLES[] = "f64,f64,f64,cf64,cf64", SINGLES[] = "f32,f32,f32,tf32,tf32,cf16,cf32";
-static const char LAYERS[] = "bf16", NARROW[] = "s8,s8,e4m3,e4m3,s4,b1,w4a16";
+static const char LAYERS[] = "bf16", FUSED[] = "bf16,bf16,bf16,e4m3",
+                  NARROW[] = "s8,s8,e4m3,e4m3,s4,b1,w4a16";
 
 static const char EXPERTS[] = "bf16,bf16,e4m3,s8,w4a16,w4a16"; /* n is all their tokens */
 
@@ -52,6 +53,7 @@ static const kind kinds[] = {
     {7, {2048, 32768}, {16, 1024}, {2048, 16384}, {1, 1}, false, LAYERS}, /* large weights */
     {3, {512, 4096}, {512, 16384}, {512, 4096}, {1, 1}, false, LAYERS},
     {2, {256, 8192}, {256, 8192}, {64, 256}, {1, 256}, false, LAYERS}, /* bound by their stores */
+    {8, {512, 16384}, {128, 16384}, {256, 4096}, {1, 1}, false, FUSED},
     {6, {512, 8192}, {16, 16384}, {512, 8192}, {4, 128}, false, EXPERTS},
 };
 
@@ -87,6 +89,16 @@ static const kind *draw_kind(int index)
     return kind;
 }
 
+static void draw_epilogue(uint64_t *counter, spec *spec)
+{
+    const int64_t form = below(counter, 4);
+    spec->activation = form == 0 ? GMS_NO_ACTIVATION : form == 1 ? GMS_SILU : GMS_GELU_TANH;
+    if (form == 1)
+        spec->gate = GATE_ROWS;
+    else
+        set_field(spec, field_named("bias"), "rows:bf16", "");
+}
+
 static spec draw_spec(uint64_t *counter, const kind *kind)
 {
     spec spec = default_spec();
@@ -106,10 +118,12 @@ static spec draw_spec(uint64_t *counter, const kind *kind)
         spec.k = (spec.k + 127) / 128 * 128;
         return spec;
     }
-    if (kind->types == LAYERS) {
+    if (kind->types == LAYERS || kind->types == FUSED) {
         spec.m = spec.m > 128 ? (spec.m + 127) / 128 * 128 : spec.m;
         spec.n = spec.n > 128 ? (spec.n + 127) / 128 * 128 : spec.n;
         spec.k = (spec.k + 63) / 64 * 64;
+        if (kind->types == FUSED)
+            draw_epilogue(counter, &spec);
         return spec;
     }
     if (kind->types == NARROW) { /* these nearly always come contiguous along k, in whole lines */

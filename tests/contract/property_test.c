@@ -7,10 +7,13 @@
 #include "problem/task.h"
 
 #include <inttypes.h>
+#include <pthread.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 enum { VARIANTS_PER_CASE = 4, MIXES_OF_16_BITS = 4, MOST_GROUPS = 256 };
+enum { GPU_THREADS = 12, ARENA_BYTES = 64 << 20 };
 
 static int64_t number_from_environment(const char *name, int64_t fallback)
 {
@@ -244,13 +247,33 @@ static void check_case(uint64_t seed)
     trial_destroy(t);
 }
 
-/* Two tests share the cases, so that two cores can. */
+typedef struct seeds {
+    _Atomic int64_t next;
+    int64_t end;
+} seeds;
+
+static void *check_every_other_case(void *argument)
+{
+    seeds *left = argument;
+    use_arena(sized(ARENA_BYTES, 0)); /* the simulator checks accesses against each allocation */
+    for (int64_t seed; (seed = atomic_fetch_add(&left->next, 2)) < left->end;)
+        check_case((uint64_t)seed);
+    use_arena(0);
+    return NULL;
+}
+
+/* Two tests share the cases, so that two cores can. A GPU keeps up with many threads' references. */
 static void check_cases(int64_t parity)
 {
     const int64_t first = number_from_environment("GEMMSMITH_TEST_SEED", 1);
-    const int64_t cases = number_from_environment("GEMMSMITH_TEST_CASES", sized(2000, 800));
-    for (int64_t i = parity; i < cases; i += 2)
-        check_case((uint64_t)first + (uint64_t)i);
+    seeds left = {first + parity, first + number_from_environment("GEMMSMITH_TEST_CASES", sized(4000, 800))};
+    pthread_t threads[GPU_THREADS];
+    const int64_t helpers = sized(GPU_THREADS - 1, 0);
+    for (int64_t i = 0; i < helpers; i++)
+        cr_assert_eq(pthread_create(&threads[i], NULL, check_every_other_case, &left), 0);
+    check_every_other_case(&left);
+    for (int64_t i = 0; i < helpers; i++)
+        cr_assert_eq(pthread_join(threads[i], NULL), 0);
 }
 
 Test(property, even_cases)

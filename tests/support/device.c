@@ -51,11 +51,38 @@ void *host_memory(int64_t bytes)
     return memory;
 }
 
+static _Thread_local struct {
+    char *start;
+    int64_t bytes, used, pieces;
+} arena;
+
+void use_arena(int64_t bytes)
+{
+    MUST(gms_free(test_context(), arena.start));
+    arena.start = bytes > 0 ? device_memory(bytes) : NULL;
+    arena.bytes = bytes;
+}
+
 void *device_memory(int64_t bytes)
 {
+    enum { ALIGNMENT = 256 };
     void *memory = NULL;
-    MUST(gms_alloc(test_context(), &memory, bytes > 0 ? (size_t)bytes : 1));
+    if (bytes < arena.bytes - arena.used) {
+        memory = arena.start + arena.used;
+        arena.used += (bytes / ALIGNMENT + 1) * ALIGNMENT;
+        arena.pieces++;
+    } else {
+        MUST(gms_alloc(test_context(), &memory, bytes > 0 ? (size_t)bytes : 1));
+    }
     return memory;
+}
+
+void device_free(const void *memory)
+{
+    if ((uintptr_t)memory - (uintptr_t)arena.start >= (uintptr_t)arena.bytes)
+        MUST(gms_free(test_context(), (void *)memory));
+    else if (--arena.pieces == 0)
+        arena.used = 0;
 }
 
 void *device_copy_of(const void *data, int64_t bytes)

@@ -22,6 +22,11 @@ int64_t sized(int64_t for_gpu, int64_t for_simulator);
 void *host_memory(int64_t bytes);
 void *device_memory(int64_t bytes);
 void *device_copy_of(const void *data, int64_t bytes);
+void device_free(const void *memory);
+
+/* From now on, this thread's device memory comes from one block while that has room. A GPU's driver takes
+ * longer to allocate than a small case takes to run. 0 gives the block back. */
+void use_arena(int64_t bytes);
 
 void device_fill(void *device, int byte, int64_t bytes);
 bool device_holds(const void *device, const void *expected, int64_t bytes);

@@ -129,11 +129,11 @@ operand operand_create(layout shape, int64_t rows, int64_t cols, int64_t batch, 
 void operand_destroy(operand *x)
 {
     if (x->on_host.storage == GMS_POINTER_ARRAY) {
-        MUST(gms_free(test_context(), (void *)x->on_device.data));
+        device_free(x->on_device.data);
         free((void *)x->on_host.data);
     }
     if (x->device)
-        MUST(gms_free(test_context(), x->device));
+        device_free(x->device);
     free(x->host);
 }
 

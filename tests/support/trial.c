@@ -414,10 +414,10 @@ void trial_destroy(trial *t)
         operand_destroy(inputs[i]);
     }
     operand_destroy(&t->d);
-    MUST(gms_free(test_context(), t->scalars));
-    MUST(gms_free(test_context(), (void *)t->problem.group_ends));
+    device_free(t->scalars);
+    device_free(t->problem.group_ends);
     if (t->recipe.own_workspace)
-        MUST(gms_free(test_context(), t->problem.workspace));
+        device_free(t->problem.workspace);
     free(t->expected);
     free(t->result);
     free(t);
