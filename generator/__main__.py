@@ -21,7 +21,7 @@ def keep_types(kernels: list[Kernel], types: list[str]) -> list[Kernel]:
 
 
 def keep_matching(kernels: list[Kernel], patterns: list[str]) -> list[Kernel]:
-    """Pack and reduce kernels always stay: every loop may need them."""
+    """Support kernels always stay: any loop may need them."""
     for pattern in patterns:
         if not any(fnmatchcase(kernel.name, pattern) for kernel in kernels):
             raise SpecError(f"--kernels={pattern} matches no kernel")

@@ -9,6 +9,8 @@ from generator.arch_file import find_file, read_file
 from generator.fields import Fields
 
 TARGET_FORMS = {"cuda": (r"sm_\d{2,3}a?", "sm_90a"), "hip": (r"gfx[0-9a-f]+", "gfx942")}
+KEYS = ("name", "extends", "platform", "target", "lanes", "tuned")
+TABLES = ("has", "limits", "rates", "instructions", "loops")
 MAX_NAME_LENGTH = 31  # gms_device_info holds it
 
 
@@ -100,21 +102,7 @@ def read_name(top: Fields, path: Path) -> str:
 def load_arch(name_or_file: str) -> Arch:
     table, files = read_file(find_file(name_or_file, Path.cwd()))
     top = Fields(table, str(files[0]))
-    top.allow_only(
-        [
-            "name",
-            "extends",
-            "platform",
-            "target",
-            "lanes",
-            "tuned",
-            "has",
-            "limits",
-            "rates",
-            "instructions",
-            "loops",
-        ]
-    )
+    top.allow_only([*KEYS, *TABLES])
     platform = top.choice("platform", TARGET_FORMS)
     form, example = TARGET_FORMS[platform]
     top.require(re.fullmatch(form, top.text("target")) is not None, "target", f"must be like '{example}'")

@@ -86,9 +86,8 @@ def read_file(path: Path, extended_by: tuple[Path, ...] = ()) -> tuple[Table, li
         merged = overlay(merged, as_inherited(base_table))
         files += base_files
     merged = overlay(merged, {key: value for key, value in table.items() if key != "extends"})
-    if isinstance(
-        table.get("loops"), dict
-    ):  # its own come first: batch invariance takes the first that serves
+    # Its own loops come first, because batch invariance takes the first that serves.
+    if isinstance(table.get("loops"), dict):
         loops = merged["loops"]
         merged["loops"] = {name: loops[name] for name in table["loops"] if name in loops} | loops
     return merged, files

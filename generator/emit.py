@@ -7,9 +7,9 @@ from pathlib import Path
 import jinja2
 
 from generator.arch import Arch
-from generator.expand import loop_names
 from generator.kernel import Kernel, dimensions
 from generator.kernel_pack import Pack
+from generator.loops import MAIN_LOOPS
 
 ROOT = Path(__file__).parent.parent
 TEMPLATES = ROOT / "templates"
@@ -101,7 +101,7 @@ def emit(archs: list[Arch], kernels: list[Kernel], out: Path, pack: Pack | None 
         "epilogue": epilogue,
         "interface": interface_hash(),
         "interface_files": INTERFACE,
-        "loops": [loop for loop in loop_names() if (ROOT / f"src/runtime/loops/{loop}.c").exists()],
+        "loops": list(MAIN_LOOPS),
     }
     for name in ("registry.c", "manifest.cmake"):
         text = environment.get_template(f"{name}.j2").render(registry)

@@ -1,16 +1,14 @@
 """From an architecture's parameter sets to kernels."""
 
 import dataclasses
-import importlib
 import itertools
-import pkgutil
-from types import ModuleType
 
-from generator import loops
 from generator.arch import Arch
 from generator.arch_file import InheritedSet
 from generator.fields import Fields, LimitError, SpecError
 from generator.kernel import Kernel
+from generator.loop import Loop
+from generator.loops import LOOPS
 
 FEWEST_STAGES = 2
 
@@ -36,15 +34,13 @@ def check_limits(kernel: Kernel, arch: Arch, fields: Fields) -> None:
     )
 
 
-def expand_set(module: ModuleType, fields: Fields, arch: Arch, type_name: str) -> Kernel:
-    kernel: Kernel = module.expand(fields, arch, type_name)
+def expand_set(loop: Loop, fields: Fields, arch: Arch, type_name: str) -> Kernel:
+    kernel = loop.expand(fields, arch, type_name)
     check_limits(kernel, arch, fields)
-    return dataclasses.replace(
-        kernel, listed_type=type_name, portable="wgmma" not in getattr(module, "NEEDS", ())
-    )
+    return dataclasses.replace(kernel, listed_type=type_name, portable=not loop.needs_wgmma)
 
 
-def fit_set(module: ModuleType, fields: Fields, arch: Arch, type_name: str) -> Kernel | None:
+def fit_set(loop: Loop, fields: Fields, arch: Arch, type_name: str) -> Kernel | None:
     """Gives up stages, then blocks for each SM, until the kernel fits. None if it never does."""
     least = {"blocks_per_sm": 1, "stages": FEWEST_STAGES}
     ladders = {
@@ -55,39 +51,28 @@ def fit_set(module: ModuleType, fields: Fields, arch: Arch, type_name: str) -> K
     for values in itertools.product(*ladders.values()):
         lowered = Fields({**fields.values, **dict(zip(ladders, values, strict=True))}, fields.where)
         try:
-            return expand_set(module, lowered, arch, type_name)
+            return expand_set(loop, lowered, arch, type_name)
         except LimitError:
             continue
     return None
 
 
-def loop_names() -> list[str]:
-    return [module.name for module in pkgutil.iter_modules(loops.__path__)]
-
-
-def loop_module(loop: str) -> ModuleType:
-    return importlib.import_module(f"{loops.__name__}.{loop}")
-
-
-def expand_loop(arch: Arch, loop: str) -> list[Kernel]:
+def expand_loop(arch: Arch, name: str) -> list[Kernel]:
     """A loop's own keys are the defaults of its `sets`."""
-    module = loop_module(loop)
-    section = arch.loops.table(loop)
-    section.allow_only([*module.KEYS, "types", "sets", "more_sets"])
+    loop = LOOPS[name]
+    section = arch.loops.table(name)
+    section.allow_only([*loop.keys, "types", "sets", "more_sets"])
     section.require("more_sets" not in section.values, "more_sets", "must be a list of tables")
-    for capability in getattr(module, "NEEDS", ()):
-        if not getattr(arch.has, capability):
-            raise SpecError(
-                f"{section.where}: needs has.{capability}; `loops.{loop} = false` removes the loop"
-            )
+    if not loop.runs_on(arch):
+        raise SpecError(f"{section.where}: needs has.wgmma; `loops.{name} = false` removes the loop")
     kernels: dict[str, Kernel] = {}
     listed: set[str] = set()
     for own in section.tables("sets"):
-        own.allow_only([*module.KEYS, "types"])
+        own.allow_only([*loop.keys, "types"])
         inherited = isinstance(own.values, InheritedSet)
         fields = Fields({**section.values, **own.values}, own.where + (" (inherited)" if inherited else ""))
-        for type_name in fields.choices("types", module.TYPES):
-            kernel = (fit_set if inherited else expand_set)(module, fields, arch, type_name)
+        for type_name in fields.choices("types", loop.types):
+            kernel = (fit_set if inherited else expand_set)(loop, fields, arch, type_name)
             if kernel is None:
                 continue
             if kernel.name in listed:
@@ -99,8 +84,8 @@ def expand_loop(arch: Arch, loop: str) -> list[Kernel]:
 
 
 def expand_arch(arch: Arch) -> list[Kernel]:
-    arch.loops.allow_only(loop_names())
-    kernels = [kernel for loop in arch.loops.values for kernel in expand_loop(arch, loop)]
+    arch.loops.allow_only(LOOPS)
+    kernels = [kernel for name in arch.loops.values for kernel in expand_loop(arch, name)]
     if not any(kernel.is_gemm for kernel in kernels):
         raise SpecError(f"{arch.loops.where}: lists no GEMM kernel")
     return kernels

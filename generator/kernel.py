@@ -3,9 +3,19 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
+NUMBER_BYTES = {"f32": 4, "s32": 4, "f64": 8, "cf32": 8, "cf64": 16}  # of each type of accumulator
+
 
 def dimensions(shape: Iterable[int]) -> str:
     return "x".join(map(str, shape))
+
+
+def tags(**values: int | bool) -> str:
+    """The optional end of a label: `_NAME` for a flag that is set, and `_NAMEn` for a count above 1."""
+    return "".join(
+        f"_{name}" if value is True else f"_{name}{value}" if value > 1 else ""
+        for name, value in values.items()
+    )
 
 
 @dataclass(frozen=True)
@@ -15,6 +25,10 @@ class Header:
     name: str
     template: str
     values: Mapping[str, object]
+
+    @property
+    def stem(self) -> str:
+        return self.name.removesuffix(".h")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,7 +49,7 @@ class Kernel:
     listed_type: str = ""  # the name in its set's `types`
     pack: str = ""  # the kernel pack that it is part of
     math: str = "default"  # or the mode that a problem must ask for: "fast" or "tf32"
-    portable: bool = True  # later GPUs have its instructions too; set from the loop's NEEDS
+    portable: bool = True  # later GPUs have its instructions too
     tile: tuple[int, ...] = (0, 0, 0)
     warp: tuple[int, ...] = (0, 0)
     instruction: tuple[int, ...] = (1, 1, 1)

@@ -9,11 +9,12 @@ from pathlib import Path
 
 from generator.arch import MAX_NAME_LENGTH, Arch, load_arch
 from generator.arch_file import find_file, read_toml
-from generator.expand import expand_arch, expand_set, loop_module, loop_names
+from generator.expand import expand_arch, expand_set
 from generator.expression import NEED_A_LIBRARY, Epilogue, read_epilogue
 from generator.fields import Fields, SpecError
 from generator.input_types import ACCUMULATORS, serves
 from generator.kernel import Kernel
+from generator.loops import LOOPS, MAIN_LOOPS
 from generator.ranges import combinations
 
 USUAL_ARCH = "sm_90a"
@@ -52,38 +53,37 @@ def names_in(top: Fields, key: str, default: list[str] | None = None) -> list[st
     return list(dict.fromkeys(names))
 
 
-def expand_ranges(pack: Pack, loop: str, ranges: Fields, types: list[str]) -> list[Kernel]:
+def expand_ranges(pack: Pack, name: str, ranges: Fields, types: list[str]) -> list[Kernel]:
     """A combination that breaks a rule is left out, but some must be legal."""
-    module = loop_module(loop)
-    ranges.allow_only([*module.KEYS, "types"])
-    served = [name for name in module.TYPES if serves(loop, name, types)]
-    ranges.require(bool(served), "types", f"the loop multiplies none of {types}; it has {list(module.TYPES)}")
+    if name not in MAIN_LOOPS:
+        raise SpecError(f"{ranges.where}: is not a main loop")
+    loop = MAIN_LOOPS[name]
+    ranges.allow_only([*loop.keys, "types"])
+    served = [type_name for type_name in loop.types if serves(name, type_name, types)]
+    ranges.require(bool(served), "types", f"the loop multiplies none of {types}; it has {list(loop.types)}")
     served = ranges.choices("types", served) if "types" in ranges.values else served
-    needs: tuple[str, ...] = getattr(module, "NEEDS", ())
-    archs = [arch for arch in pack.archs if all(getattr(arch.has, need) for need in needs)]
+    archs = [arch for arch in pack.archs if loop.runs_on(arch)]
     if not archs:
-        raise SpecError(f"{ranges.where}: needs has.{needs[0]}, which none of the pack's architectures has")
+        raise SpecError(f"{ranges.where}: needs has.wgmma, which none of the pack's architectures has")
     kernels: list[Kernel] = []
     refusals: list[SpecError] = []
     for fields in combinations(ranges):
         for arch in archs:
             for type_name in served:
                 try:
-                    kernels.append(expand_set(module, fields, arch, type_name))
+                    kernels.append(expand_set(loop, fields, arch, type_name))
                 except SpecError as error:
                     refusals.append(error)
     if not kernels:
         others = f" (and the {len(refusals) - 1} other combinations are illegal too)" if refusals[1:] else ""
         raise SpecError(f"{refusals[0]}{others}")
-    if not kernels[0].is_gemm:
-        raise SpecError(f"{ranges.where}: is not a main loop")
-    pack.illegal.update(f"{loop}." + re.sub(r"needs \d+", "needs too many", error.rule) for error in refusals)
+    pack.illegal.update(f"{name}." + re.sub(r"needs \d+", "needs too many", error.rule) for error in refusals)
     return kernels
 
 
 def listed_kernels(pack: Pack, sections: Fields, types: list[str]) -> list[Kernel]:
     """A loop's own keys are the defaults of its `sets`, or else the only set."""
-    sections.allow_only(loop_names())
+    sections.allow_only(LOOPS)
     kernels: list[Kernel] = []
     for loop in sections.values:
         section = sections.table(loop)

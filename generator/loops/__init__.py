@@ -1,7 +1,16 @@
-"""One module for each loop. It has:
+"""Every loop, under the name that architecture files give it."""
 
-KEYS    the keys of its parameter sets, besides `types`
-TYPES   the names that `types` may list
-NEEDS   optionally, the capabilities that it cannot do without
-expand  (fields, arch, type) -> Kernel; refuses an illegal set through `fields`
-"""
+from generator.loops import mma, pack, records, simt, skinny, small, support, weights, wgmma, wide
+
+# Each has a gms_NAME_loop in the runtime.
+MAIN_LOOPS = {
+    "mma": mma.LOOP,
+    "records": records.LOOP,
+    "simt": simt.LOOP,
+    "skinny": skinny.LOOP,
+    "small": small.LOOP,
+    "weights": weights.LOOP,
+    "wgmma": wgmma.LOOP,
+    "wide": wide.LOOP,
+}
+LOOPS = {**MAIN_LOOPS, "pack": pack.LOOP, **support.LOOPS}

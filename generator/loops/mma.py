@@ -2,8 +2,8 @@
 
 from generator.arch import Arch
 from generator.fields import Fields
-from generator.kernel import Kernel, dimensions
-from generator.loops.reduce import NUMBER_BYTES
+from generator.kernel import NUMBER_BYTES, Kernel, dimensions, tags
+from generator.loop import Loop
 from generator.mma import OPERANDS, Fragment, Mma, find_mma
 
 KEYS = ("tile", "warp", "instruction", "stages", "slices", "blocks_per_sm", "padded", "math")
@@ -136,11 +136,7 @@ def expand(fields: Fields, arch: Arch, type_name: str) -> Kernel:
         arch=arch.name,
         loop="mma",
         label=f"{type_name}_{dimensions(tile)}_w{dimensions(warp)}_i{dimensions(mma.shape)}_s{stages}"
-        + (f"_k{slices}" if slices > 1 else "")
-        + (f"_b{blocks_per_sm}" if blocks_per_sm > 1 else "")
-        + ("_padded" if padded else "")
-        + ("_wmma" if mma.wmma else "")
-        + ("_fast" if fast else ""),
+        + tags(k=slices, b=blocks_per_sm, padded=padded, wmma=mma.wmma, fast=fast),
         type=type_name if is_complex else mma.element.formats[0],
         accumulator=accumulator,
         math="tf32" if type_name == "tf32" else "fast" if fast else "default",
@@ -171,3 +167,6 @@ def expand(fields: Fields, arch: Arch, type_name: str) -> Kernel:
             "promotes": mma.promote and not fast,
         },
     )
+
+
+LOOP = Loop(KEYS, TYPES, expand)

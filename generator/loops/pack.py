@@ -4,6 +4,7 @@ Only 4-bit integers change, widened to bytes, and f32 numbers that the wide loop
 from generator.arch import Arch
 from generator.fields import Fields
 from generator.kernel import Kernel
+from generator.loop import Loop
 
 KEYS = ("blocks_per_sm",)
 SOURCE_BITS = {"b1": 1, "u4": 4, "u8": 8, "f16": 16, "f32": 32, "f64": 64, "cf64": 128}
@@ -31,3 +32,6 @@ def expand(fields: Fields, arch: Arch, type_name: str) -> Kernel:
             "cuts": arch.has.wgmma and bits in (32, 64),
         },
     )
+
+
+LOOP = Loop(KEYS, TYPES, expand)

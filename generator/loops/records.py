@@ -4,7 +4,8 @@ has one whose A fragments lie as the records do, and plain multiply-adds otherwi
 from generator.arch import Arch
 from generator.fields import Fields, LimitError
 from generator.kernel import Kernel, dimensions
-from generator.loops.weights import BAND_ROWS, FINEST_GROUP, RECORD_ROW_BITS
+from generator.loop import Loop
+from generator.loops.packed_weights import BAND_ROWS, record_room, weight_bits
 from generator.mma import Mma, find_mma
 
 KEYS = ("tile", "stages", "blocks_per_sm")
@@ -40,15 +41,13 @@ def expand(fields: Fields, arch: Arch, type_name: str) -> Kernel:
     stages, blocks_per_sm = fields.count("stages"), fields.count("blocks_per_sm", 1)
     fields.require(m == BAND_ROWS, "tile", f"m must be {BAND_ROWS}: one band")
     fields.require(n % 8 == 0, "tile", "n must be a multiple of 8")
-    fields.require(k in (64, 128), "tile", "k must be 128, for 4-bit weights, or 64, for 8-bit ones")
+    bits = weight_bits(fields, k)
     fields.require(stages >= 2, "stages", "one stage must load while another multiplies")
     mma = find_instruction(arch, fields, type_name)
     most_n = 128 if mma else 32
     fields.require_room(n <= most_n, "tile", f"registers hold the sums of at most n = {most_n}")
 
-    bits = RECORD_ROW_BITS // k
-    record_room = BAND_ROWS * (RECORD_ROW_BITS // 8 + 4 * k // FINEST_GROUP)
-    stage_bytes = record_room + n * (2 * k + VECTOR_BYTES)
+    stage_bytes = record_room(k) + n * (2 * k + VECTOR_BYTES)
     return Kernel(
         arch=arch.name,
         loop="records",
@@ -62,6 +61,9 @@ def expand(fields: Fields, arch: Arch, type_name: str) -> Kernel:
         threads=THREADS,
         blocks_per_sm=blocks_per_sm,
         shared_bytes=max(stages * stage_bytes, 4 * m * n + VECTOR_BYTES * max(m, n)),
-        derived={"mma": mma, "bits": bits, "record_room": record_room},
+        derived={"mma": mma, "bits": bits, "record_room": record_room(k)},
         headers=(mma.header,) if mma else (),
     )
+
+
+LOOP = Loop(KEYS, TYPES, expand)

@@ -2,8 +2,8 @@
 
 from generator.arch import Arch
 from generator.fields import Fields
-from generator.kernel import Kernel, dimensions
-from generator.loops.reduce import NUMBER_BYTES
+from generator.kernel import NUMBER_BYTES, Kernel, dimensions
+from generator.loop import Loop
 
 KEYS = ("tile", "warp", "stages", "blocks_per_sm", "unroll")
 # "anyT" decodes every input type that is summed in T. A plain name copies that one type, which is quicker.
@@ -64,3 +64,6 @@ def expand(fields: Fields, arch: Arch, type_name: str) -> Kernel:
             "narrower_outputs": type_name in ("anyf32", "anycf32"),
         },
     )
+
+
+LOOP = Loop(KEYS, TYPES, expand)

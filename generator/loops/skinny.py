@@ -3,6 +3,7 @@
 from generator.arch import Arch
 from generator.fields import Fields
 from generator.kernel import Kernel, dimensions
+from generator.loop import Loop
 from generator.mma import Fragment, Mma, find_mma
 
 KEYS = ("schedule", "tile", "warp", "instruction", "stages", "threads", "blocks_per_sm")
@@ -130,3 +131,6 @@ def expand(fields: Fields, arch: Arch, type_name: str) -> Kernel:
         derived={"mma": mma, "k_slices": slices, **lanes},
         headers=(mma.header,),
     )
+
+
+LOOP = Loop(KEYS, TYPES, expand)

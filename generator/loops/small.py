@@ -7,6 +7,7 @@ A kernel takes any matrices that fit in shared memory; its tile is an m, n and k
 from generator.arch import Arch
 from generator.fields import Fields
 from generator.kernel import Kernel, dimensions
+from generator.loop import Loop
 from generator.mma import Fragment, Mma, find_mma
 
 KEYS = ("piece", "instruction", "threads", "blocks_per_sm")
@@ -95,3 +96,6 @@ def expand(fields: Fields, arch: Arch, type_name: str) -> Kernel:
             "sum_cols": sum_cols,
         },
     )
+
+
+LOOP = Loop(KEYS, TYPES, expand)

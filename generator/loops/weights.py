@@ -2,30 +2,27 @@
 
 from generator.arch import Arch
 from generator.fields import Fields
-from generator.kernel import Header, Kernel, dimensions
-from generator.loops.wgmma import (
+from generator.kernel import Kernel, dimensions, tags
+from generator.loop import Loop
+from generator.loops.hopper import (
     GROUP_GRAIN,
     LINE_BYTES,
-    MAILBOX_BYTES,
     SLAB,
-    STAGING_BYTES,
     WARPGROUP,
     Registers,
+    block_bytes,
     read_role,
     split_registers,
+    wgmma_from_registers,
 )
+from generator.loops.packed_weights import BAND_ROWS, record_room, weight_bits
 
-NEEDS = ("wgmma",)
 KEYS = ("tile", "stages", "blocks_per_sm", "grouped", "listed")
 TYPES = ("bf16", "f16")
 
 CONSUMERS = 2
 SHARED_SM_REGISTERS = Registers(producer=32, consumer=104)  # two blocks enter with 80 for each thread
 GROUPED_SHARED_SM_REGISTERS = Registers(producer=40, consumer=96)
-# As in templates/args/weights.h.
-BAND_ROWS = 128
-RECORD_ROW_BITS = 512
-FINEST_GROUP = 32
 
 
 def expand(fields: Fields, arch: Arch, type_name: str) -> Kernel:
@@ -35,7 +32,7 @@ def expand(fields: Fields, arch: Arch, type_name: str) -> Kernel:
     blocks_per_sm = fields.count("blocks_per_sm", 1)
     fields.require(m in (BAND_ROWS, 2 * BAND_ROWS), "tile", "m must be 128 or 256: one or two bands")
     fields.require(n % 8 == 0 and m * n <= 128 * 256, "tile", "n must be a multiple of 8, up to 32768 / m")
-    fields.require(k in (64, 128), "tile", "k must be 128, for 4-bit weights, or 64, for 8-bit ones")
+    bits = weight_bits(fields, k)
     fields.require(blocks_per_sm <= 2, "blocks_per_sm", "an SM has registers for at most 2 blocks")
     fields.require(stages >= 2, "stages", "one stage must load while another multiplies")
     grouped, listed = read_role(fields)
@@ -46,21 +43,15 @@ def expand(fields: Fields, arch: Arch, type_name: str) -> Kernel:
         f"with groups, an n above {GROUP_GRAIN} must be a multiple of it",
     )
 
-    bits = RECORD_ROW_BITS // k
-    record_room = BAND_ROWS * (RECORD_ROW_BITS // 8 + 4 * k // FINEST_GROUP)
-    stage_bytes = m // BAND_ROWS * record_room + k // 64 * n * LINE_BYTES
+    stage_bytes = m // BAND_ROWS * record_room(k) + k // 64 * n * LINE_BYTES
     shared_sm = GROUPED_SHARED_SM_REGISTERS if grouped else SHARED_SM_REGISTERS
-    registers = (
-        split_registers(arch, CONSUMERS, crowded=False, listed=listed) if blocks_per_sm == 1 else shared_sm
-    )
-    wgmma = f"wgmma_registers_{type_name}_n{n}"
-    label = f"{type_name}_int{bits}_{dimensions(tile)}_s{stages}"
+    registers = split_registers(arch, CONSUMERS, listed=listed) if blocks_per_sm == 1 else shared_sm
+    wgmma = wgmma_from_registers(type_name, n)
     return Kernel(
         arch=arch.name,
         loop="weights",
-        label=label
-        + (f"_b{blocks_per_sm}" if blocks_per_sm > 1 else "")
-        + ("_grouped" if grouped else "_listed" if listed else ""),
+        label=f"{type_name}_int{bits}_{dimensions(tile)}_s{stages}"
+        + tags(b=blocks_per_sm, grouped=grouped, listed=listed),
         listed=listed,
         grouped=grouped,
         type=type_name,
@@ -72,17 +63,16 @@ def expand(fields: Fields, arch: Arch, type_name: str) -> Kernel:
         schedule="cooperative",
         threads=(CONSUMERS + 1) * WARPGROUP,
         blocks_per_sm=blocks_per_sm,
-        shared_bytes=stages * (stage_bytes + 16) + CONSUMERS * (STAGING_BYTES + 48) + MAILBOX_BYTES * grouped,
+        shared_bytes=block_bytes(stages, stage_bytes, CONSUMERS, grouped=grouped),
         derived={
-            "wgmma": wgmma,
+            "wgmma": wgmma.stem,
             "bits": bits,
             "slabs": m // CONSUMERS // SLAB,
-            "record_room": record_room,
+            "record_room": record_room(k),
             "registers": registers,
         },
-        headers=(
-            Header(
-                f"{wgmma}.h", "primitives/wgmma_registers.h.j2", {"name": wgmma, "type": type_name, "n": n}
-            ),
-        ),
+        headers=(wgmma,),
     )
+
+
+LOOP = Loop(KEYS, TYPES, expand, needs_wgmma=True)

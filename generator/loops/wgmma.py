@@ -1,24 +1,26 @@
 """The Hopper loop: TMA, a producer and consumer warpgroups, and wgmma."""
 
+import math
 from dataclasses import dataclass
 
 from generator.arch import Arch
 from generator.fields import Fields
-from generator.kernel import Header, Kernel, dimensions
-
-NEEDS = ("wgmma",)
-KEYS = (
-    "tile",
-    "warp",
-    "instruction",
-    "stages",
-    "cluster",
-    "schedule",
-    "blocks_per_sm",
-    "math",
-    "grouped",
-    "listed",
+from generator.kernel import Header, Kernel, dimensions, tags
+from generator.loop import Loop
+from generator.loops.hopper import (
+    GROUP_GRAIN,
+    LINE_BYTES,
+    SLAB,
+    WARPGROUP,
+    Registers,
+    block_bytes,
+    check_cluster,
+    read_role,
+    split_registers,
 )
+
+SHAPE_KEYS = ("tile", "warp", "instruction", "cluster")
+KEYS = (*SHAPE_KEYS, "stages", "schedule", "blocks_per_sm", "math", "grouped", "listed")
 
 
 @dataclass(frozen=True)
@@ -43,28 +45,52 @@ INPUTS = {
 }
 TYPES = tuple(INPUTS)
 
-WARPGROUP = 128
-SLAB = 64  # the rows of one instruction
-LINE_BYTES = 128  # one k block of one row
-STAGING_BYTES = 2 * SLAB * LINE_BYTES  # of one consumer
-TMA_BOX_ROWS = 256
 WORKING_REGISTERS = 48  # what a consumer needs besides its results
 PROMOTING_REGISTERS = 32  # the same, while it also holds a partial sum
 SCALING_REGISTERS = 12  # more for types that can have scales
-SLAB_REGISTERS = 12  # and more for each further slab
-LOW_PLANES = 3  # as templates/kernel/wgmma/nibbles.h explains
-CHUNK_REGISTERS = 16  # 64 columns of rounded results
-GROUP_GRAIN = 32  # as in templates/args/wgmma.h
+SLAB_REGISTERS = 12  # more for each further slab
 GROUP_REGISTERS = 4  # more for a consumer of groups
-MAILBOX_BYTES = 8 * 48  # as templates/kernel/wgmma/mailbox.h lays it out
+CHUNK_REGISTERS = 16  # 64 columns of rounded results
+MOST_REGISTERS = 255
+LOW_PLANES = 3  # as templates/kernel/wgmma/nibbles.h explains
 
 
-@dataclass(frozen=True)
-class Registers:
-    """For each thread, after the producer has handed over what it does not need."""
+@dataclass(frozen=True, kw_only=True)
+class Block:
+    """A parameter set for one type, and what follows from it alone."""
 
-    producer: int
-    consumer: int
+    inputs: Inputs
+    tile: tuple[int, ...]
+    warp: tuple[int, ...]
+    cluster: tuple[int, ...]
+    stages: int
+    blocks_per_sm: int
+    ping_pong: bool
+    fast: bool
+    grouped: bool
+    listed: bool
+
+    @property
+    def consumers(self) -> int:
+        return 2 if self.ping_pong else self.tile[0] // self.warp[0]
+
+    @property
+    def slabs(self) -> int:
+        return self.warp[0] // SLAB
+
+    @property
+    def sums(self) -> int:
+        """Of one thread."""
+        return self.slabs * self.tile[1] // 2
+
+    @property
+    def promotes(self) -> bool:
+        return self.inputs.loses_bits and not self.fast
+
+    @property
+    def crowded(self) -> bool:
+        """The consumers need all but the least that a producer can work with."""
+        return self.promotes and self.slabs > 1
 
 
 def check_tile(fields: Fields, tile: tuple[int, ...], inputs: Inputs) -> None:
@@ -88,159 +114,152 @@ def check_warp(fields: Fields, tile: tuple[int, ...], warp: tuple[int, ...], pin
         )
 
 
-def check_cluster(fields: Fields, tile: tuple[int, ...], cluster: tuple[int, ...]) -> None:
-    fields.require(all(blocks in (1, 2, 4) for blocks in cluster), "cluster", "each side must be 1, 2 or 4")
-    for rows, sharers in ((tile[0], cluster[1]), (tile[1], cluster[0])):
-        fields.require(rows % (8 * sharers) == 0, "cluster", "each block must load a multiple of 8 rows")
-        fields.require(
-            rows // sharers <= TMA_BOX_ROWS, "tile", "a block loads at most 256 rows of an operand"
-        )
+def check_widening(fields: Fields, block: Block) -> None:
+    m, n, _ = block.tile
+    fields.require(m == SLAB and n % 16 == 0, "tile", "int4 needs m = 64, and a multiple of 16 as n")
+    fields.require(not block.ping_pong, "schedule", "int4 has one consumer")
+    fields.require(block.stages % LOW_PLANES == 0, "stages", f"int4 needs a multiple of {LOW_PLANES}")
 
 
-def check_widening(fields: Fields, tile: tuple[int, ...], stages: int, ping_pong: bool) -> None:
+def check_role(fields: Fields, block: Block) -> None:
+    (m, n, _), cluster = block.tile, block.cluster
     fields.require(
-        tile[0] == SLAB and tile[1] % 16 == 0, "tile", "int4 needs m = 64, and a multiple of 16 as n"
+        block.inputs.bits >= 8 and not block.ping_pong,
+        "grouped" if block.grouped else "listed",
+        "needs 8 or 16 bits, and the cooperative schedule",
     )
-    fields.require(not ping_pong, "schedule", "int4 has one consumer")
-    fields.require(stages % LOW_PLANES == 0, "stages", f"int4 needs a multiple of {LOW_PLANES}")
+    if block.grouped:
+        fields.require(n % 128 == 0, "tile", "with groups n must be 128 or 256, which leaves D no narrow box")
+        fields.require(m <= 2 * SLAB and block.slabs == 1, "warp", "groups need 1 or 2 warpgroups of 64 rows")
+        fields.require(cluster[1] == 1 and cluster[0] <= 2, "cluster", "groups allow only a pair along m")
+    else:
+        fits = block.consumers == 2 and block.blocks_per_sm == 1 and cluster == (1, 1)
+        fields.require(fits, "listed", "needs two warpgroups, an SM to itself and no cluster")
 
 
-def check_grouped(
-    fields: Fields, tile: tuple[int, ...], warp: tuple[int, ...], cluster: tuple[int, ...]
-) -> None:
+def read_block(fields: Fields, arch: Arch, inputs: Inputs) -> Block:
+    grouped, listed = read_role(fields)
+    block = Block(
+        inputs=inputs,
+        tile=fields.shape("tile", 3),
+        warp=fields.shape("warp", 2),
+        cluster=fields.shape("cluster", 2, (1, 1)),
+        stages=fields.count("stages"),
+        blocks_per_sm=fields.count("blocks_per_sm", 1),
+        ping_pong=fields.choice("schedule", ("cooperative", "pingpong"), "cooperative") == "pingpong",
+        fast=fields.choice("math", ("default", "fast"), "default") == "fast",
+        grouped=grouped,
+        listed=listed,
+    )
+    fields.require(inputs.loses_bits or not block.fast, "math", "only fp8 has a faster, less exact form")
+    check_tile(fields, block.tile, inputs)
+    check_warp(fields, block.tile, block.warp, block.ping_pong)
+    check_cluster(fields, block.tile, block.cluster)
+    most = arch.limits.blocks_per_cluster
+    fields.require(math.prod(block.cluster) <= most, "cluster", f"a cluster has at most {most} blocks")
+    if inputs.bits == 4:
+        check_widening(fields, block)
+    fields.require(block.stages >= 2, "stages", "one stage must load while another multiplies")
     fields.require(
-        tile[1] % 128 == 0, "tile", "with groups n must be 128 or 256, which leaves D no narrow box"
+        inputs.bits == 16 or block.slabs <= 2, "warp", "for this type a warpgroup's m is at most 128"
     )
+    if grouped or listed:
+        check_role(fields, block)
+    return block
+
+
+def plan_threads(arch: Arch, block: Block) -> tuple[int, Registers | None]:
+    """Only a whole warpgroup can hand over registers. Where none are needed, each job gets a warp."""
+    if block.consumers > 1 and block.blocks_per_sm == 1:
+        registers = split_registers(arch, block.consumers, crowded=block.crowded, listed=block.listed)
+        return (block.consumers + 1) * WARPGROUP, registers
+    return block.consumers * WARPGROUP + arch.lanes * (1 + block.consumers + block.grouped), None
+
+
+def count_spare_registers(fields: Fields, block: Block, available: int) -> int:
+    working = (
+        WORKING_REGISTERS + SCALING_REGISTERS * (block.inputs.bits < 16) + GROUP_REGISTERS * block.grouped
+    )
+    if block.promotes:
+        working = max(working, block.tile[1] // 2 + PROMOTING_REGISTERS)
+    spare = available - block.sums - working
     fields.require(
-        tile[0] <= 2 * SLAB and warp[0] == SLAB, "warp", "groups need 1 or 2 warpgroups of 64 rows"
+        spare >= 0, "warp", f"{block.sums} accumulators leave too few of a thread's {available} registers"
     )
-    fields.require(cluster[1] == 1 and cluster[0] <= 2, "cluster", "groups allow only a pair along m")
+    return spare
 
 
-def read_role(fields: Fields) -> tuple[bool, bool]:
-    """Whether the kernel is for groups, or for lists, in place of lone products."""
-    grouped, listed = fields.flag("grouped"), fields.flag("listed")
-    fields.require(not (grouped and listed), "listed", "a kernel runs groups or lists, but not both")
-    return grouped, listed
+def count_held_chunks(block: Block, spare: int) -> int:
+    """Of rounded results, which wait in spare registers and leave during the next tile."""
+    if block.ping_pong or block.listed or block.tile[1] < 64 or block.inputs.bits < 8:
+        return 0
+    room = max(0, spare - SLAB_REGISTERS * (block.slabs - 1)) // CHUNK_REGISTERS
+    return min(room, block.slabs * math.ceil(block.tile[1] / 64))
 
 
-def split_registers(arch: Arch, consumers: int, crowded: bool, listed: bool = False) -> Registers:
-    at_entry = arch.limits.registers_per_sm // ((consumers + 1) * WARPGROUP) // 8 * 8
-    # In a list the producer also keeps what other kernels have as constants.
-    producer = 72 if listed else 24 if crowded else 40 if consumers == 2 else 56
-    return Registers(producer, (at_entry * (consumers + 1) - producer) // consumers // 8 * 8)
+def can_fuse(block: Block) -> bool:
+    return block.sums <= 64 if block.consumers == 3 else block.sums < 160
 
 
 def expand(fields: Fields, arch: Arch, type_name: str) -> Kernel:
-    tile = fields.shape("tile", 3)
-    warp = fields.shape("warp", 2)
-    cluster = fields.shape("cluster", 2, (1, 1))
-    stages = fields.count("stages")
-    blocks_per_sm = fields.count("blocks_per_sm", 1)
-    schedule = fields.choice("schedule", ("cooperative", "pingpong"), "cooperative")
-    ping_pong = schedule == "pingpong"
-    inputs = INPUTS[type_name]
-    fast = fields.choice("math", ("default", "fast"), "default") == "fast"
-    fields.require(inputs.loses_bits or not fast, "math", "only fp8 has a faster, less exact form")
-    promotes = inputs.loses_bits and not fast
-    check_tile(fields, tile, inputs)
-    check_warp(fields, tile, warp, ping_pong)
-    check_cluster(fields, tile, cluster)
-    blocks = arch.limits.blocks_per_cluster
-    fields.require(cluster[0] * cluster[1] <= blocks, "cluster", f"a cluster has at most {blocks} blocks")
-    low_planes = LOW_PLANES if inputs.bits == 4 else 0
-    if low_planes:
-        check_widening(fields, tile, stages, ping_pong)
-    multiplied = "int8" if low_planes else type_name
-    native = (SLAB, tile[1], 256 // INPUTS[multiplied].bits)
+    block = read_block(fields, arch, INPUTS[type_name])
+    m, n, _ = block.tile
+    multiplied, low_planes = ("int8", LOW_PLANES) if type_name == "int4" else (type_name, 0)
+    native = (SLAB, n, 256 // INPUTS[multiplied].bits)
     instruction = fields.shape("instruction", 3, native)
     fields.require(instruction == native, "instruction", f"this tile's instruction is {list(native)}")
-    fields.require(stages >= 2, "stages", "one stage must load while another multiplies")
+    widths = [*range(GROUP_GRAIN, n, GROUP_GRAIN), n] if block.grouped else [n]
+    instructions = {width: f"wgmma_{multiplied}_n{width}" for width in widths}
 
-    consumers = 2 if ping_pong else tile[0] // warp[0]
-    slabs = warp[0] // SLAB
-    fields.require(inputs.bits == 16 or slabs <= 2, "warp", "for this type a warpgroup's m is at most 128")
-    # Only a whole warpgroup can hand over registers. Where none are needed, a warp for each job is enough.
-    crowded = promotes and slabs > 1
-    grouped, listed = read_role(fields)
-    fields.require(
-        not (grouped or listed) or (inputs.bits >= 8 and not ping_pong),
-        "grouped" if grouped else "listed",
-        "needs 8 or 16 bits, and the cooperative schedule",
-    )
-    registers = (
-        split_registers(arch, consumers, crowded, listed) if consumers > 1 and blocks_per_sm == 1 else None
-    )
-    if grouped:
-        check_grouped(fields, tile, warp, cluster)
-    fields.require(
-        not listed or (consumers == 2 and blocks_per_sm == 1 and cluster == (1, 1)),
-        "listed",
-        "needs two warpgroups, an SM to itself and no cluster",
-    )
-    threads = consumers * WARPGROUP + (WARPGROUP if registers else 32 * (1 + consumers + grouped))
-    available = (
-        registers.consumer
-        if registers
-        else min(255, arch.limits.registers_per_sm // (threads * blocks_per_sm))
-    )
-    sums = slabs * tile[1] // 2
-    working = WORKING_REGISTERS + (SCALING_REGISTERS if inputs.bits < 16 else 0) + GROUP_REGISTERS * grouped
-    spare = available - sums - max(working, tile[1] // 2 + PROMOTING_REGISTERS if promotes else 0)
-    fields.require(
-        spare >= 0, "warp", f"{sums} accumulators leave too few of a thread's {available} registers"
-    )
-    chunks = slabs * -(-tile[1] // 64)
-    held_chunks = (
-        0
-        if ping_pong or listed or tile[1] < 64 or inputs.bits < 8
-        else min(chunks, max(0, spare - SLAB_REGISTERS * (slabs - 1)) // CHUNK_REGISTERS)
-    )
-
-    widths = [*(range(GROUP_GRAIN, tile[1], GROUP_GRAIN) if grouped else ()), tile[1]]
-    instructions = {n: f"wgmma_{multiplied}_n{n}" for n in widths}
-    barrier_bytes = 16 * stages + 48 * consumers + MAILBOX_BYTES * grouped
-    label = f"{type_name}_{dimensions(tile)}_w{dimensions(warp)}_s{stages}_c{dimensions(cluster)}_{schedule}"
+    threads, registers = plan_threads(arch, block)
+    even_share = min(MOST_REGISTERS, arch.limits.registers_per_sm // (threads * block.blocks_per_sm))
+    spare = count_spare_registers(fields, block, registers.consumer if registers else even_share)
+    staggers = block.consumers == 2 and not block.ping_pong and block.sums > 96
+    stage_bytes = (m + n) * LINE_BYTES
+    schedule = "pingpong" if block.ping_pong else "cooperative"
     return Kernel(
         arch=arch.name,
         loop="wgmma",
-        label=label
-        + (f"_b{blocks_per_sm}" if blocks_per_sm > 1 else "")
-        + ("_fast" if fast else "")
-        + ("_grouped" if grouped else "_listed" if listed else ""),
-        listed=listed,
-        grouped=grouped,
-        type=inputs.first,
-        accumulator=inputs.accumulator,
-        math="fast" if fast else "default",
-        tile=tile,
-        warp=warp,
+        label=f"{type_name}_{dimensions(block.tile)}_w{dimensions(block.warp)}_s{block.stages}"
+        f"_c{dimensions(block.cluster)}_{schedule}"
+        + tags(b=block.blocks_per_sm, fast=block.fast, grouped=block.grouped, listed=block.listed),
+        listed=block.listed,
+        grouped=block.grouped,
+        type=block.inputs.first,
+        accumulator=block.inputs.accumulator,
+        math="fast" if block.fast else "default",
+        tile=block.tile,
+        warp=block.warp,
         instruction=instruction,
-        cluster=cluster,
-        stages=stages,
+        cluster=block.cluster,
+        stages=block.stages,
         schedule=schedule,
         threads=threads,
-        blocks_per_sm=blocks_per_sm,
-        plain_only=(consumers == 3 and sums > 64) or sums >= 160,
-        shared_bytes=(stages + low_planes) * (tile[0] + tile[1]) * LINE_BYTES
-        + consumers * STAGING_BYTES
-        + barrier_bytes,
+        blocks_per_sm=block.blocks_per_sm,
+        plain_only=not can_fuse(block),
+        shared_bytes=block_bytes(block.stages, stage_bytes, block.consumers, grouped=block.grouped)
+        + low_planes * stage_bytes,
         derived={
             "instructions": instructions,
-            "inputs": inputs,
+            "inputs": block.inputs,
             "low_planes": low_planes,
-            "promotes": promotes,
-            "consumers": consumers,
-            "slabs": slabs,
-            "ping_pong": ping_pong,
-            "may_split_k": not ping_pong and not grouped and not listed and cluster == (1, 1),
-            "held_chunks": held_chunks,
-            "lead_blocks": min(3, stages - 1) if consumers == 2 and not ping_pong and sums > 96 else 0,
+            "promotes": block.promotes,
+            "consumers": block.consumers,
+            "slabs": block.slabs,
+            "ping_pong": block.ping_pong,
+            "may_split_k": block.cluster == (1, 1) and not (block.ping_pong or block.grouped or block.listed),
+            "held_chunks": count_held_chunks(block, spare),
+            "lead_blocks": min(3, block.stages - 1) if staggers else 0,
             "registers": registers,
-            "crowded": crowded,
+            "crowded": block.crowded,
         },
         headers=tuple(
-            Header(f"{name}.h", "primitives/wgmma.h.j2", {"name": name, "inputs": INPUTS[multiplied], "n": n})
-            for n, name in instructions.items()
+            Header(
+                f"{name}.h", "primitives/wgmma.h.j2", {"name": name, "inputs": INPUTS[multiplied], "n": width}
+            )
+            for width, name in instructions.items()
         ),
     )
+
+
+LOOP = Loop(KEYS, TYPES, expand, needs_wgmma=True)

@@ -4,11 +4,19 @@ from dataclasses import dataclass
 
 from generator.arch import Arch
 from generator.fields import Fields
-from generator.kernel import Header, Kernel, dimensions
-from generator.loops.wgmma import LINE_BYTES, SLAB, STAGING_BYTES, WARPGROUP, check_cluster, split_registers
+from generator.kernel import Kernel, dimensions
+from generator.loop import Loop
+from generator.loops.hopper import (
+    LINE_BYTES,
+    SLAB,
+    WARPGROUP,
+    block_bytes,
+    check_cluster,
+    split_registers,
+    wgmma_from_registers,
+)
 from generator.mma import load_mma
 
-NEEDS = ("wgmma",)
 KEYS = ("tile", "stages", "cluster")
 
 
@@ -59,8 +67,7 @@ def expand(fields: Fields, arch: Arch, type_name: str) -> Kernel:
     fields.require(cluster == (1, 1) or not in_pieces, "cluster", "blocks do not share pieces")
 
     b_row_bytes = method.pieces * PIECE_ROW_BYTES if in_pieces else LINE_BYTES
-    wgmma = f"wgmma_registers_{method.multiplied}_n{n}"
-    values = {"name": wgmma, "type": method.multiplied, "n": n}
+    wgmma = wgmma_from_registers(method.multiplied, n)
     repair = load_mma(arch, REPAIR_INSTRUCTION).header
     return Kernel(
         arch=arch.name,
@@ -76,13 +83,16 @@ def expand(fields: Fields, arch: Arch, type_name: str) -> Kernel:
         stages=stages,
         schedule="cooperative",
         threads=(CONSUMERS + 1) * WARPGROUP,
-        shared_bytes=stages * (m * LINE_BYTES + n * b_row_bytes + 16) + CONSUMERS * (STAGING_BYTES + 48),
+        shared_bytes=block_bytes(stages, m * LINE_BYTES + n * b_row_bytes, CONSUMERS),
         derived={
-            "wgmma": wgmma,
+            "wgmma": wgmma.stem,
             "method": method,
             "repair": repair.name,
             "may_split_k": method.parts == 1 and cluster == (1, 1),
-            "registers": split_registers(arch, CONSUMERS, crowded=False),
+            "registers": split_registers(arch, CONSUMERS),
         },
-        headers=(Header(f"{wgmma}.h", "primitives/wgmma_registers.h.j2", values), repair),
+        headers=(wgmma, repair),
     )
+
+
+LOOP = Loop(KEYS, TYPES, expand, needs_wgmma=True)
