@@ -162,6 +162,9 @@ typedef enum gms_bit_op {
     GMS_BIT_SIGNS = 2 /* products of +1 and -1: k less twice the XOR sum */
 } gms_bit_op;
 
+/* The size that the products of a grouped problem divide among them. */
+typedef enum gms_axis { GMS_NO_AXIS = 0, GMS_AXIS_M = 1, GMS_AXIS_N = 2, GMS_AXIS_K = 3 } gms_axis;
+
 /* The fused epilogue, which docs/epilogues.md defines:
  *
  *     x = alpha A B + bias
@@ -196,8 +199,6 @@ typedef enum gms_gate {
     GMS_GATE_HALVES = 1,     /* all the gates, then all that they multiply */
     GMS_GATE_INTERLEAVED = 2 /* each gate, then what it multiplies */
 } gms_gate;
-
-typedef enum gms_axis { GMS_NO_AXIS = 0, GMS_AXIS_M = 1, GMS_AXIS_N = 2, GMS_AXIS_K = 3 } gms_axis;
 
 /* An epilogue from a kernel pack, which takes the activation's place: see docs/packs.md. */
 
@@ -299,7 +300,7 @@ GMS_API gms_status gms_set_allocator(gms_context *gms, const gms_allocator *allo
 
 /* ---- Running ---- */
 
-/* Asynchronous. `stream` is a cudaStream_t, or NULL for the default stream. */
+/* Asynchronous. `stream` is a cudaStream_t, a hipStream_t, or NULL for the default stream. */
 GMS_API gms_status gms_gemm(gms_context *gms, const gms_problem *problem, void *stream);
 
 /* Runs independent problems of unrelated sizes, in as few launches as pays. See docs/grouped.md. */
@@ -327,7 +328,7 @@ GMS_API gms_status gms_plan_create(gms_context *gms, const gms_problem *problem,
 /* For a list. It may hold device memory, so it must outlive its runs and their graphs. */
 GMS_API gms_status gms_plan_create_list(gms_context *gms, const gms_problem *problems, int64_t count,
                                         gms_plan **plan);
-/* Each new address must be as aligned as the one it replaces, up to 16 bytes. `pointers` may be NULL. */
+/* A, B, C and D must start as aligned as they did, up to 16 bytes. `pointers` may be NULL. */
 GMS_API gms_status gms_plan_run(const gms_plan *plan, const gms_pointers *pointers, void *stream);
 GMS_API void gms_plan_destroy(gms_plan *plan);
 
@@ -349,6 +350,8 @@ GMS_API gms_status gms_plan_describe(const gms_plan *plan, gms_variant_info *inf
 
 /* Workspace with which no problem of these types, up to these sizes, is held back, in any layout. */
 GMS_API gms_status gms_workspace_bound(gms_context *gms, const gms_problem *largest, int64_t *bytes);
+
+/* ---- Constant operands ---- */
 
 /* Copies a constant operand, or `batch` of them, into the layout that kernels read fastest. `packed`
  * then describes `memory`, which is 16-byte aligned and holds gms_packed_bytes bytes. */
@@ -379,8 +382,7 @@ typedef struct gms_checkpoint {
     int64_t reserved[7];
 } gms_checkpoint;
 
-/* As gms_packed_bytes and gms_pack. `packed` is outputs x inputs. With a g_idx, packing waits for `stream`.
- */
+/* As gms_packed_bytes and gms_pack. `packed` is outputs x inputs. With a g_idx, it waits for `stream`. */
 GMS_API gms_status gms_checkpoint_bytes(const gms_checkpoint *layer, int64_t *bytes);
 GMS_API gms_status gms_pack_checkpoint(gms_context *gms, const gms_checkpoint *layer, void *memory,
                                        gms_matrix *packed, void *stream);
@@ -411,12 +413,13 @@ GMS_API gms_status gms_preload(gms_context *gms, const char *pattern);
 GMS_API gms_status gms_list_variants(gms_context *gms, const gms_problem *problem, gms_variant_info *variants,
                                      int64_t capacity, int64_t *count);
 
-/* Adds a tuning file's entries; they replace those with the same key. */
+/* Adds a tuning file's entries (NULL: the default file's); they replace those with the same key. */
 GMS_API gms_status gms_load_tuning(gms_context *gms, const char *path);
 /* Records `variant` as the choice for `problem`, in the context and in the file (NULL: the default). */
 GMS_API gms_status gms_save_tuning(gms_context *gms, const char *path, const gms_problem *problem,
                                    const char *variant, double microseconds);
-/* Replaces the cost model's constants with those that `gemmsmith calibrate` wrote. */
+/* Replaces the cost model's constants with those that `gemmsmith calibrate` wrote. Not while other threads
+ * use the context. */
 GMS_API gms_status gms_load_costs(gms_context *gms, const char *path);
 
 #ifdef __cplusplus

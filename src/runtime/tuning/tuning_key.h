@@ -1,4 +1,4 @@
-/* All of a problem that bears on the choice of a variant. docs/api.md defines it. */
+/* All of a problem that bears on the choice of a variant. docs/tuning.md defines it. */
 #pragma once
 
 #include "problem/task.h"
