@@ -77,8 +77,8 @@ Test(plans, judge_alignment_with_the_offset)
     problem.a.offset = 64;
     gms_plan *plan = NULL;
     MUST(gms_plan_create(test_context(), &problem, &plan));
-    cr_expect_eq(gms_plan_run(plan, &(gms_pointers){.a = memory + 16}, NULL), GMS_ERROR_INVALID);
-    cr_expect_not_null(strstr(gms_last_error(), "a multiple of 16 bytes"), "%s", gms_last_error());
+    EXPECT_FAILURE(gms_plan_run(plan, &(gms_pointers){.a = memory + 16}, NULL), GMS_ERROR_INVALID,
+                   "a multiple of 16 bytes");
     MUST(gms_plan_run(plan, &(gms_pointers){.a = memory + 24}, NULL));
     gms_plan_destroy(plan);
     MUST(gms_free(test_context(), memory));

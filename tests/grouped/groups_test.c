@@ -255,8 +255,7 @@ Test(groups, a_plan_takes_new_ends)
 
 static void expect_refusal(gms_problem problem, gms_status status, const char *words)
 {
-    cr_expect_eq(gms_gemm(test_context(), &problem, NULL), status, "%s", words);
-    cr_expect_not_null(strstr(gms_last_error(), words), "\"%s\" lacks \"%s\"", gms_last_error(), words);
+    EXPECT_FAILURE(gms_gemm(test_context(), &problem, NULL), status, words);
 }
 
 Test(groups, mistakes_are_named)

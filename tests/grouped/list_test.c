@@ -164,8 +164,7 @@ Test(lists, a_very_long_k_runs_alone_unless_it_is_pinned)
 
 static void expect_refusal(const list *l, int64_t count, const char *words)
 {
-    cr_expect_eq(gms_gemm_list(test_context(), l->problems, count, NULL), GMS_ERROR_INVALID, "%s", words);
-    cr_expect_not_null(strstr(gms_last_error(), words), "\"%s\" lacks \"%s\"", gms_last_error(), words);
+    EXPECT_FAILURE(gms_gemm_list(test_context(), l->problems, count, NULL), GMS_ERROR_INVALID, words);
     const operand *d = &l->trials[0]->d;
     cr_expect(device_holds(d->device, d->host, d->bytes), "a refused list ran its first problem");
 }

@@ -9,7 +9,7 @@
 static void pose_as(int capability)
 {
     gms_device *device;
-    ASSERT_OK(gms_device_open("sim:mock", &device));
+    MUST(gms_device_open("sim:mock", &device));
     *(int *)dlsym(device->library, "mock_capability") = capability;
     device->driver->close(device);
     setenv("GEMMSMITH_DEVICE", "sim:mock", true);
@@ -56,7 +56,7 @@ Test(arch, a_named_architecture_must_exist_and_fit)
     EXPECT_FAILURE(gms_open(&gms, NULL), GMS_ERROR_NO_DEVICE, "it cannot run on");
     pose_as(100);
     const char *log = capture_log(GMS_LOG_WARN);
-    ASSERT_OK(gms_open(&gms, NULL));
+    MUST(gms_open(&gms, NULL));
     cr_expect_str_empty(log);
     gms_close(gms);
 }

@@ -12,7 +12,7 @@
 static gms_context *open_device(const char *device)
 {
     gms_context *gms;
-    ASSERT_OK(gms_open(&gms, device));
+    MUST(gms_open(&gms, device));
     return gms;
 }
 
@@ -27,7 +27,7 @@ static void expect_open_fails(const char *device, gms_status status, const char 
 static void *library_of(const char *name)
 {
     gms_device *device;
-    ASSERT_OK(gms_device_open(name, &device));
+    MUST(gms_device_open(name, &device));
     void *library = device->library;
     device->driver->close(device);
     return library;
@@ -62,7 +62,7 @@ Test(context, device_names)
     setenv("GEMMSMITH_DEVICE", SIMULATOR ":1", true);
     gms_context *gms = open_device(NULL);
     gms_device_info info;
-    ASSERT_OK(gms_describe_device(gms, &info));
+    MUST(gms_describe_device(gms, &info));
     cr_expect(info.simulated && strcmp(info.arch, "sm_90a") == 0 && gms->device->ordinal == 1);
     gms_close(gms);
 }
@@ -99,15 +99,15 @@ Test(context, shares_the_callers_context_and_restores_it)
     void *library = caller->device->library, *previous, *memory;
     const gms_sim_control *simulator = gms_sim_control_of(library);
     cr_expect_null(current_context(library));
-    ASSERT_OK(caller->device->driver->enter(caller->device, &previous));
+    MUST(caller->device->driver->enter(caller->device, &previous));
     void *callers = current_context(library);
 
     gms_context *same = open_device(SIMULATOR);
     cr_expect(same->device->ordinal == 1 && simulator->counts().context_retains == 1);
     gms_context *other = open_device(SIMULATOR ":0");
     cr_expect_eq(simulator->counts().context_retains, 2);
-    ASSERT_OK(gms_alloc(other, &memory, 64));
-    ASSERT_OK(gms_free(other, memory));
+    MUST(gms_alloc(other, &memory, 64));
+    MUST(gms_free(other, memory));
     gms_close(other);
     gms_close(same);
     cr_expect_eq(current_context(library), callers);
@@ -152,17 +152,17 @@ Test(context, memory_calls)
         gms_context *gms = open_device(devices[i]);
         void *memory;
         char text[6];
-        ASSERT_OK(gms_alloc(gms, &memory, sizeof text));
+        MUST(gms_alloc(gms, &memory, sizeof text));
         cr_expect_eq((uintptr_t)memory % 256, 0);
-        ASSERT_OK(gms_upload(gms, memory, "hello", sizeof text));
-        ASSERT_OK(gms_synchronize(gms, NULL));
-        ASSERT_OK(gms_download(gms, text, memory, sizeof text));
+        MUST(gms_upload(gms, memory, "hello", sizeof text));
+        MUST(gms_synchronize(gms, NULL));
+        MUST(gms_download(gms, text, memory, sizeof text));
         cr_expect_str_eq(text, "hello");
         EXPECT_FAILURE(gms_upload(gms, NULL, text, 1), GMS_ERROR_INVALID, "dst is NULL");
         EXPECT_FAILURE(gms_download(gms, text, NULL, 1), GMS_ERROR_INVALID, "src is NULL");
-        ASSERT_OK(gms_free(gms, memory));
+        MUST(gms_free(gms, memory));
 
-        ASSERT_OK(gms_alloc(gms, &memory, 0));
+        MUST(gms_alloc(gms, &memory, 0));
         cr_expect(!memory && gms_upload(gms, memory, NULL, 0) == GMS_OK && gms_free(gms, memory) == GMS_OK);
         gms_close(gms);
     }
@@ -193,7 +193,7 @@ Test(context, the_pool_is_made_once_and_when_needed)
     void *memory;
     EXPECT_FAILURE(gms_alloc(gms, &memory, 1001), GMS_ERROR_MEMORY, "cannot allocate 1001 bytes");
     EXPECT_FAILURE(borrow(gms, 1001), GMS_ERROR_MEMORY, "cannot take 1001 bytes of workspace");
-    ASSERT_OK(borrow(gms, 1000));
+    MUST(borrow(gms, 1000));
     cr_expect_eq(simulator->counts().pools, 1);
     gms_close(gms);
     cr_expect(holds_nothing(simulator->counts()));
@@ -220,13 +220,13 @@ Test(context, an_allocator_replaces_the_pool)
     int loans = 0;
     EXPECT_FAILURE(gms_set_allocator(gms, &(gms_allocator){.allocate = lend}), GMS_ERROR_INVALID,
                    "allocator.release is NULL");
-    ASSERT_OK(gms_set_allocator(gms, &(gms_allocator){lend, take_back, &loans}));
-    ASSERT_OK(borrow(gms, 512));
+    MUST(gms_set_allocator(gms, &(gms_allocator){lend, take_back, &loans}));
+    MUST(borrow(gms, 512));
     EXPECT_FAILURE(borrow(gms, 1), GMS_ERROR_MEMORY, "allocator.allocate returned NULL for 1 bytes");
     EXPECT_FAILURE(borrow(gms, 16), GMS_ERROR_INVALID, "returned 0x10; it must be aligned to 256 bytes");
     cr_expect(loans == 0 && simulator->counts().pools == 0);
-    ASSERT_OK(gms_set_allocator(gms, NULL));
-    ASSERT_OK(borrow(gms, 1));
+    MUST(gms_set_allocator(gms, NULL));
+    MUST(borrow(gms, 1));
     gms_close(gms);
 }
 
@@ -258,7 +258,7 @@ Test(context, each_kernel_loads_once_from_any_thread)
 Test(context, the_registry_checks_its_index)
 {
     gms_kernel_info info;
-    ASSERT_OK(gms_describe_kernel(gms_kernel_count() - 1, &info));
+    MUST(gms_describe_kernel(gms_kernel_count() - 1, &info));
     cr_expect(*info.name && info.threads > 0);
     EXPECT_FAILURE(gms_describe_kernel(-1, &info), GMS_ERROR_INVALID, "index is -1; it must be at least 0");
     EXPECT_FAILURE(gms_describe_kernel(gms_kernel_count(), &info), GMS_ERROR_INVALID, "gms_kernel_count()");

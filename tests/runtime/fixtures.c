@@ -25,7 +25,7 @@ gms_problem small_problem(void)
 gms_task task_of(gms_problem problem)
 {
     gms_task task;
-    ASSERT_OK(gms_make_task(&problem, SM_COUNT, &task));
+    MUST(gms_make_task(&problem, SM_COUNT, &task));
     return task;
 }
 
@@ -61,6 +61,6 @@ const char *text_of(const char *path)
 {
     static gms_text text;
     free(text.bytes);
-    ASSERT_OK(gms_read_file(path, &text));
+    MUST(gms_read_file(path, &text));
     return text.bytes;
 }

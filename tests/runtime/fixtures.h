@@ -2,6 +2,7 @@
 #pragma once
 
 #include "problem/task.h"
+#include "support/expect.h"
 
 #include <criterion/criterion.h>
 #include <stdio.h>
@@ -23,15 +24,6 @@ gms_problem typed_problem(gms_type a, gms_type b, gms_type d);
 gms_problem small_problem(void); /* in f32 */
 
 gms_task task_of(gms_problem problem);
-
-/* `call` must return `status`, with `text` in its message. */
-#define EXPECT_FAILURE(call, status, text)                                                                   \
-    do {                                                                                                     \
-        cr_expect_eq(call, status, "%s: wrong status; the message is: %s", text, gms_last_error());          \
-        cr_expect(strstr(gms_last_error(), text), "\"%s\" lacks \"%s\"", gms_last_error(), text);            \
-    } while (0)
-
-#define ASSERT_OK(call) cr_assert_eq(call, GMS_OK, "%s", gms_last_error())
 
 /* From now on, collects the log's messages, one a line, in the string that it returns. */
 const char *capture_log(gms_log_level level);

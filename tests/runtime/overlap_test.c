@@ -75,7 +75,7 @@ Test(overlap, the_trailing_update_of_a_factorisation)
     const int64_t size = 100000, panel = 128, rest = size - panel;
     const gms_matrix whole = gms_col_major(address(A_AT), GMS_F64, size, size, size);
     const gms_matrix l = gms_block(whole, panel, 0, rest, panel), u = gms_block(whole, 0, panel, panel, rest);
-    ASSERT_OK(check(gms_product(l, u, gms_block(whole, panel, panel, rest, rest))));
+    MUST(check(gms_product(l, u, gms_block(whole, panel, panel, rest, rest))));
     EXPECT_FAILURE(check(gms_product(l, u, gms_block(whole, panel - 1, panel, rest, rest))),
                    GMS_ERROR_INVALID, "overlaps b");
     EXPECT_FAILURE(check(gms_product(l, u, gms_block(whole, panel, panel - 1, rest, rest))),
@@ -90,7 +90,7 @@ Test(overlap, interleaved_heads)
     gms_problem p = gms_product(input, gms_row_major(address(B_AT), GMS_BF16, width, width, width),
                                 gms_batched(gms_block(fused, 0, model, tokens, width), width));
     p.batch = heads;
-    ASSERT_OK(check(p));
+    MUST(check(p));
     p.batch = heads + 1;
     EXPECT_FAILURE(check(p), GMS_ERROR_INVALID, "overlaps a");
     p.batch = heads;
@@ -104,7 +104,7 @@ Test(overlap, blocks_behind_one_pointer_array)
     gms_problem p =
         gms_product(gms_block(each, 4, 0, 4, 4), gms_block(each, 0, 4, 4, 4), gms_block(each, 4, 4, 4, 4));
     p.batch = 100;
-    ASSERT_OK(check(p));
+    MUST(check(p));
     p.d = gms_block(each, 4, 3, 4, 4);
     EXPECT_FAILURE(check(p), GMS_ERROR_INVALID, "overlaps a");
 }

@@ -7,7 +7,7 @@
 static gms_view view_of(gms_matrix matrix, int64_t batch)
 {
     gms_view view;
-    ASSERT_OK(gms_make_view(&matrix, "matrix", batch, &view));
+    MUST(gms_make_view(&matrix, "matrix", batch, &view));
     return view;
 }
 
@@ -71,8 +71,8 @@ Test(task, what_has_no_effect_leaves_no_trace)
     gms_task first, second;
     memset(&first, 0x55, sizeof first);
     memset(&second, 0xAA, sizeof second);
-    ASSERT_OK(gms_make_task(&plain, SM_COUNT, &first));
-    ASSERT_OK(gms_make_task(&noisy, SM_COUNT, &second));
+    MUST(gms_make_task(&plain, SM_COUNT, &first));
+    MUST(gms_make_task(&noisy, SM_COUNT, &second));
     cr_expect_arr_eq(&first, &second, sizeof first);
     cr_expect(first.sms == SM_COUNT && !first.may_read_c && !first.empty);
 }

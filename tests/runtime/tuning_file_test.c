@@ -30,7 +30,7 @@ static gms_status collect(void *user, const gms_tuning_entry *entry)
 static int load(const char *path)
 {
     found_count = 0;
-    ASSERT_OK(gms_read_tuning_file(path, collect, NULL));
+    MUST(gms_read_tuning_file(path, collect, NULL));
     return found_count;
 }
 
@@ -84,21 +84,21 @@ Test(tuning_file, format_1_always_loads)
     cr_expect_str_eq(found[0].gpu, gpu);
 
     const gms_tuning_entry written = found[1];
-    ASSERT_OK(gms_merge_into_tuning_file(FILE_NAME, &written, 0));
+    MUST(gms_merge_into_tuning_file(FILE_NAME, &written, 0));
     cr_assert_eq(load(FILE_NAME), 1);
     cr_expect_arr_eq(&found[0], &written, sizeof written);
 }
 
 Test(tuning_file, saving_replaces_only_the_same_key)
 {
-    ASSERT_OK(save(FILE_NAME, 6, "first"));
+    MUST(save(FILE_NAME, 6, "first"));
     cr_expect_str_eq(text_of(FILE_NAME), HEADER KEY(6) " variant=first us=1.50\n");
 #define KEPT                                                                                                 \
     "# mine\r\n" HEADER "damaged\n\ngpu=Other m=6 n=8 k=4 batch=1 " OPERANDS                                 \
     " variant=x\n" KEY(6) " epilogue=gelu variant=y\n"
     write_text(FILE_NAME, KEPT KEY(6) " variant=old # why\r\n" KEY(7) " variant=last");
-    ASSERT_OK(save(FILE_NAME, 6, "new"));
-    ASSERT_OK(save(FILE_NAME, 9, "added"));
+    MUST(save(FILE_NAME, 6, "new"));
+    MUST(save(FILE_NAME, 9, "added"));
     cr_expect_str_eq(text_of(FILE_NAME), KEPT KEY(6) " variant=new us=1.50 # why\r\n" KEY(
                                              7) " variant=last\n" KEY(9) " variant=added us=1.50\n");
 }
@@ -117,7 +117,7 @@ Test(tuning_file, reads_what_editors_and_people_write)
         write_text(FILE_NAME, texts[i]);
         cr_assert_eq(load(FILE_NAME), 1, "text %d: %s", i, log);
         cr_expect_arr_eq(&found[0], &expected, sizeof expected);
-        ASSERT_OK(save(FILE_NAME, 6, "w"));
+        MUST(save(FILE_NAME, 6, "w"));
         cr_expect(load(FILE_NAME) == 1 && strcmp(found[0].variant, "w") == 0, "text %d", i);
     }
     cr_expect_str_empty(log);
@@ -150,7 +150,7 @@ Test(tuning_file, zero_bytes_and_long_lines_are_kept)
 {
     write_text(FILE_NAME, HEADER KEY(6) " variant=v");
     cr_assert_eq(truncate(FILE_NAME, 100000), 0);
-    ASSERT_OK(save(FILE_NAME, 7, "v"));
+    MUST(save(FILE_NAME, 7, "v"));
     const char *log = capture_log(GMS_LOG_WARN);
     cr_expect(load(FILE_NAME) == 1 &&
               strstr(log, ":2: skipped this tuning entry: it is too long, or not text"));
@@ -187,9 +187,9 @@ Test(tuning_file, paths_that_cannot_work)
 Test(tuning_file, links_and_the_mode_survive)
 {
     cr_assert_eq(symlink("target", "link"), 0);
-    ASSERT_OK(save("link", 6, "v"));
+    MUST(save("link", 6, "v"));
     cr_assert_eq(chmod("target", 0604), 0);
-    ASSERT_OK(save("link", 7, "v"));
+    MUST(save("link", 7, "v"));
     struct stat facts;
     cr_expect(lstat("link", &facts) == 0 && S_ISLNK(facts.st_mode));
     cr_expect(stat("target", &facts) == 0 && (facts.st_mode & ALLPERMS) == 0604);
@@ -250,7 +250,7 @@ Test(tuning_file, killed_writers_and_a_full_disk_lose_nothing)
         cr_assert_geq(load(FILE_NAME), before);
     }
     const int before = load(FILE_NAME);
-    ASSERT_OK(save(FILE_NAME, before, "v"));
+    MUST(save(FILE_NAME, before, "v"));
     cr_expect_eq(load(FILE_NAME), before + 1);
     cr_expect_str_empty(log);
     cr_expect_neq(access(FILE_NAME ".gemmsmith-draft", F_OK), 0);

@@ -13,7 +13,7 @@ static gms_variant_info variants[2]; /* the model's choice, and the next */
 static void reopen(void)
 {
     gms_close(gms);
-    ASSERT_OK(gms_open(&gms, "sim:sm_90a"));
+    MUST(gms_open(&gms, "sim:sm_90a"));
 }
 
 static gms_problem product_of(int64_t m)
@@ -30,7 +30,7 @@ static void set_up(void)
     reopen();
     problem = product_of(256);
     int64_t count;
-    ASSERT_OK(gms_list_variants(gms, &problem, variants, 2, &count));
+    MUST(gms_list_variants(gms, &problem, variants, 2, &count));
     cr_assert_geq(count, 2);
 }
 
@@ -46,8 +46,8 @@ static bool is_tuned(gms_problem p)
 {
     gms_plan *plan;
     gms_variant_info chosen;
-    ASSERT_OK(gms_plan_create(gms, &p, &plan));
-    ASSERT_OK(gms_plan_describe(plan, &chosen));
+    MUST(gms_plan_create(gms, &p, &plan));
+    MUST(gms_plan_describe(plan, &chosen));
     gms_plan_destroy(plan);
     return chosen.chosen_by == GMS_CHOICE_TUNED && strcmp(chosen.name, variants[1].name) == 0;
 }
@@ -56,15 +56,15 @@ static const char *entry_for(gms_problem p)
 {
     static char variant[GMS_NAME_BYTES];
     gms_task task;
-    ASSERT_OK(gms_make_task(&p, gms->device->info.sm_count, &task));
+    MUST(gms_make_task(&p, gms->device->info.sm_count, &task));
     return gms_tuning_find(gms, &task, variant) ? variant : "";
 }
 
 Test(tuning, a_saved_entry_serves_this_context_and_the_next)
 {
     cr_expect_not(is_tuned(problem));
-    ASSERT_OK(gms_save_tuning(gms, NULL, &problem, variants[0].name, 2));
-    ASSERT_OK(gms_save_tuning(gms, NULL, &problem, variants[1].name, 1));
+    MUST(gms_save_tuning(gms, NULL, &problem, variants[0].name, 2));
+    MUST(gms_save_tuning(gms, NULL, &problem, variants[1].name, 1));
     cr_expect(is_tuned(problem));
     reopen();
     cr_expect(is_tuned(problem));
@@ -72,10 +72,10 @@ Test(tuning, a_saved_entry_serves_this_context_and_the_next)
 
 Test(tuning, a_named_file_is_used_once_loaded)
 {
-    ASSERT_OK(gms_save_tuning(gms, "named.txt", &problem, variants[1].name, 1));
+    MUST(gms_save_tuning(gms, "named.txt", &problem, variants[1].name, 1));
     reopen();
     cr_expect_not(is_tuned(problem));
-    ASSERT_OK(gms_load_tuning(gms, "named.txt"));
+    MUST(gms_load_tuning(gms, "named.txt"));
     cr_expect(is_tuned(problem));
     EXPECT_FAILURE(gms_load_tuning(gms, "absent.txt"), GMS_ERROR_FILE, "cannot read absent.txt");
     cr_expect(is_tuned(problem));
@@ -83,10 +83,10 @@ Test(tuning, a_named_file_is_used_once_loaded)
 
 Test(tuning, a_problem_that_runs_alone_in_a_list_follows_its_entry)
 {
-    ASSERT_OK(gms_save_tuning(gms, NULL, &problem, variants[1].name, 1));
+    MUST(gms_save_tuning(gms, NULL, &problem, variants[1].name, 1));
     const char *log = capture_log(GMS_LOG_INFO);
     gms_plan *plan;
-    ASSERT_OK(gms_plan_create_list(gms, &problem, 1, &plan));
+    MUST(gms_plan_create_list(gms, &problem, 1, &plan));
     gms_plan_destroy(plan);
     cr_expect(strstr(log, variants[1].name) && strstr(log, "by the tuning file"), "%s", log);
 }
@@ -100,7 +100,7 @@ Test(tuning, a_problem_that_runs_alone_in_a_list_follows_its_entry)
 
 Test(tuning, the_key_holds_what_bears_on_the_choice)
 {
-    ASSERT_OK(gms_save_tuning(gms, NULL, &problem, variants[1].name, 1));
+    MUST(gms_save_tuning(gms, NULL, &problem, variants[1].name, 1));
     EXPECT_ENTRY(p = product_of(255), "");
     EXPECT_ENTRY(p.d.type = GMS_F32, "");
     EXPECT_ENTRY(p.d = gms_transposed(p.d), "");
@@ -161,11 +161,11 @@ Test(tuning, a_bad_default_file_does_not_stop_the_library)
 Test(tuning, the_default_file_and_its_folder)
 {
     unsetenv("GEMMSMITH_TUNING");
-    ASSERT_OK(gms_save_tuning(gms, NULL, &problem, variants[1].name, 1));
+    MUST(gms_save_tuning(gms, NULL, &problem, variants[1].name, 1));
     cr_expect(strstr(text_of("gemmsmith/tuning.txt"), variants[1].name)); /* we are in $XDG_DATA_HOME */
     setenv("XDG_DATA_HOME", "relative", true);
     setenv("HOME", "home", true);
-    ASSERT_OK(gms_save_tuning(gms, NULL, &problem, variants[1].name, 1));
+    MUST(gms_save_tuning(gms, NULL, &problem, variants[1].name, 1));
     cr_expect(strstr(text_of("home/.local/share/gemmsmith/tuning.txt"), variants[1].name));
     unsetenv("HOME");
     EXPECT_FAILURE(gms_load_tuning(gms, NULL), GMS_ERROR_FILE, "there is no default tuning file");

@@ -1,10 +1,7 @@
 /* The device under test: $GEMMSMITH_DEVICE, which is the simulator unless it is set. */
 #pragma once
 
-#include <criterion/criterion.h>
-#include <gemmsmith/gemmsmith.h>
-
-#define MUST(call) cr_assert((call) == GMS_OK, "%s: %s", #call, gms_last_error())
+#include "expect.h"
 
 /* Opened on first use, and closed when the test ends. */
 gms_context *test_context(void);

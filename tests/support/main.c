@@ -1,5 +1,4 @@
-/* The test runner. Criterion starts a fresh process for each test, which runs the constructor but not main.
- */
+/* The test runner. Each test gets a fresh process, which runs the constructor but not main. */
 #include <criterion/criterion.h>
 #include <criterion/hooks.h>
 #include <ftw.h>
