@@ -65,7 +65,7 @@ static bool path_from(const char *variable, const char *rest, char path[PATH_MAX
     return start && *start && snprintf(path, PATH_MAX, "%s%s", start, rest) < PATH_MAX;
 }
 
-static bool has_default_path(char path[PATH_MAX])
+bool gms_default_tuning_path(char path[PATH_MAX])
 {
     return path_from("GEMMSMITH_TUNING", "", path) ||
            (path_from("XDG_DATA_HOME", "/gemmsmith/tuning.txt", path) && *path == '/') ||
@@ -74,7 +74,7 @@ static bool has_default_path(char path[PATH_MAX])
 
 static gms_status find_default_path(char path[PATH_MAX])
 {
-    if (has_default_path(path))
+    if (gms_default_tuning_path(path))
         return GMS_OK;
     return gms_fail(GMS_ERROR_FILE,
                     "there is no default tuning file: GEMMSMITH_TUNING, XDG_DATA_HOME or HOME must be set");
@@ -103,7 +103,7 @@ gms_status gms_tuning_create(gms_context *gms)
     gms_tuning_gpu_of(&gms->device->info, tuning->gpu);
 
     char path[PATH_MAX];
-    if (gms->is_host || !has_default_path(path))
+    if (gms->is_host || !gms_default_tuning_path(path))
         return GMS_OK;
     if (access(path, F_OK) != 0 && (errno == ENOENT || errno == ENOTDIR))
         gms_log(GMS_LOG_INFO, "no tuning file at %s", path);

@@ -6,7 +6,10 @@
 
 #include <limits.h>
 
-/* Finds and creates the default file, so that a long run learns at its start if it cannot save. */
+/* $GEMMSMITH_TUNING, else tuning.txt in the user's data folder. False if the environment names neither. */
+bool gms_default_tuning_path(char path[PATH_MAX]);
+
+/* Finds and creates that file, so that a long run learns at its start if it cannot save. */
 gms_status gms_prepare_default_tuning_file(char path[PATH_MAX]);
 
 /* Sets gms->tuning, and loads the default file if there is one. */

@@ -7,11 +7,12 @@
 
 #include <stdio.h>
 
-static uint8_t layout_of(int64_t row_stride, int64_t col_stride)
+/* A vector that repeats one element counts as a contiguous one. */
+static uint8_t layout_of(int64_t row_stride, int64_t col_stride, int64_t rows, int64_t cols)
 {
-    if (col_stride == 1 || (row_stride == 0 && col_stride == 0))
-        return GMS_KEY_ROW;
-    return row_stride == 1 ? GMS_KEY_COLUMN : GMS_KEY_STRIDED;
+    if (row_stride == 0 && col_stride == 0)
+        return rows > 1 && cols == 1 ? GMS_KEY_COLUMN : GMS_KEY_ROW;
+    return col_stride == 1 ? GMS_KEY_ROW : row_stride == 1 ? GMS_KEY_COLUMN : GMS_KEY_STRIDED;
 }
 
 static bool is_far(const gms_view *view, int64_t rows, int64_t cols)
@@ -26,8 +27,8 @@ static gms_operand_key operand_key(const gms_view *view, bool transposed, int64_
     const bool shared = batch > 1 && view->batch_stride == 0;
     return (gms_operand_key){
         .type = view->type,
-        .layout = transposed ? layout_of(view->col_stride, view->row_stride)
-                             : layout_of(view->row_stride, view->col_stride),
+        .layout = transposed ? layout_of(view->col_stride, view->row_stride, cols, rows)
+                             : layout_of(view->row_stride, view->col_stride, rows, cols),
         .alignment = (uint8_t)__builtin_ctz((unsigned)gms_view_alignment(view)),
         .batching = view->indirect ? GMS_KEY_POINTERS
                     : shared       ? GMS_KEY_SHARED
