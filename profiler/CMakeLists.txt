@@ -1,4 +1,5 @@
-file(GLOB sources CONFIGURE_DEPENDS cli.c */*.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c */*.c)
+list(FILTER sources EXCLUDE REGEX "/main.c$")
 
 # cuBLAS is loaded at run time, never linked; only its headers are needed here.
 if(cuda IN_LIST GEMMSMITH_PLATFORMS)

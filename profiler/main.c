@@ -1,8 +1,7 @@
 /* The gemmsmith command. See docs/profiler.md. */
 #include "commands/commands.h"
+#include "environment.h"
 #include "kernel_packs.h"
-
-#include <stdlib.h>
 
 static const command *const commands[] = {
     &profile_command, &explain_command,  &tune_command,      &bench_command, &report_command,
@@ -35,14 +34,9 @@ static void add_packs(const char *list)
 {
     words paths = split_words(list ? list : "", ',');
     for (int i = 0; list && i < paths.count; i++) {
-        const char *earlier = getenv(GMS_PACKS_VARIABLE);
-        char *all;
         if (strchr(paths.at[i], ':'))
             die(EXIT_USAGE, "--packs has '%s'; it is a comma list, of paths without colons", paths.at[i]);
-        if (asprintf(&all, "%s:%s", earlier ? earlier : "", paths.at[i]) < 0 ||
-            setenv(GMS_PACKS_VARIABLE, all, 1) != 0)
-            die(EXIT_FAILED, "out of host memory");
-        free(all);
+        append_to_variable(GMS_PACKS_VARIABLE, paths.at[i]);
     }
     free_words(&paths);
     if (gms_load_listed_packs(NULL) != GMS_OK)
@@ -70,5 +64,7 @@ int main(int count, char **strings)
     add_packs(flag_value(&arguments, "packs"));
     const int status = command->run(&arguments);
     free_arguments(&arguments);
+    if (fflush(stdout) != 0 || ferror(stdout))
+        die(EXIT_FAILED, "some of the output could not be written");
     return status;
 }

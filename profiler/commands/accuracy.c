@@ -45,20 +45,10 @@ static int64_t sampled_line(int64_t index, int64_t count, int64_t lines)
     return count > 1 ? index * (lines - 1) / (count - 1) : 0;
 }
 
-/* The caller frees its address. */
-static region host_copy(const trial *trial, role role)
-{
-    region copy = trial->regions[role];
-    void *data = allocate(region_bytes(&copy), 1);
-    download(trial->rig, data, (void *)copy.address, region_bytes(&copy));
-    copy.address = (uint64_t)data;
-    return copy;
-}
-
 /* Rows of A or columns of B, as pairs of a real and an imaginary part. */
 static double *read_lines(const trial *trial, role role, int64_t count)
 {
-    const region from = host_copy(trial, role);
+    const region from = copy_on_host(trial, role);
     const int64_t k = trial->spec.k;
     double *values = allocate(2 * count * k, sizeof *values);
     for (int64_t i = 0; i < count; i++) {
@@ -99,7 +89,7 @@ static void take_samples(const trial *trial, samples *to)
 /* In the Frobenius norm, relative to the exact product's. */
 static double error_of_output(const trial *trial, const samples *known)
 {
-    const region d = host_copy(trial, ROLE_D);
+    const region d = copy_on_host(trial, ROLE_D);
     long double errors = 0, values = 0;
     for (int64_t i = 0; i < known->rows * known->cols * d.parts; i++) {
         const int64_t row = i / d.parts / known->cols, col = i / d.parts % known->cols;
@@ -183,7 +173,7 @@ static int run_accuracy(const arguments *arguments)
     const char *filter = flag_value(arguments, "type");
     words types = {0};
     for (int i = 0; i < COUNT_OF(precisions); i++)
-        add_word(&types, gms_type_name(precisions[i].input), strlen(gms_type_name(precisions[i].input)));
+        add_word(&types, gms_type_name(precisions[i].input));
     require_matches("type", filter, &types, "floating type");
     spec spec = default_spec();
     spec.m = flag_count(arguments, "m", 1, USUAL_SIDE);

@@ -2,6 +2,7 @@
 #include "commands.h"
 #include "input/sweep.h"
 #include "measure/race.h"
+#include "report/summary.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -54,10 +55,10 @@ static suite read_suite(const arguments *arguments)
     words families = {0}, names = {0};
     for (int i = 0; i < suite.table.row_count; i++) {
         const suite_row row = read_row(&suite.table, i, flag_value(arguments, "invariant"));
-        add_word(&families, row.family, strlen(row.family));
+        add_word(&families, row.family);
         if (!passes_filter(family_filter, row.family))
             continue;
-        add_word(&names, row.name, strlen(row.name));
+        add_word(&names, row.name);
         if (passes_filter(row_filter, row.name))
             suite.rows[suite.count++] = row;
     }

@@ -10,7 +10,6 @@ enum {
     LAYOUTS = 8,      /* of A, B and D */
     MOST_SMS = 8,     /* so few that every GPU offers the same variants */
     MIX_STRIDE = 131, /* a prime above MOST_MIXES, so that a few cases meet mixes of every kind */
-    MOST_MIXES = 128,
     WORKSPACE_BYTES = 32 << 20,
     SMALL_BATCH_ELEMENTS = 30000
 };
@@ -36,11 +35,11 @@ typedef enum trait {
     WRAPS = 1 << 9,       /* k goes twice round the ring of stages, beyond the recipe's blocks */
     ONE_WORKER = 1 << 10, /* SMs for one cluster, or two, so that each takes many tiles */
     TWO_WORKERS = 1 << 11,
-    BIASED = 1 << 16, /* these three if the kernel and the types can */
-    ACTIVATED = 1 << 17,
-    GATED = 1 << 18,
-    GROUPS = 1 << 12 /* if the kernel can; one for groups always has them */,
-    PLANAR = 1 << 12 /* most complex matrices are */
+    GROUPS = 1 << 12, /* if the kernel can; one for groups always has them */
+    PLANAR = 1 << 13, /* most complex matrices are */
+    BIASED = 1 << 14, /* these three if the kernel and the types can */
+    ACTIVATED = 1 << 15,
+    GATED = 1 << 16
 } trait;
 
 typedef struct recipe {
@@ -102,25 +101,16 @@ static int64_t draw(uint64_t *state, int64_t count)
 
 /* ---- Types and layouts ---- */
 
-typedef struct mix {
-    gms_type a, b, d;
-} mix;
-
-static const gms_kernel *built_in(const gms_kernel_info *kernel)
+static bool has_feature(const gms_kernel *kernel, gms_feature feature)
 {
-    return gms_find_kernel(kernel->name, strlen(kernel->name));
+    return kernel->loop->features & feature;
 }
 
-static bool has_feature(const gms_kernel_info *kernel, gms_feature feature)
-{
-    return built_in(kernel)->loop->features & feature;
-}
-
-static bool takes_input(const gms_kernel_info *kernel, gms_type type)
+static bool takes_input(const gms_kernel *kernel, gms_type type)
 {
     if (has_feature(kernel, GMS_FEATURE_PACKED_WEIGHTS) && gms_is_quantised(type))
-        return gms_type_bits(type) * kernel->tile[2] == GMS_RECORD_ROW_BITS;
-    return gms_serves_type(built_in(kernel), type);
+        return gms_type_bits(type) * kernel->info.tile[2] == GMS_RECORD_ROW_BITS;
+    return gms_serves_type(kernel, type);
 }
 
 static bool is_weights(mix types)
@@ -128,27 +118,29 @@ static bool is_weights(mix types)
     return gms_is_quantised(types.a) != gms_is_quantised(types.b);
 }
 
-static bool takes_mix(const gms_kernel_info *kernel, mix types)
+static bool takes_mix(const gms_kernel *kernel, mix types)
 {
-    const bool converts = kernel->accumulator == GMS_S32 ? types.d != GMS_S32 : gms_is_fp8(types.d);
-    if (built_in(kernel)->table->epilogue && types.d == GMS_S32)
+    const bool converts = kernel->info.accumulator == GMS_S32 ? types.d != GMS_S32 : gms_is_fp8(types.d);
+    if (kernel->table->epilogue && types.d == GMS_S32)
         return false;
-    return gms_accumulator_of(types.a, types.b, types.d) == (gms_type)kernel->accumulator &&
+    return gms_accumulator_of(types.a, types.b, types.d) == (gms_type)kernel->info.accumulator &&
            takes_input(kernel, types.a) && takes_input(kernel, types.b) &&
            (!converts || has_feature(kernel, GMS_FEATURE_CONVERSION)) &&
            (is_weights(types) ? has_feature(kernel, GMS_FEATURE_WEIGHTS)
                               : !has_feature(kernel, GMS_FEATURE_PACKED_WEIGHTS));
 }
 
-static int list_mixes(const gms_kernel_info *kernel, mix mixes[MOST_MIXES])
+subject subject_of(const gms_kernel_info *info)
 {
-    int count = 0;
+    subject subject = {.kernel = gms_find_kernel(info->name, strlen(info->name))};
     for (gms_type a = GMS_F16; gms_type_name(a); a++)
         for (gms_type b = GMS_F16; gms_type_name(b); b++)
-            for (gms_type d = GMS_F16; gms_type_name(d) && count < MOST_MIXES; d++)
-                if (takes_mix(kernel, (mix){a, b, d}))
-                    mixes[count++] = (mix){a, b, d};
-    return count;
+            for (gms_type d = GMS_F16; gms_type_name(d) && subject.mix_count < MOST_MIXES; d++)
+                if (takes_mix(subject.kernel, (mix){a, b, d}))
+                    subject.mixes[subject.mix_count++] = (mix){a, b, d};
+    if (subject.mix_count == 0)
+        die(EXIT_FAILED, "the library supports none of the types of %s", info->name);
+    return subject;
 }
 
 /* `lines` rows of A, or columns of B, by `depth` k share a scale. */
@@ -162,7 +154,7 @@ static void draw_scales(uint64_t *state, role role, gms_type type, int64_t lines
 }
 
 /* Scales and bit operations, where the types and the kernel's loop have them. */
-static void set_features(const gms_kernel_info *kernel, mix types, uint64_t *state, spec *to)
+static void set_features(const gms_kernel *kernel, mix types, uint64_t *state, spec *to)
 {
     const bool is_fp8 = gms_is_fp8(types.a);
     if (types.a == GMS_B1 && has_feature(kernel, GMS_FEATURE_BIT_OP)) {
@@ -182,21 +174,18 @@ static void set_features(const gms_kernel_info *kernel, mix types, uint64_t *sta
     }
 }
 
-int case_forms(const gms_kernel_info *kernel)
+int case_forms(const subject *subject)
 {
-    mix mixes[MOST_MIXES];
-    return list_mixes(kernel, mixes) * LAYOUTS;
+    return subject->mix_count * LAYOUTS;
 }
 
 /* Consecutive cases stride through the mixes, and through the layouts at another pace. */
-static void set_form(const gms_kernel_info *kernel, int index, int form, spec *to)
+static void set_form(const subject *subject, int index, int form, spec *to)
 {
-    mix mixes[MOST_MIXES];
-    const int count = list_mixes(kernel, mixes), round = index / cases_per_round();
-    if (count == 0)
-        die(EXIT_FAILED, "the library supports none of the types of %s", kernel->name);
-    const mix mix = mixes[(MIX_STRIDE * index + round / 2 + form / LAYOUTS) % count];
-    const uint64_t layout = scramble(hash_name(kernel->name) + index) ^ form;
+    const gms_kernel *kernel = subject->kernel;
+    const int round = index / cases_per_round();
+    const mix mix = subject->mixes[(MIX_STRIDE * index + round / 2 + form / LAYOUTS) % subject->mix_count];
+    const uint64_t layout = scramble(hash_name(kernel->info.name) + index) ^ form;
     to->operands[ROLE_A] = (operand_spec){.type = mix.a, .row_major = layout & 1};
     to->operands[ROLE_B] = (operand_spec){.type = mix.b, .row_major = layout & 2};
     to->operands[ROLE_D] = (operand_spec){.type = mix.d, .row_major = layout & 4};
@@ -223,17 +212,17 @@ static int64_t draw_size(uint64_t *state, int64_t tile, int64_t tiles, edge edge
     return (tiles - 1) * tile + part;
 }
 
-static void set_sizes(const gms_kernel_info *kernel, const recipe *recipe, uint64_t *state, spec *to)
+static void set_sizes(const gms_kernel *kernel, const recipe *recipe, uint64_t *state, spec *to)
 {
     const int64_t granule = granule_of(to->operands[ROLE_A].type);
-    const int64_t k_blocks = recipe->k_blocks + (recipe->traits & WRAPS ? 2 * kernel->stages : 0);
+    const int64_t k_blocks = recipe->k_blocks + (recipe->traits & WRAPS ? 2 * kernel->info.stages : 0);
     const int64_t tiles[3] = {recipe->tiles_m, recipe->tiles_n, k_blocks};
     int64_t *sizes[3] = {&to->m, &to->n, &to->k};
     /* The small loop's tile is the largest product that it takes, and it takes many at a time. */
-    const bool small = strcmp(kernel->loop, "small") == 0;
+    const bool small = strcmp(kernel->info.loop, "small") == 0;
     const int shrink = small && recipe->edge != WHOLE ? (int)draw(state, 3) : 0;
     for (int i = 0; i < 3; i++) {
-        const int64_t tile = ((kernel->tile[i] - 1) >> shrink) + 1;
+        const int64_t tile = ((kernel->info.tile[i] - 1) >> shrink) + 1;
         *sizes[i] = draw_size(state, tile, small ? 1 : tiles[i], recipe->edge, granule);
     }
     const int64_t elements = to->m * to->k + to->k * to->n + to->m * to->n;
@@ -243,17 +232,18 @@ static void set_sizes(const gms_kernel_info *kernel, const recipe *recipe, uint6
             draw(state, 1 + tiles[0] * tiles[1] * recipe->batch * SMALL_BATCH_ELEMENTS / (elements + 16));
 }
 
-static bool has_groups(const gms_kernel_info *kernel, int traits)
+static bool has_groups(const gms_kernel *kernel, int traits)
 {
-    if (built_in(kernel)->loop->has_grouped_kernels)
-        return built_in(kernel)->grouped;
+    if (kernel->loop->has_grouped_kernels)
+        return kernel->grouped;
     return traits & GROUPS && has_feature(kernel, GMS_FEATURE_GROUPS);
 }
 
 /* Tensor cores take groups of k only for types of 16 bits or more. */
-static void set_groups(const gms_kernel_info *kernel, const recipe *recipe, uint64_t *state, spec *to)
+static void set_groups(const gms_kernel *kernel, const recipe *recipe, uint64_t *state, spec *to)
 {
-    const bool may_cut_k = kernel->type == GMS_NO_TYPE || gms_type_bits((gms_type)kernel->type) >= 16;
+    const bool may_cut_k =
+        kernel->info.type == GMS_NO_TYPE || gms_type_bits((gms_type)kernel->info.type) >= 16;
     to->groups = (gms_axis)(GMS_AXIS_M + draw(state, may_cut_k ? 3 : 2));
     if (to->packs_weights)
         to->groups = gms_is_quantised(to->operands[ROLE_A].type) ? GMS_AXIS_N : GMS_AXIS_M;
@@ -262,10 +252,10 @@ static void set_groups(const gms_kernel_info *kernel, const recipe *recipe, uint
 }
 
 /* The gated side is never the groups'. */
-static void set_epilogue(const gms_kernel_info *kernel, int traits, uint64_t *state, spec *to)
+static void set_epilogue(const gms_kernel *kernel, int traits, uint64_t *state, spec *to)
 {
     const gms_type output = to->operands[ROLE_D].type;
-    if (!(traits & BIASED) || !has_feature(kernel, GMS_FEATURE_FUSED) || built_in(kernel)->plain_only ||
+    if (!(traits & BIASED) || !has_feature(kernel, GMS_FEATURE_FUSED) || kernel->plain_only ||
         output == GMS_S32 || is_complex(output))
         return;
     set_bias(to, (role)draw(state, 2), output == GMS_F64 ? GMS_F64 : GMS_F16 + (gms_type)draw(state, 3));
@@ -327,24 +317,26 @@ static void draw_scalar(uint64_t *state, bool complex, double scalar[2])
     scalar[1] = complex ? (double)draw(state, 3) - 1 : 0;
 }
 
-static int64_t sms_for(const gms_kernel_info *kernel, int traits)
+static int64_t sms_for(const gms_kernel *kernel, int traits)
 {
-    const int64_t cluster =
-        kernel->cluster[0] * kernel->cluster[1] > 1 ? kernel->cluster[0] * kernel->cluster[1] : 1;
+    const int64_t cluster = kernel->info.cluster[0] * kernel->info.cluster[1] > 1
+                                ? kernel->info.cluster[0] * kernel->info.cluster[1]
+                                : 1;
     const int64_t sms = traits & ONE_WORKER ? cluster : traits & TWO_WORKERS ? 2 * cluster : MOST_SMS;
     return sms < MOST_SMS ? sms : MOST_SMS;
 }
 
-test_case draw_case(const gms_kernel_info *kernel, int index, int form)
+test_case draw_case(const subject *subject, int index, int form)
 {
+    const gms_kernel *kernel = subject->kernel;
     const recipe *recipe = &recipes[index % cases_per_round()];
-    uint64_t state = scramble(hash_name(kernel->name) - index);
+    uint64_t state = scramble(hash_name(kernel->info.name) - index);
     test_case drawn = {.purpose = recipe->purpose,
                        .spec = default_spec(),
                        .swapped = (index + index / cases_per_round()) % 2,
                        .variants = recipe->variants};
     spec *spec = &drawn.spec;
-    set_form(kernel, index, form, spec);
+    set_form(subject, index, form, spec);
     set_sizes(kernel, recipe, &state, spec);
     if (drawn.swapped) {
         const int64_t m = spec->m;
@@ -362,8 +354,8 @@ test_case draw_case(const gms_kernel_info *kernel, int index, int form)
     if (recipe->traits & (IN_PLACE | APART))
         draw_scalar(&state, complex, spec->beta);
     spec->max_sms = sms_for(kernel, recipe->traits);
-    spec->math = built_in(kernel)->math;
-    spec->epilogue = built_in(kernel)->table->epilogue;
+    spec->math = kernel->math;
+    spec->epilogue = kernel->table->epilogue;
     spec->workspace_bytes = WORKSPACE_BYTES;
     spec->data = recipe->traits & NORMAL ? CONTENT_NORMAL : CONTENT_INTEGERS;
     return drawn;

@@ -3,6 +3,22 @@
 #pragma once
 
 #include "input/spec.h"
+#include "registry.h"
+
+enum { MOST_MIXES = 128 };
+
+typedef struct mix {
+    gms_type a, b, d;
+} mix;
+
+/* A kernel, and the types that it takes. */
+typedef struct subject {
+    const gms_kernel *kernel;
+    mix mixes[MOST_MIXES];
+    int mix_count;
+} subject;
+
+subject subject_of(const gms_kernel_info *info);
 
 typedef struct test_case {
     const char *purpose;
@@ -16,8 +32,8 @@ int cases_per_round(void);
 
 /* A kernel may serve only some layouts and types, so a case has many forms: the same sizes with another mix
  * of those. Try them in order until one applies. */
-int case_forms(const gms_kernel_info *kernel);
-test_case draw_case(const gms_kernel_info *kernel, int index, int form);
+int case_forms(const subject *subject);
+test_case draw_case(const subject *subject, int index, int form);
 
 /* Seeds for what must be the same on every device. */
 uint64_t hash_name(const char *name);

@@ -48,8 +48,8 @@ static void print_refusals(gms_context *gms, const gms_problem *problem, const c
         const bool wanted = kernel_is_wanted(&kernel, arch, filter);
         const char *reason = wanted ? gms_explain_kernel(gms, problem, i) : NULL;
         if (reason) {
-            add_word(&names, kernel.name, strlen(kernel.name));
-            add_word(&reasons, reason, strlen(reason));
+            add_word(&names, kernel.name);
+            add_word(&reasons, reason);
         }
     }
     if (names.count > 0)

@@ -29,7 +29,7 @@ void require_kernels(const char *filter, const char *arch)
         gms_kernel_info kernel;
         must(gms_describe_kernel(i, &kernel));
         if (kernel_is_wanted(&kernel, arch, NULL))
-            add_word(&names, kernel.name, strlen(kernel.name));
+            add_word(&names, kernel.name);
     }
     if (arch && names.count == 0)
         die(EXIT_USAGE, "there are no kernels for '%s'; choose a GPU or a simulator with --device", arch);

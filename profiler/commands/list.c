@@ -46,13 +46,13 @@ static int run_list(const arguments *arguments)
     const char *filter = flag_value(arguments, "kernels");
     require_kernels(filter, NULL);
     words rows = {0};
-    add_word(&rows, COLUMNS, strlen(COLUMNS));
+    add_word(&rows, COLUMNS);
     for (int64_t i = 0; i < gms_kernel_count(); i++) {
         gms_kernel_info kernel;
         must(gms_describe_kernel(i, &kernel));
         const text row = row_of(&kernel);
         if (kernel_is_wanted(&kernel, NULL, filter))
-            add_word(&rows, row.chars, strlen(row.chars));
+            add_word(&rows, row.chars);
     }
 
     csv_writer output = create_csv(flag_value(arguments, "output"), NULL);

@@ -2,11 +2,12 @@
 #include "commands.h"
 #include "input/filters.h"
 #include "input/sweep.h"
+#include "report/summary.h"
 #include "results.h"
 
 #include <stdlib.h>
 
-enum { USUAL_TOP = 3, USUAL_SHOW = 10 };
+enum { USUAL_SHOW = 10 };
 
 typedef struct survey {
     rig rig;
@@ -66,14 +67,6 @@ static void print_table(const survey *survey, const spec *spec, const ranking *r
 
 /* ---- One problem ---- */
 
-static void save_winner(const survey *survey, const spec *spec, const entry *winner)
-{
-    gms_problem problem;
-    must(placeholder_problem(spec, &problem));
-    must(gms_save_tuning(survey->rig.gms, NULL, &problem, winner->variant->name, entry_us(winner)));
-    printf("  saved %s\n", winner->variant->name);
-}
-
 static void record_result(survey *survey, const spec *spec, const ranking *ranking)
 {
     const entry *best = &ranking->entries[0];
@@ -87,8 +80,10 @@ static void record_result(survey *survey, const spec *spec, const ranking *ranki
         return;
     if (ranking->peer.us > 0)
         add_ratio(&survey->peer_speedup, ranking->peer.us / entry_us(best), name.chars);
-    if (survey->save)
-        save_winner(survey, spec, best);
+    if (survey->save) {
+        save_entry(&survey->rig, spec, best);
+        printf("  saved %s\n", best->variant->name);
+    }
 }
 
 static void profile_problem(survey *survey, const spec *spec)

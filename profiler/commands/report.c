@@ -3,7 +3,6 @@
 #include "input/csv.h"
 #include "report/page.h"
 
-#include <errno.h>
 #include <stdlib.h>
 
 enum { USUAL_SHOW = 15 };
@@ -20,18 +19,17 @@ static double flag_rate(const arguments *arguments, const char *name)
 
 static FILE *create_file(const char *path, const words *inputs)
 {
-    for (int i = 0; i < inputs->count; i++)
-        refuse_to_overwrite(path, inputs->at[i]);
+    refuse_to_overwrite_any(path, inputs);
     FILE *file = fopen(path, "w");
     if (!file)
-        die(EXIT_FAILED, "cannot write %s: %s", path, strerror(errno));
+        die_writing(path);
     return file;
 }
 
 static void finish_file(FILE *file, const char *path)
 {
     if (fflush(file) != 0 || ferror(file) || fclose(file) != 0)
-        die(EXIT_FAILED, "cannot write %s: %s", path, strerror(errno));
+        die_writing(path);
     printf("wrote %s\n", path);
 }
 
@@ -51,9 +49,9 @@ static int run_report(const arguments *arguments)
         finish_file(file, chart);
     }
     char *beside = with_ending(arguments->operand, ".html", false);
-    const char *page = flag_value(arguments, "output") ? flag_value(arguments, "output")
-                       : chart                         ? NULL
-                                                       : beside;
+    const char *page = flag_value(arguments, "output");
+    if (!page && !chart)
+        page = beside;
     if (page) {
         FILE *file = create_file(page, options.sources);
         write_page(file, &all, &options);

@@ -33,9 +33,16 @@ int print_wrong_variants(const spec *spec, const ranking *ranking)
     return count;
 }
 
+void save_entry(const rig *rig, const spec *spec, const entry *winner)
+{
+    gms_problem problem;
+    must(placeholder_problem(spec, &problem));
+    must(gms_save_tuning(rig->gms, NULL, &problem, winner->variant->name, entry_us(winner)));
+}
+
 static void add_column(words *header, const char *name, size_t length)
 {
-    add_word(header, name, length);
+    add_piece(header, name, length);
     const char *added = header->at[header->count - 1];
     if (find_name(header, added) < header->count - 1)
         die(EXIT_USAGE, "--tags: there would be two columns named %s", added);
@@ -49,7 +56,7 @@ static void read_tags(const char *list, words *header, words *cells)
         if (!colon || colon == tags.at[i])
             die(EXIT_USAGE, "--tags has '%s': expected COLUMN:TEXT", tags.at[i]);
         add_column(header, tags.at[i], colon - tags.at[i]);
-        add_word(cells, colon + 1, strlen(colon + 1));
+        add_word(cells, colon + 1);
     }
     free_words(&tags);
 }
@@ -61,7 +68,7 @@ results start_results(const char *path, const char *input, const char *tags, boo
     if (tags)
         read_tags(tags, &header, &results.tags);
     for (const field *field = fields; field < fields + field_count; field++)
-        if (field->print)
+        if (!is_shorthand(field))
             add_column(&header, field->name, strlen(field->name));
     for (int i = 0; i < COUNT_OF(columns); i++)
         add_column(&header, columns[i], strlen(columns[i]));

@@ -4,6 +4,8 @@
 #include "input/csv.h"
 #include "measure/ranking.h"
 
+enum { USUAL_TOP = 3 };
+
 /* Names the device, and says if it has no clock. */
 text rig_title(const rig *rig);
 /* Loads every kernel. Else its first check would take long enough to pass for a slow one. */
@@ -11,6 +13,9 @@ void warm_rig(const rig *rig);
 
 /* With the flags that repeat each fault. Returns how many there are. */
 int print_wrong_variants(const spec *spec, const ranking *ranking);
+
+/* In the default tuning file. */
+void save_entry(const rig *rig, const spec *spec, const entry *winner);
 
 /* A CSV file with a row for every variant: any tags, the problem's fields, then the result. */
 typedef struct results {

@@ -1,6 +1,7 @@
 /* gemmsmith run: a program, with the drop-in in front of cuBLAS. */
 #include "../src/dropin/settings.h"
 #include "commands.h"
+#include "environment.h"
 #include "tuning/recorder.h"
 #include "tuning/workload_file.h"
 
@@ -10,22 +11,6 @@
 
 /* As a shell's. */
 enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
-
-static void set_variable(const char *name, const char *value)
-{
-    if (setenv(name, value, true) != 0)
-        die(EXIT_FAILED, "cannot set %s: %s", name, strerror(errno));
-}
-
-static void append_to_variable(const char *name, const char *item)
-{
-    const char *old = getenv(name);
-    char *list;
-    if (asprintf(&list, "%s%s%s", old ? old : "", old && *old ? ":" : "", item) < 0)
-        die(EXIT_FAILED, "out of host memory");
-    set_variable(name, list);
-    free(list);
-}
 
 /* The libraries are in lib/ of a build, and in LIBRARY_FOLDER of an installation. */
 static void find_dropin(char path[PATH_MAX])

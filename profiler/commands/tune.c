@@ -1,6 +1,7 @@
 /* gemmsmith tune: finds and saves the best variant for each problem of a workload, the costliest first. Each
  * winner is saved at once, so the tuning file is all the state that a later run needs. */
 #include "commands.h"
+#include "environment.h"
 #include "input/sweep.h"
 #include "results.h"
 #include "workload/ranks.h"
@@ -10,10 +11,7 @@
 
 #include <signal.h>
 #include <stdlib.h>
-#include <time.h>
 #include <unistd.h>
-
-enum { USUAL_TOP = 3 };
 
 /* Timings repeat to about this ratio, so a smaller gain is no reason to leave the library's pick. */
 #define LEAST_GAIN 1.005
@@ -31,18 +29,11 @@ typedef struct tuner {
     char path[PATH_MAX];
     ranking_options options;
     results output;
-    double deadline;
+    budget budget;
     bool retunes;
     int tuned, known, unserved, failed, left;
     double before_us, after_us; /* of all calls of the problems tuned */
 } tuner;
-
-static double seconds_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
-}
 
 /* ---- The order ---- */
 
@@ -126,9 +117,7 @@ static void save_winner(tuner *tuner, const job *job, const ranking *ranking, co
             pick = entry;
     if (entry_us(pick) < LEAST_GAIN * entry_us(winner))
         winner = pick;
-    gms_problem problem;
-    must(placeholder_problem(&job->spec, &problem));
-    must(gms_save_tuning(tuner->rig.gms, NULL, &problem, winner->variant->name, entry_us(winner)));
+    save_entry(&tuner->rig, &job->spec, winner);
     printf("%s %.2f -> %.2f us, %.0f call%s: saved %s for %s\n", title, entry_us(pick), entry_us(winner),
            calls_of(job), calls_of(job) == 1 ? "" : "s", winner->variant->name,
            spec_as_flags(&job->spec).chars);
@@ -147,14 +136,18 @@ static void tune_job(tuner *tuner, const job *job, const char *title)
     const text progress = format_text("%s ", title);
     ranking_options options = tuner->options;
     options.progress = progress.chars;
+    options.budget = &tuner->budget;
     ranking ranking;
     const int turn = take_turn(&tuner->rig);
     if (!has_started(tuner))
         warm_rig(&tuner->rig);
     const gms_status status = rank_variants(&tuner->rig, &job->spec, &options, &ranking);
     end_turn(turn);
-    if (status == GMS_OK) {
+    if (status == GMS_OK)
         tuner->failed += print_wrong_variants(&job->spec, &ranking) > 0;
+    if (tuner->budget.stopped_work) {
+        tuner->left++; /* an entry from half a search would keep the next run from finishing it */
+    } else if (status == GMS_OK) {
         write_results(&tuner->output, &tuner->rig, &job->spec, &ranking);
         if (ranking.entries[0].verdict.outcome == OUTCOME_RIGHT)
             save_winner(tuner, job, &ranking, title);
@@ -171,15 +164,16 @@ static void tune_share(tuner *tuner, const chore *chores, int count)
         const job *job = chores[i].job;
         if (!tuner->retunes && is_tuned(tuner->rig.gms, &job->spec))
             tuner->known++;
-        else if (has_started(tuner) && seconds_now() >= tuner->deadline)
+        else if (!allows_more(&tuner->budget))
             tuner->left++;
         else
             tune_job(tuner, job, format_text("%s[%d/%d]", tuner->prefix.chars, (int)i + 1, count).chars);
     }
 }
 
-static void print_summary(const tuner *tuner, double seconds)
+static void print_summary(const tuner *tuner)
 {
+    const double seconds = seconds_spent(&tuner->budget);
     const char *prefix = tuner->prefix.chars;
     text counts = format_text("%d tuned in %.1f s, %d tuned before", tuner->tuned, seconds, tuner->known);
     if (tuner->unserved)
@@ -191,7 +185,8 @@ static void print_summary(const tuner *tuner, double seconds)
         printf("%sTheir calls took %.3f ms in all, and now take %.3f: %.3fx\n", prefix,
                tuner->before_us / 1e3, tuner->after_us / 1e3, tuner->before_us / tuner->after_us);
     if (tuner->left)
-        printf("%sThe budget is spent, with %d left. Run the command again to go on.\n", prefix, tuner->left);
+        printf("%sThe budget is spent, with %d left. %s\n", prefix, tuner->left,
+               has_started(tuner) ? "Run the command again to go on." : "The first needs a larger one.");
 }
 
 static void on_interrupt(int signal)
@@ -216,22 +211,6 @@ static void explain_interrupts(void)
 
 /* ---- The command ---- */
 
-static double read_budget(const char *value)
-{
-    if (!value)
-        return INFINITY;
-    char *unit;
-    const double amount = strtod(value, &unit);
-    const char *name = unit + strspn(unit, " ");
-    const double seconds = !*name || same_name(name, "s")                   ? 1
-                           : same_name(name, "m") || same_name(name, "min") ? 60
-                           : same_name(name, "h")                           ? 3600
-                                                                            : 0;
-    if (unit == value || !(amount >= 0) || seconds == 0)
-        die(EXIT_USAGE, "--budget is '%s': expected a time such as 90, 90s, 10m or 1.5h", value);
-    return amount * seconds;
-}
-
 /* Each rank has a file of its own: results.csv becomes results.2.csv. */
 static char *output_path(const arguments *arguments, shard share)
 {
@@ -239,21 +218,19 @@ static char *output_path(const arguments *arguments, shard share)
     if (!path)
         return NULL;
     char *own = with_ending(path, share.count > 1 ? format_text(".%d", (int)share.index).chars : "", true);
-    for (int i = 0; i < arguments->operands.count; i++)
-        refuse_to_overwrite(own, arguments->operands.at[i]);
+    refuse_to_overwrite_any(own, &arguments->operands);
     return own;
 }
 
-static int tune(tuner *tuner, const chore *chores, int count, const char *output, double start)
+static int tune(tuner *tuner, const chore *chores, int count, const char *output)
 {
     if (tuner->rig.gms->is_host)
         die(EXIT_USAGE, "there is nothing to tune on the host; choose a GPU with --device, or add --dry-run");
     must(gms_prepare_default_tuning_file(tuner->path));
-    refuse_to_overwrite(output, tuner->path);
     tuner->output = start_results(output, NULL, NULL, !tuner->retunes);
     explain_interrupts();
     tune_share(tuner, chores, count);
-    print_summary(tuner, seconds_now() - start);
+    print_summary(tuner);
     close_results(&tuner->output);
     if (tuner->failed)
         return EXIT_FAILED;
@@ -263,20 +240,19 @@ static int tune(tuner *tuner, const chore *chores, int count, const char *output
 
 static int run_tune(const arguments *arguments)
 {
-    const double start = seconds_now();
     tuner tuner = {.rank = find_rank(arguments),
                    .options = {.filter = flag_value(arguments, "kernels"),
                                .top = flag_count(arguments, "top", 1, USUAL_TOP),
                                .exhaustive = flag_value(arguments, "exhaustive"),
                                .with_peer = flag_value(arguments, "peer"),
                                .is_brief = !flag_value(arguments, "exhaustive")},
-                   .deadline = start + read_budget(flag_value(arguments, "budget")),
+                   .budget = start_budget(flag_value(arguments, "budget")),
                    .retunes = flag_value(arguments, "retune")};
     char *output = output_path(arguments, tuner.rank.share);
     workload workload = {0};
     read_workload(&arguments->operands, &workload);
     if (flag_value(arguments, "tuning"))
-        setenv("GEMMSMITH_TUNING", flag_value(arguments, "tuning"), 1);
+        set_variable("GEMMSMITH_TUNING", flag_value(arguments, "tuning"));
     tuner.rig = open_rig_of(tuner.rank, flag_value(arguments, "device"));
     require_kernels(tuner.options.filter, tuner.rig.info.arch);
     if (tuner.rank.share.count > 1)
@@ -290,7 +266,7 @@ static int run_tune(const arguments *arguments)
     if (flag_value(arguments, "dry-run"))
         print_chores(&tuner, chores, workload.count, output);
     else
-        status = tune(&tuner, chores, workload.count, output, start);
+        status = tune(&tuner, chores, workload.count, output);
     close_rig(&tuner.rig);
     free(chores);
     free(output);
@@ -307,7 +283,8 @@ const command tune_command = {
         (const flag[]){
             DEVICE_FLAG,
             PACKS_FLAG,
-            {"budget", "TIME", "start no further problem after this long, such as 90s, 10m or 1h"},
+            {"budget", "TIME",
+             "stop after this long, such as 90s, 10m or 1h; the next run goes on from there"},
             {"tuning", "FILE", "the tuning file ($GEMMSMITH_TUNING, else the one in your data folder)"},
             {"retune", NULL, "also tune the problems that have an entry"},
             {"dry-run", NULL, "only list the problems, in order; --output writes them as a table"},

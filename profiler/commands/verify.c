@@ -17,7 +17,8 @@ typedef struct kind {
 } kind;
 
 typedef struct kernel_record {
-    const gms_kernel_info *kernel;
+    const char *name;
+    subject subject;
     int outcomes[OUTCOMES];
     uint64_t checksum; /* of the results on integer data */
     kind kinds[MOST_KINDS];
@@ -74,14 +75,13 @@ static bool any_suits_case(const test_case *test, const variant_list *list)
 }
 
 /* The first form of a case that the kernel takes, in the intended orientation if possible. */
-static variant_list find_form(rig *rig, const gms_kernel_info *kernel, const char *filter, int index,
-                              test_case *test)
+static variant_list find_form(rig *rig, const subject *subject, int index, test_case *test)
 {
-    const int forms = case_forms(kernel);
+    const int forms = case_forms(subject);
     for (int attempt = 0; attempt < 2 * forms; attempt++) {
-        *test = draw_case(kernel, index, attempt % forms);
+        *test = draw_case(subject, index, attempt % forms);
         variant_list list;
-        list_variants(rig->gms, &test->spec, kernel->name, filter, &list);
+        list_variants(rig->gms, &test->spec, subject->kernel->info.name, NULL, &list);
         if (attempt < forms ? any_suits_case(test, &list) : list.count > 0)
             return list;
         free(list.at);
@@ -97,7 +97,7 @@ static void note_options(kernel_record *record, const char *variant)
     for (int i = 1; i < parts.count; i++) {
         *strchrnul(parts.at[i], '=') = '\0';
         if (find_name(&record->options, parts.at[i]) < 0)
-            add_word(&record->options, parts.at[i], strlen(parts.at[i]));
+            add_word(&record->options, parts.at[i]);
     }
     free_words(&parts);
 }
@@ -124,12 +124,13 @@ static void run_case(rig *rig, const char *filter, int index, kernel_record *rec
 {
     test_case test;
     trial trial;
-    variant_list list = find_form(rig, record->kernel, filter, index, &test);
+    variant_list list = find_form(rig, &record->subject, index, &test);
+    keep_variants(filter, &list);
     if (list.count == 0) {
         record->outcomes[OUTCOME_UNSUPPORTED]++;
     } else if (set_up_trial(rig, &test.spec, false, &trial) != GMS_OK) {
         clear_progress();
-        printf("UNVERIFIED %s, %s: %s\n", record->kernel->name, test.purpose, gms_last_error());
+        printf("UNVERIFIED %s, %s: %s\n", record->name, test.purpose, gms_last_error());
         record->outcomes[OUTCOME_UNVERIFIED]++;
     } else {
         for (int i = 0; i < test.variants && list.count > 0; i++) {
@@ -155,19 +156,18 @@ static void report_kernel(const kernel_record *record, csv_writer *output)
         append_text(&options, "%s%s", i ? " " : "", record->options.at[i]);
     clear_progress();
     printf("%-10s %5d %5d %11d  %s [%s]\n", result_of(record), counts[OUTCOME_RIGHT], counts[OUTCOME_WRONG],
-           counts[OUTCOME_UNSUPPORTED], record->kernel->name, options.chars);
-    write_cells(output,
-                format_text("%s,%s,%d,%d,%d,%d,%s,%016" PRIx64, record->kernel->name, result_of(record),
-                            counts[OUTCOME_RIGHT], counts[OUTCOME_WRONG], counts[OUTCOME_UNSUPPORTED],
-                            counts[OUTCOME_UNVERIFIED], options.chars, record->checksum)
-                    .chars);
+           counts[OUTCOME_UNSUPPORTED], record->name, options.chars);
+    write_cells(output, format_text("%s,%s,%d,%d,%d,%d,%s,%016" PRIx64, record->name, result_of(record),
+                                    counts[OUTCOME_RIGHT], counts[OUTCOME_WRONG], counts[OUTCOME_UNSUPPORTED],
+                                    counts[OUTCOME_UNVERIFIED], options.chars, record->checksum)
+                            .chars);
     end_row(output);
 }
 
 static bool verify_kernel(rig *rig, const gms_kernel_info *kernel, const char *filter, int rounds,
                           csv_writer *output)
 {
-    kernel_record record = {.kernel = kernel};
+    kernel_record record = {.name = kernel->name, .subject = subject_of(kernel)};
     const int cases = rounds * cases_per_round();
     for (int index = 0; index < cases; index++) {
         show_progress("case %d of %d: %s", index + 1, cases, kernel->name);

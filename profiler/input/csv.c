@@ -5,8 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define DIGITS "0123456789"
-
 /* ---- Cells ---- */
 
 /* The bytes of the character at `at`, if it shows as a gap: a control character, or any kind of space. */
@@ -32,7 +30,7 @@ static void add_cell(words *cells, char *cell)
             cell[length++] = c;
         at_start = c == ';' || (at_start && (c == ' ' || c == '"'));
     }
-    add_word(cells, cell, length);
+    add_piece(cells, cell, length);
 }
 
 typedef struct splitter {
@@ -127,7 +125,7 @@ static void set_header(const line_reader *lines, csv_table *table, words header)
         const char *name = own_name(header.at[i]);
         if (*name && find_name(&table->names, name) >= 0)
             die(EXIT_USAGE, "%sthere are two columns named %s", origin.chars, name);
-        add_word(&table->names, name, strlen(name));
+        add_word(&table->names, name);
     }
 }
 
@@ -188,7 +186,7 @@ static void add_row(csv_table *table, csv_row row)
         die(EXIT_USAGE, "%sa table may have at most %d rows", line_origin(table->path, row.line).chars,
             MOST_PROBLEMS);
     while (row.cells.count < table->header.count)
-        add_word(&row.cells, "", 0);
+        add_word(&row.cells, "");
     table->rows = make_room(table->rows, table->row_count, sizeof row);
     table->rows[table->row_count++] = row;
     table->had_rows = true;
@@ -224,17 +222,12 @@ bool read_csv_row(line_reader *lines, csv_table *table)
     return false;
 }
 
-void read_csv_rows(line_reader *lines, csv_table *table)
-{
-    while (read_csv_row(lines, table))
-        continue;
-}
-
 csv_table read_csv(const char *path)
 {
     line_reader lines = open_lines(path);
     csv_table table = read_csv_header(&lines);
-    read_csv_rows(&lines, &table);
+    while (read_csv_row(&lines, &table))
+        continue;
     close_lines(&lines);
     return table;
 }
@@ -268,60 +261,4 @@ const char *csv_cell_or(const csv_table *table, int row, const char *column, con
 text csv_origin(const csv_table *table, int row)
 {
     return line_origin(table->path, table->rows[row].line);
-}
-
-/* ---- Numbers, as each country writes them ---- */
-
-/* The end of a start such as "12,345,678", whose groups are all set off by one mark; else NULL. */
-static const char *after_groups(const char *cell, char *mark)
-{
-    const size_t first = strspn(cell, DIGITS);
-    const char *at = cell + first;
-    *mark = *at;
-    if (first < 1 || first > 3 || *cell == '0' || !*mark || !strchr(",.' ", *mark))
-        return NULL;
-    while (*at == *mark && strspn(at + 1, DIGITS) == 3)
-        at += strlen(",000");
-    const bool fraction_follows = (*at == '.' || *at == ',') && *at != *mark;
-    return at > cell + first && (!*at || fraction_follows) ? at : NULL;
-}
-
-/* In 4,096 and 4.096 the mark could be either. A size is whole, and spreadsheets divide cells by semicolons
- * where the comma is decimal. */
-static bool marks_a_fraction(const csv_table *table, int row, const char *column, char mark, bool is_whole)
-{
-    const char *cell = csv_cell(table, row, column);
-    if (is_whole ? strcmp(strchr(cell, mark) + 1, "000") == 0 : mark == ',' && table->separator != ';')
-        die(EXIT_USAGE, "%s%s is '%s', where '%c' may mark thousands or a fraction; %s",
-            csv_origin(table, row).chars, column, cell, mark,
-            is_whole ? "write only digits" : "write a point for a fraction, and no mark for thousands");
-    return !is_whole;
-}
-
-text csv_number(const csv_table *table, int row, const char *column, bool is_whole)
-{
-    const char *cell = csv_cell(table, row, column);
-    if (cell[strspn(cell, DIGITS ",.' +-eEi")])
-        return format_text("%s", cell);
-    char mark;
-    const char *end = after_groups(cell, &mark);
-    const bool is_lone_mark = end && !*end && strchr(",.", mark) && strchr(cell, mark) == strrchr(cell, mark);
-    if (is_lone_mark && marks_a_fraction(table, row, column, mark, is_whole))
-        end = NULL;
-    text number = {""};
-    size_t length = 0;
-    for (const char *at = cell; *at && length + 1 < sizeof number.chars; at++)
-        if (!end || at >= end || *at != mark)
-            number.chars[length++] = *at == ',' ? '.' : *at;
-    return number;
-}
-
-double csv_measure(const csv_table *table, int row, const char *column, bool is_whole)
-{
-    const text number = csv_number(table, row, column, is_whole);
-    double value = 0;
-    if (*number.chars && (!parse_real(number.chars, &value) || value < 0 || value > 0x1p48))
-        die(EXIT_USAGE, "%s%s is '%s': expected a number from 0 to 2^48", csv_origin(table, row).chars,
-            column, csv_cell(table, row, column));
-    return value;
 }

@@ -31,7 +31,6 @@ void free_csv(csv_table *table);
 bool is_csv_header(const char *line);
 csv_table read_csv_header(line_reader *lines);
 bool read_csv_row(line_reader *lines, csv_table *table);
-void read_csv_rows(line_reader *lines, csv_table *table);
 void forget_csv_rows(csv_table *table);
 
 /* The cell under `column`; empty if there is no such column. */
@@ -55,8 +54,9 @@ typedef struct csv_writer {
     bool inside_row;
 } csv_writer;
 
-/* Dies if `path` is `input`. Either may be NULL. */
+/* Dies if `path` is `input`, or the tuning file. Either may be NULL. */
 void refuse_to_overwrite(const char *path, const char *input);
+void refuse_to_overwrite_any(const char *path, const words *inputs);
 
 csv_writer create_csv(const char *path, const char *input);
 /* Writes the header; or if `appends` and the file has that header already, goes to its end. */

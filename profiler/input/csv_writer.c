@@ -1,23 +1,32 @@
 #include "csv.h"
-#include "spec.h"
+#include "numbers.h"
+#include "tuning/tuning.h"
 
-#include <errno.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
-void refuse_to_overwrite(const char *path, const char *input)
+static bool is_same_file(const char *a, const char *b)
 {
     struct stat first, second;
-    if (path && input && stat(path, &first) == 0 && stat(input, &second) == 0 &&
-        first.st_dev == second.st_dev && first.st_ino == second.st_ino)
-        die(EXIT_USAGE, "--output=%s would overwrite the input", path);
+    return a && b && stat(a, &first) == 0 && stat(b, &second) == 0 && S_ISREG(first.st_mode) &&
+           first.st_dev == second.st_dev && first.st_ino == second.st_ino;
 }
 
-static _Noreturn void die_writing(const csv_writer *writer)
+void refuse_to_overwrite(const char *path, const char *input)
 {
-    die(EXIT_FAILED, "cannot write %s: %s", writer->path, strerror(errno));
+    char tuning[PATH_MAX];
+    if (is_same_file(path, input))
+        die(EXIT_USAGE, "writing %s would overwrite the input", path);
+    if (gms_default_tuning_path(tuning) && is_same_file(path, tuning))
+        die(EXIT_USAGE, "writing %s would overwrite the tuning file", path);
+}
+
+void refuse_to_overwrite_any(const char *path, const words *inputs)
+{
+    for (int i = 0; i < inputs->count; i++)
+        refuse_to_overwrite(path, inputs->at[i]);
 }
 
 static csv_writer open_writer(const char *path, const char *input, const char *mode)
@@ -25,7 +34,7 @@ static csv_writer open_writer(const char *path, const char *input, const char *m
     refuse_to_overwrite(path, input);
     const csv_writer writer = {.path = path, .file = path ? fopen(path, mode) : NULL};
     if (path && !writer.file)
-        die_writing(&writer);
+        die_writing(path);
     return writer;
 }
 
@@ -54,8 +63,8 @@ csv_writer start_csv(const char *path, const char *input, const words *header, b
         end_row(&writer);
         return writer;
     }
-    require_header(path, header);
     csv_writer writer = open_writer(path, input, "a+");
+    require_header(path, header);
     const bool ends_inside_row = fseek(writer.file, -1, SEEK_END) == 0 && fgetc(writer.file) != '\n';
     fseek(writer.file, 0, SEEK_END);
     if (ends_inside_row)
@@ -88,7 +97,7 @@ void write_cell(csv_writer *writer, const char *format, ...)
     va_list arguments;
     va_start(arguments, format);
     if (vasprintf(&cell, format, arguments) < 0)
-        die_writing(writer);
+        die_writing(writer->path);
     va_end(arguments);
     fputs(writer->inside_row ? "," : "", writer->file);
     put_cell(writer->file, cell);
@@ -114,11 +123,11 @@ void end_row(csv_writer *writer)
 {
     writer->inside_row = false;
     if (writer->file && (fputc('\n', writer->file) == EOF || fflush(writer->file) != 0))
-        die_writing(writer);
+        die_writing(writer->path);
 }
 
 void close_csv(csv_writer *writer)
 {
     if (writer->file && fclose(writer->file) != 0)
-        die_writing(writer);
+        die_writing(writer->path);
 }

@@ -106,7 +106,7 @@ static gms_status apply(const filter *filter, const char *list, gms_variant_info
             variants[kept++] = variants[i];
         } else if (find_name(&seen, value.chars) < 0) {
             append_text(&others, "%s%s", seen.count ? ", " : "", value.chars);
-            add_word(&seen, value.chars, strlen(value.chars));
+            add_word(&seen, value.chars);
         }
     }
     free_words(&wanted);

@@ -2,92 +2,8 @@
 #include "cutlass.h"
 #include "spellings.h"
 
-#include <ctype.h>
 #include <limits.h>
 #include <stdlib.h>
-
-enum { LONGEST_NAME = 64, HELP_COLUMN = 24 };
-
-static int smaller(int a, int b)
-{
-    return a < b ? a : b;
-}
-
-static int edit_distance(const char *typed, const char *name)
-{
-    const int length = (int)strnlen(name, LONGEST_NAME);
-    int row[LONGEST_NAME + 1];
-    for (int j = 0; j <= length; j++)
-        row[j] = j;
-    for (int i = 0; typed[i]; i++) {
-        int diagonal = row[0]++;
-        for (int j = 1; j <= length; j++) {
-            const int replaced = diagonal + (tolower((unsigned char)typed[i]) != tolower(name[j - 1]));
-            diagonal = row[j];
-            row[j] = smaller(replaced, smaller(row[j], row[j - 1]) + 1);
-        }
-    }
-    return row[length];
-}
-
-void consider(nearest *search, const char *candidate)
-{
-    const int distance = edit_distance(search->typed, candidate);
-    if (!search->name || distance < search->distance) {
-        search->name = candidate;
-        search->distance = distance;
-    }
-}
-
-bool is_close(const nearest *search)
-{
-    return search->distance <= 2 && 2 * search->distance < (int)strlen(search->name);
-}
-
-/* ---- Help ---- */
-
-static void print_entry(const char *usage, const char *help)
-{
-    if ((int)strlen(usage) < HELP_COLUMN - 3)
-        printf("  %-*s%s\n", HELP_COLUMN - 2, usage, help);
-    else
-        printf("  %s\n%*s%s\n", usage, HELP_COLUMN, "", help);
-}
-
-static void print_fields(void)
-{
-    puts("\nThe problem. Each flag takes a comma list, and numbers take FIRST:LAST[:STEP] too. The run "
-         "covers\n"
-         "every combination.");
-    for (int i = 0; i < field_count;) {
-        const field *first = &fields[i];
-        text usage = format_text("--%s", first->name);
-        for (i++; i < field_count && !fields[i].help; i++)
-            append_text(&usage, ", --%s", fields[i].name);
-        append_text(&usage, "=%s", first->value);
-        print_entry(usage.chars, first->help);
-    }
-}
-
-static _Noreturn void print_help(const command *command)
-{
-    printf("usage: gemmsmith %s [FLAGS]%s%s\n\n%s.\n\n", command->name, command->operand ? " " : "",
-           command->operand ? command->operand : "", command->summary);
-    for (const flag *flag = command->flags; flag->name;) {
-        const struct flag *first = flag;
-        text usage = format_text("--%s", first->name);
-        for (flag++; flag->name && !flag->help; flag++)
-            append_text(&usage, ", --%s", flag->name);
-        if (first->value)
-            append_text(&usage, "=%s", first->value);
-        print_entry(usage.chars, first->help);
-    }
-    if (command->takes_problems)
-        print_fields();
-    if (command->speaks_cutlass)
-        puts("\ncutlass_profiler's flags for GEMM work too; docs/profiler.md lists them.");
-    exit(EXIT_DONE);
-}
 
 /* ---- Parsing ---- */
 
@@ -223,16 +139,14 @@ void set_flag(arguments *arguments, const char *name, const char *value)
         *place = copy_string(value);
         return;
     }
-    add_word(&arguments->names, name, strlen(name));
-    add_word(&arguments->values, value, strlen(value));
+    add_word(&arguments->names, name);
+    add_word(&arguments->values, value);
 }
 
 void extend_flag(arguments *arguments, const char *name, const char *value)
 {
     const char *old = flag_value(arguments, name);
-    char *list;
-    if (asprintf(&list, "%s%s%s", old ? old : "", old ? "," : "", value) < 0)
-        die(EXIT_FAILED, "out of host memory");
+    char *list = format_string("%s%s%s", old ? old : "", old ? "," : "", value);
     set_flag(arguments, name, list);
     free(list);
 }

@@ -1,7 +1,8 @@
 /* Commands, and the reading of their command lines. */
 #pragma once
 
-#include "spec.h"
+#include "fields.h"
+#include "patterns.h"
 
 typedef struct flag {
     const char *name;
@@ -37,6 +38,7 @@ struct arguments {
 /* Dies on bad usage; prints the help and exits on --help. */
 arguments parse_arguments(const command *command, int count, char **strings);
 void free_arguments(arguments *arguments);
+_Noreturn void print_help(const command *command);
 
 /* NULL if the flag was not given; empty for a switch that was. */
 const char *flag_value(const arguments *arguments, const char *name);
@@ -53,13 +55,3 @@ typedef struct shard {
 
 /* What --shard=I/N says, or else everything. */
 shard flag_shard(const arguments *arguments);
-
-/* Finds the candidate that is the fewest edits from what the user typed. */
-typedef struct nearest {
-    const char *typed, *name;
-    int distance;
-} nearest;
-
-void consider(nearest *search, const char *candidate);
-/* Whether what was typed looks like a slip for that candidate. */
-bool is_close(const nearest *search);

@@ -1,15 +1,14 @@
 /* Reads a text file once, a line at a time, so that it may be a pipe or larger than memory. */
 #pragma once
 
-#include "cli.h"
+#include "text.h"
 
 enum { LONGEST_LINE = 1 << 20 };
 
 typedef struct line_reader {
     const char *path;
     FILE *file;
-    char *
-        line; /* without its end, which is LF, CRLF or CR, or a byte-order mark; no-break spaces are spaces */
+    char *line; /* without its end (LF, CRLF or CR) or a byte-order mark; no-break spaces are spaces */
     size_t capacity;
     int64_t number;
     bool skips_zeros; /* set it for a log, which has gaps where several processes wrote to it */

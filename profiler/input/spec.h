@@ -1,9 +1,9 @@
-/* A problem as the user describes it, with no addresses yet. Each field is both a flag and a CSV column. */
+/* A problem as the user describes it, with no addresses yet. */
 #pragma once
 
 #include "args/custom.h"
 #include "checks/checks.h"
-#include "cli.h"
+#include "text.h"
 
 /* The first ROLES are the matrices of the product. */
 typedef enum role {
@@ -53,30 +53,8 @@ typedef struct spec {
     content data;
 } spec;
 
-typedef struct field {
-    const char *name, *value, *help;
-    /* Returns NULL, or the rule that `string` breaks. */
-    const char *(*parse)(const struct field *field, const char *string, spec *to);
-    /* NULL for a shorthand, which sets other fields. */
-    text (*print)(const struct field *field, const spec *from);
-    size_t where; /* a member's offset, or a role */
-} field;
-
-/* Shorthands come before the fields that they set, so applying fields in this order lets the latter win. */
-extern const field fields[];
-extern const int field_count;
-
-const field *field_named(const char *name);
-bool field_takes_ranges(const field *field);
-bool field_is_real(const field *field);
-/* Dies, naming `origin`, if the value is bad. */
-void set_field(spec *to, const field *field, const char *value, const char *origin);
-
 /* A 1024-cube of bf16 with a row-major A, and a column-major B and D. */
 spec default_spec(void);
-
-/* The flags that give `spec`: its sizes and types, and whatever else is not the default. */
-text spec_as_flags(const spec *spec);
 
 /* Gives A or B these scales, and zero points like them or none. */
 void set_scales(spec *to, role role, operand_spec scales, bool zero_points);
@@ -85,15 +63,12 @@ void set_bias(spec *to, role side, gms_type type);
 /* Whether the lines of A, or of B, are paired by a gate. */
 bool is_gated(const spec *spec, role side);
 gms_gate gate_layout(const spec *spec);
-/* The operand, A or B, that scales, zero points or a bias belong to. */
+/* The operand, A or B, that scales, zero points or a bias belong to. A matrix is its own. */
 role owner_of(role role);
+bool spec_reads_c(const spec *spec);
 
 int64_t spec_rows(const spec *spec, role role);
 int64_t spec_cols(const spec *spec, role role);
 /* Real multiplications and additions, counting 8 for a complex multiply-add. */
 double spec_operations(const spec *spec);
 bool is_complex(gms_type type);
-
-/* Both accept the whole string or nothing. */
-bool parse_count(const char *string, int64_t *count);
-bool parse_real(const char *string, double *real);

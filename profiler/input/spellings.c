@@ -1,5 +1,4 @@
 #include "spellings.h"
-#include "flags.h"
 #include "problem/mixes.h"
 
 static const char *look_up(const char *const (*pairs)[2], int count, const char *name)

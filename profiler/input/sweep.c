@@ -10,7 +10,7 @@ static void add_value(const char *flag, words *values, const char *value)
 {
     if (values->count == MOST_PROBLEMS)
         die(EXIT_USAGE, "--%s may have at most %d values", flag, MOST_PROBLEMS);
-    add_word(values, value, strlen(value));
+    add_word(values, value);
 }
 
 static void add_number(const char *flag, words *values, int64_t number)
@@ -110,9 +110,9 @@ static spec open_spec_of_row(const csv_table *table, int row)
         const char *cell = csv_cell(table, row, field->name);
         if (!*cell && !is_required(table, row, field->name))
             continue;
-        const bool is_whole = field_takes_ranges(field);
-        const text number = csv_number(table, row, field->name, is_whole);
-        const char *rule = field->parse(field, is_whole || field_is_real(field) ? number.chars : cell, &spec);
+        const numbers numbers = field->notation->numbers;
+        const text number = csv_number(table, row, field->name, numbers == WHOLE_NUMBERS);
+        const char *rule = parse_field(field, numbers ? number.chars : cell, &spec);
         if (!*cell)
             rule = "every problem needs one; remove a row such as a total, or start it with #";
         if (rule)
@@ -172,7 +172,8 @@ sweep read_sweep(const arguments *arguments)
     int64_t count = sweep.count;
     for (int i = 0; i < field_count; i++) {
         const char *list = flag_value(arguments, fields[i].name);
-        values[i] = list ? expand_list(fields[i].name, list, field_takes_ranges(&fields[i])) : (words){0};
+        values[i] = list ? expand_list(fields[i].name, list, fields[i].notation->numbers == WHOLE_NUMBERS)
+                         : (words){0};
         count *= list ? values[i].count : 1;
         if (count > MOST_PROBLEMS)
             die(EXIT_USAGE, "with --%s, the flags give more than %d problems", fields[i].name, MOST_PROBLEMS);
@@ -192,6 +193,6 @@ sweep read_sweep(const arguments *arguments)
 void write_fields(csv_writer *output, const spec *spec)
 {
     for (const field *field = fields; field < fields + field_count; field++)
-        if (field->print)
-            write_cell(output, "%s", spec ? field->print(field, spec).chars : field->name);
+        if (!is_shorthand(field))
+            write_cell(output, "%s", spec ? print_field(field, spec).chars : field->name);
 }

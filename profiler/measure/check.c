@@ -1,6 +1,7 @@
 /* Judges what a contender wrote. */
+#include "expected.h"
 #include "gpu.h"
-#include "trial.h"
+#include "input/fields.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -18,18 +19,17 @@ static tally compare_on_gpu(rig *rig, compare_args args)
     return found;
 }
 
-static tally compare_on_host(const rig *rig, compare_args args)
+static tally compare_on_host(const trial *trial, compare_args args)
 {
-    const int64_t expected_bytes = rig->buffers[BUFFER_EXPECTED].bytes;
-    void *d = allocate(region_bytes(&args.d), 1), *expected = allocate(expected_bytes, 1);
-    download(rig, d, (void *)args.d.address, region_bytes(&args.d));
-    download(rig, expected, args.expected, expected_bytes);
-    args.d.address = (uint64_t)d;
+    const int64_t expected_bytes = trial->rig->buffers[BUFFER_EXPECTED].bytes;
+    void *expected = allocate(expected_bytes, 1);
+    download(trial->rig, expected, args.expected, expected_bytes);
+    args.d = copy_on_host(trial, ROLE_D);
     args.expected = expected;
     tally found = clean_tally;
     for (int64_t scalar = 0; scalar < args.d.scalars; scalar++)
         compare_scalar(&args, scalar, &found);
-    free(d);
+    free((void *)args.d.address);
     free(expected);
     return found;
 }
@@ -60,9 +60,8 @@ static text describe_faults(const rig *rig, const compare_args *args, tally foun
 static verdict judge_output(const trial *trial)
 {
     rig *rig = trial->rig;
-    const compare_args args = {.d = trial->regions[ROLE_D],
-                               .expected = (expectation *)rig->buffers[BUFFER_EXPECTED].address};
-    const tally found = rig->gpu ? compare_on_gpu(rig, args) : compare_on_host(rig, args);
+    const compare_args args = {.d = trial->regions[ROLE_D], .expected = expected_on_device(trial)};
+    const tally found = rig->gpu ? compare_on_gpu(rig, args) : compare_on_host(trial, args);
     if (found.wrong || found.stray)
         return (verdict){OUTCOME_WRONG, describe_faults(rig, &args, found), found.checksum};
     return (verdict){.outcome = OUTCOME_RIGHT, .checksum = found.checksum};

@@ -1,7 +1,7 @@
 #include "custom.h"
 #include "error.h"
+#include "expected.h"
 #include "groups.h"
-#include "reference.h"
 
 #include <stdlib.h>
 

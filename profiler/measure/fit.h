@@ -1,8 +1,8 @@
 /* Fits the cost model's constants to timings. */
 #pragma once
 
-#include "cli.h"
-#include "input/spec.h"
+#include "input/fields.h"
+#include "report/summary.h"
 
 typedef struct timings timings;
 

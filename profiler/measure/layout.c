@@ -3,6 +3,7 @@
 #include "custom.h"
 #include "error.h"
 #include "groups.h"
+#include "input/patterns.h"
 #include "weights/packer.h"
 
 #include <float.h>
@@ -101,7 +102,7 @@ static gms_status set_strides(const operand_spec *operand, char letter, region *
 static gms_status lay_out_operand(const spec *spec, role role, bool exact, region *to)
 {
     const operand_spec *operand = &spec->operands[role];
-    const enum role owner = role < ROLES ? role : owner_of(role);
+    const enum role owner = owner_of(role);
     const bool shared = spec->operands[owner].batching == BATCH_SHARED || is_divided(spec, owner);
     *to = (region){.format = format_of(operand->type),
                    .parts = is_complex(operand->type) ? 2 : 1,
@@ -249,7 +250,8 @@ gms_status list_variants(gms_context *gms, const spec *spec, const char *kernel,
 {
     *list = (variant_list){0};
     gms_problem problem;
-    GMS_TRY(placeholder_problem(spec, &problem));
+    const struct spec here = spec_for(gms, spec);
+    GMS_TRY(placeholder_problem(&here, &problem));
     problem.kernel = kernel;
     int64_t count = USUAL_VARIANTS;
     for (int64_t capacity = 0; capacity < count;) {
@@ -257,10 +259,18 @@ gms_status list_variants(gms_context *gms, const spec *spec, const char *kernel,
         list->at = reallocate(list->at, capacity, sizeof *list->at);
         GMS_TRY(gms_list_variants(gms, &problem, list->at, capacity, &count));
     }
-    for (int64_t i = 0; i < count; i++)
+    list->count = (int)count;
+    keep_variants(filter, list);
+    return GMS_OK;
+}
+
+void keep_variants(const char *filter, variant_list *list)
+{
+    const int count = list->count;
+    list->count = 0;
+    for (int i = 0; i < count; i++)
         if (variant_passes(filter, list->at[i].name))
             list->at[list->count++] = list->at[i];
-    return GMS_OK;
 }
 
 gms_status library_pick(gms_context *gms, const spec *spec, gms_variant_info *pick)

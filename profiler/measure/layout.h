@@ -45,6 +45,7 @@ typedef struct variant_list {
 /* The variants of `kernel` (NULL: of every kernel) that can run the problem and pass the filter. */
 gms_status list_variants(gms_context *gms, const spec *spec, const char *kernel, const char *filter,
                          variant_list *list);
+void keep_variants(const char *filter, variant_list *list);
 
 /* The variant that the library chooses by itself. */
 gms_status library_pick(gms_context *gms, const spec *spec, gms_variant_info *pick);

@@ -66,7 +66,8 @@ static void screen_all(trial *trial, const ranking_options *options, ranking *ra
             .contender = (trial->rig->gms->is_host ? unpinned_contender : pinned_contender)(variant),
             .is_pick = strcmp(variant->name, ranking->pick.name) == 0};
         show_progress("%svariant %d of %d", options->progress, i + 1, ranking->variants.count);
-        if (trial->rig->gpu || !options->is_brief || i < options->top || entry->is_pick)
+        if ((trial->rig->gpu || !options->is_brief || i < options->top || entry->is_pick) &&
+            allows_more(options->budget))
             screen(trial, entry, options, best_us);
         if (entry->timing > TIMING_PREDICTED)
             best_us = fmin(best_us, entry->contender.us);

@@ -1,6 +1,7 @@
 /* Checks and times every variant of a problem, spending time only on those that may win. */
 #pragma once
 
+#include "budget.h"
 #include "input/flags.h"
 #include "race.h"
 
@@ -24,6 +25,7 @@ typedef struct ranking_options {
     bool exhaustive;             /* screen even the hopeless ones */
     bool is_brief;               /* off a GPU, check only the `top` and the pick */
     bool with_peer;
+    budget *budget;       /* once it is spent, the remaining variants are not run; may be NULL */
     const char *progress; /* starts the progress line */
 } ranking_options;
 

@@ -2,6 +2,7 @@
 
 #include "custom.h"
 #include "error.h"
+#include "expected.h"
 #include "gpu.h"
 #include "groups.h"
 
@@ -23,11 +24,6 @@ static int64_t bytes_apart(const region *region)
 static bool has_operand(const trial *trial, role role)
 {
     return trial->spec.operands[role].type != GMS_NO_TYPE;
-}
-
-static bool reads_c(const trial *trial)
-{
-    return trial->spec.beta[0] != 0 || trial->spec.beta[1] != 0;
 }
 
 static void fill(const rig *rig, fill_args args)
@@ -61,7 +57,7 @@ static content content_of(const trial *trial, role role)
         return CONTENT_INTEGERS;
     if (role >= ROLE_A_SCALES)
         return trial->spec.data == CONTENT_INTEGERS ? CONTENT_POWERS : CONTENT_SCALES;
-    return role <= ROLE_B || (is_c && reads_c(trial)) ? trial->spec.data : CONTENT_POISON;
+    return role <= ROLE_B || (is_c && spec_reads_c(&trial->spec)) ? trial->spec.data : CONTENT_POISON;
 }
 
 void fill_operand(const trial *trial, role role, int sets)
@@ -73,6 +69,15 @@ void fill_operand(const trial *trial, role role, int sets)
                                  .seed = scramble(role + (uint64_t)trial->rig->method.seed * ALL_ROLES),
                                  .content = content_of(trial, role),
                                  .size = size_of_scales(trial, role)});
+}
+
+region copy_on_host(const trial *trial, role role)
+{
+    region copy = trial->regions[role];
+    void *data = allocate(region_bytes(&copy), 1);
+    download(trial->rig, data, (void *)copy.address, region_bytes(&copy));
+    copy.address = (uint64_t)data;
+    return copy;
 }
 
 void fill_memory(const rig *rig, void *address, int64_t bytes, content content)
@@ -102,7 +107,7 @@ static int sets_to_stay_cold(const trial *trial)
     int64_t bytes = 0;
     for (role role = 0; role < ALL_ROLES; role++) {
         const region *region = &trial->regions[role];
-        if (has_operand(trial, role) && (role != ROLE_C || reads_c(trial)))
+        if (has_operand(trial, role) && (role != ROLE_C || spec_reads_c(&trial->spec)))
             bytes += bytes_of(region, region->rows * region->cols *
                                           (region->matrices < used ? region->matrices : used));
     }

@@ -25,6 +25,8 @@ gms_problem trial_problem(const trial *trial, int set);
 
 /* Gives the first `sets` copies of an operand their first contents: for D, poison unless it serves as C. */
 void fill_operand(const trial *trial, role role, int sets);
+/* Of set 0. The caller frees its address. */
+region copy_on_host(const trial *trial, role role);
 /* With poison or zeros; does nothing if `address` is NULL. */
 void fill_memory(const rig *rig, void *address, int64_t bytes, content content);
 
@@ -56,9 +58,6 @@ typedef struct verdict {
     text why; /* if wrong or unsupported */
     uint64_t checksum;
 } verdict;
-
-/* Fills the rig's BUFFER_EXPECTED. set_up_trial calls it. */
-gms_status compute_expected(const trial *trial);
 
 /* Runs the contender once, on a poisoned output and workspace, and judges every scalar in and around D. On a
  * GPU, `us` gets the time of that lone call: enough to size a sample. Dies if the call kills the GPU. */

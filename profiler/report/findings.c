@@ -16,7 +16,7 @@ static int index_in(words *names, const char *name, const csv_table *table)
     if (names->count == MOST_FAMILIES)
         die(EXIT_USAGE, "%sa report may have at most %d families or devices", csv_origin(table, 0).chars,
             MOST_FAMILIES);
-    add_word(names, name, strlen(name));
+    add_word(names, name);
     return names->count - 1;
 }
 
@@ -101,10 +101,8 @@ static void add_row(findings *all, const csv_table *table)
 {
     const spec spec = spec_of_row(table, 0);
     const run run = read_run(table);
-    char *identity;
-    if (asprintf(&identity, "%s\n%s\n%s\n%s", spec_as_flags(&spec).chars, csv_cell(table, 0, "family"),
-                 csv_cell(table, 0, "device"), table->path) < 0)
-        die(EXIT_FAILED, "out of host memory");
+    char *identity = format_string("%s\n%s\n%s\n%s", spec_as_flags(&spec).chars, csv_cell(table, 0, "family"),
+                                   csv_cell(table, 0, "device"), table->path);
     finding *to = problem_of_row(all, identity, run.rank);
     if (!to)
         to = add_finding(all, table, &spec, identity);
@@ -196,13 +194,12 @@ double teraops(const finding *finding, double us)
 double least_bytes(const finding *finding)
 {
     const spec *spec = &finding->spec;
-    const bool reads_c = spec->beta[0] != 0 || spec->beta[1] != 0;
     region regions[ALL_ROLES] = {0};
     if (lay_out(spec, true, regions) != GMS_OK)
         return 0;
     double bytes = 0;
     for (const region *in = regions; in < regions + ALL_ROLES; in++)
-        if (in != &regions[ROLE_C] || reads_c)
+        if (in != &regions[ROLE_C] || spec_reads_c(spec))
             bytes += (double)bytes_of(in, in->rows * in->cols * in->matrices);
     return bytes;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "input/spec.h"
+#include "summary.h"
 
 typedef struct run {
     char *kernel, *timing, *outcome;

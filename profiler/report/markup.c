@@ -66,8 +66,8 @@ text figure(double value)
 }
 
 const char chart_style[] =
-    ":root{--paper:#fff;--ink:#1c2430;--soft:#5b6675;--rule:#e2e6eb;--ours:#1667b8;--peer:#c2570c;--bad:#"
-    "c01c28}\n"
+    ":root{--paper:#fff;--ink:#1c2430;--soft:#5b6675;--rule:#e2e6eb;"
+    "--ours:#1667b8;--peer:#c2570c;--bad:#c01c28}\n"
     "@media(prefers-color-scheme:dark){:root{--paper:#0d1117;--ink:#e4e8ee;--soft:#9aa5b3;--rule:#2b333e;"
     "--ours:#5aa9f5;--peer:#f0a05a;--bad:#ff7b72}}\n"
     "svg{font:12px system-ui,sans-serif}\n"

@@ -1,7 +1,7 @@
 /* Writing HTML and SVG. */
 #pragma once
 
-#include "cli.h"
+#include "text.h"
 
 /* Like fprintf, but whatever a %s stands for is text, never markup. It takes %s, %d, and doubles. */
 void markup(FILE *out, const char *format, ...) PRINTF_LIKE(2);

@@ -6,20 +6,20 @@
 static const char page_style[] =
     "body{max-width:1100px;margin:0 auto;padding:24px 16px;background:var(--paper);color:var(--ink);"
     "font:15px/1.5 system-ui,sans-serif;overflow-wrap:anywhere}\n"
-    "h1{margin:0}h2{margin:40px 0 4px}p{margin:4px 0 12px;color:var(--soft)}a{color:var(--ours)}nav "
-    "a{margin-right:16px;display:inline-block}\n"
+    "h1{margin:0}h2{margin:40px 0 4px}p{margin:4px 0 12px;color:var(--soft)}\n"
+    "a{color:var(--ours)}nav a{margin-right:16px;display:inline-block}\n"
     "svg{max-width:100%;height:auto;vertical-align:top}.wide{overflow-x:auto}.wide svg{min-width:640px}\n"
-    "dl{display:flex;flex-wrap:wrap;gap:12px 40px;margin:20px "
-    "0}dt{color:var(--soft)}dd{margin:0;font-size:26px;font-weight:600}\n"
+    "dl{display:flex;flex-wrap:wrap;gap:12px 40px;margin:20px 0}\n"
+    "dt{color:var(--soft)}dd{margin:0;font-size:26px;font-weight:600}\n"
     "table{border-collapse:collapse;width:100%;font-size:13px;font-variant-numeric:tabular-nums}\n"
     "th,td{padding:3px 8px;border-bottom:1px solid var(--rule);text-align:left}\n"
-    "th{color:var(--soft);font-weight:500;white-space:nowrap}td{min-width:7em}tbody "
-    "th{color:var(--ink);font-weight:600;padding-top:14px;white-space:normal}\n"
-    ".n{text-align:right;white-space:nowrap;min-width:0}.k{font:12px "
-    "ui-monospace,monospace;min-width:24em}.w{white-space:nowrap;min-width:0}\n"
+    "th{color:var(--soft);font-weight:500;white-space:nowrap}td{min-width:7em}\n"
+    "tbody th{color:var(--ink);font-weight:600;padding-top:14px;white-space:normal}\n"
+    ".n{text-align:right;white-space:nowrap;min-width:0}.w{white-space:nowrap;min-width:0}\n"
+    ".k{font:12px ui-monospace,monospace;min-width:24em}\n"
     ".bad{color:var(--bad);font-weight:600}.slow{color:var(--peer)}i{font-style:normal;color:var(--ours)}\n"
-    ".bar{height:10px;background:var(--ours)}summary{cursor:pointer;padding:4px "
-    "0;font-size:13px}details[open]{margin-bottom:16px}\n";
+    ".bar{height:10px;background:var(--ours)}\n"
+    "summary{cursor:pointer;padding:4px 0;font-size:13px}details[open]{margin-bottom:16px}\n";
 
 static text times(double ratio)
 {
@@ -51,9 +51,10 @@ static void write_overview(FILE *out, const findings *all, const page_options *o
     if (all->is_predicted)
         markup(out, "<p class='bad'>Nothing was timed%s.</p>\n",
                untimed < all->count ? ": every time here is the cost model's prediction" : "");
-    markup(out, "<nav><a href='#speedup'>Speed-up</a><a href='#size'>Speed against size</a><a "
-                "href='#roofline'>Roofline</a>"
-                "<a href='#problems'>Problems</a><a href='#variants'>Variants</a></nav>\n<dl>");
+    fputs("<nav><a href='#speedup'>Speed-up</a><a href='#size'>Speed against size</a>"
+          "<a href='#roofline'>Roofline</a><a href='#problems'>Problems</a>"
+          "<a href='#variants'>Variants</a></nav>\n<dl>",
+          out);
     const summary means = speedup_of_families(all);
     if (means.count > 0)
         markup(out, "<div><dt>Speed-up, mean of %d of %d families</dt><dd>%s</dd></div>", means.count,
@@ -77,10 +78,9 @@ static void write_charts(FILE *out, const findings *all, roofs roofs)
         has_speedups(all) ? "<i>\u25CF</i> Gemmsmith, <span class='slow'>\u25CB</span> the peer. " : "";
     fputs("<h2 id='speedup'>Speed-up per family</h2>\n", out);
     if (has_speedups(all)) {
-        fputs("<p>The peer's time over Gemmsmith's. A dot is one problem; point at it for its name. A bar is "
-              "the "
-              "geometric mean, which a family has only if all its problems have both times.</p>\n<div "
-              "class='wide'>",
+        fputs("<p>The peer's time over Gemmsmith's. A dot is one problem; point at it for its name. "
+              "A bar is the geometric mean, which a family has only if all its problems have both times."
+              "</p>\n<div class='wide'>",
               out);
         draw_speedups(out, all, NULL);
         fputs("</div>\n", out);
@@ -130,9 +130,9 @@ static void write_problem(FILE *out, const finding *finding)
 static void write_problems(FILE *out, const findings *all)
 {
     bool any_recorded = false;
-    fputs("<h2 id='problems'>Problems</h2>\n<div "
-          "class='wide'><table><thead><tr><th>Problem<th>m\u00D7n\u00D7k<th class='n'>\u00B5s"
-          "<th class='n'>Top/s<th class='n'>Peer's \u00B5s<th class='n'>Speed-up<th>Variant</thead>\n",
+    fputs("<h2 id='problems'>Problems</h2>\n<div class='wide'><table><thead><tr>"
+          "<th>Problem<th>m\u00D7n\u00D7k<th class='n'>\u00B5s<th class='n'>Top/s"
+          "<th class='n'>Peer's \u00B5s<th class='n'>Speed-up<th>Variant</thead>\n",
           out);
     for (int family = 0; family < all->families.count; family++) {
         markup(out, "<tr><th colspan='7'>%s\n", all->families.at[family]);
@@ -174,8 +174,8 @@ static void write_runs(FILE *out, const findings *all, const finding *finding, i
         markup(out, "; the pick takes %.2f\u00D7 the best time", pick_us / finding->us);
     if (wrong)
         markup(out, "; <span class='bad'>%d wrong</span>", wrong);
-    fputs("</summary>\n<div class='wide'><table><thead><tr><th class='n'>Rank<th>Variant<th "
-          "class='n'>\u00B5s<th class='n'>Predicted"
+    fputs("</summary>\n<div class='wide'><table><thead><tr>"
+          "<th class='n'>Rank<th>Variant<th class='n'>\u00B5s<th class='n'>Predicted"
           "<th>Timing<th style='width:18%'>Speed, of the best</thead>\n",
           out);
     for (int i = 0; i < finding->run_count; i++)

@@ -66,9 +66,8 @@ static bool is_one_of_several(const char *device)
  * only one, where Slurm shows each task its own. */
 rig open_rig_of(rank rank, const char *device)
 {
-    const char *variable = getenv("GEMMSMITH_DEVICE"), *named = device                  ? device
-                                                                : variable && *variable ? variable
-                                                                                        : NULL;
+    const char *variable = getenv("GEMMSMITH_DEVICE");
+    const char *named = !device && variable && *variable ? variable : device;
     const char *const kinds[] = {named ? named : "cuda", named ? NULL : "hip", NULL};
     for (int last = rank.local; last > 0 && is_one_of_several(kinds[0]); last--)
         for (const char *const *kind = kinds; *kind; kind++)

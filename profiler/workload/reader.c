@@ -7,6 +7,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#define FORMATS "a recording, a table with columns m, n and k, a cuBLAS or cuBLASLt log, or a TunableOp file"
+
 static void read_table(line_reader *lines, workload *to)
 {
     csv_table table = read_csv_header(lines);
@@ -95,12 +97,8 @@ void read_workload(const words *paths, workload *to)
     for (int i = 0; i < paths->count; i++) {
         line_reader lines = open_lines(paths->at[i]);
         if (!read_lines(&lines, to))
-            die(EXIT_USAGE,
-                lines.number == 1 ? "%s is empty"
-                                  : "%s is not a workload: expected a recording, a table with columns m, n "
-                                    "and k, a cuBLAS or "
-                                    "cuBLASLt log, or a TunableOp file",
-                lines.path);
+            die(EXIT_USAGE, "%s is %s", lines.path,
+                lines.number == 1 ? "empty" : "not a workload: expected " FORMATS);
         close_lines(&lines);
     }
     warn_of_omissions(to);

@@ -1,4 +1,5 @@
 #include "stand_in.h"
+#include "input/fields.h"
 #include "measure/layout.h"
 
 #include "error.h"
@@ -24,9 +25,7 @@ gms_status key_of_spec(const spec *spec, gms_tuning_key *key)
 static text key_text(const gms_tuning_key *key)
 {
     text line = {""};
-    FILE *out = fmemopen(line.chars, sizeof line.chars - 1, "w");
-    if (!out)
-        die(EXIT_FAILED, "out of host memory");
+    FILE *out = require_memory(fmemopen(line.chars, sizeof line.chars - 1, "w"));
     gms_print_key(out, key);
     fclose(out);
     return line;
@@ -43,7 +42,7 @@ static gms_status set_plain_fields(const gms_tuning_key *key, spec *to)
         if (!value || (!name[1] && strchr("ABCD", *name)))
             continue;
         const field *field = field_named(name);
-        const char *rule = field ? field->parse(field, value, to) : "the profiler has no such flag";
+        const char *rule = field ? parse_field(field, value, to) : "the profiler has no such flag";
         if (rule)
             status = gms_fail(GMS_ERROR_UNSUPPORTED, "%s is '%s': %s", name, value, rule);
     }

@@ -25,9 +25,7 @@ static void add_usage(job *to, gms_usage usage)
 
 static void add_job(workload *to, origin origin, const gms_tuning_key *key, const spec *spec, gms_usage usage)
 {
-    job *job = gms_insert_key(&to->table, key, sizeof *job);
-    if (!job)
-        die(EXIT_FAILED, "out of host memory");
+    job *job = require_memory(gms_insert_key(&to->table, key, sizeof *job));
     if (!job->spec.m) {
         if (to->count == MOST_PROBLEMS)
             die(EXIT_USAGE, "%sa workload may have at most %d distinct problems",

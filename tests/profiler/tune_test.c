@@ -42,10 +42,20 @@ Test(profiler_tune, the_costliest_come_first)
     cr_assert_str_eq(shell(0, SIZES_TUNED), " m=8 m=12 m=16");
 }
 
-Test(profiler_tune, a_run_out_of_time_is_resumed)
+Test(profiler_tune, the_budget_stops_a_problem_half_way_and_saves_nothing_for_it)
+{
+    save_file("in.csv", "m,n,k\n256,256,512\n8,8,8\n");
+    const char *output = shell(0, "timeout 60 " TUNE "in.csv --exhaustive --budget=0.5s --output=out.csv");
+    ASSERT_SAYS(output, "The budget is spent, with 2 left. The first needs a larger one.");
+    cr_assert_eq(entry_count(), 0);
+    ASSERT_COLUMN("out.csv", "m", "");
+}
+
+Test(profiler_tune, a_later_run_does_what_is_left)
 {
     save_file("in.csv", three_problems);
-    ASSERT_SAYS(shell(0, TUNE "in.csv --budget=0s --output=out.csv"), "The budget is spent, with 2 left");
+    shell(0, TUNE "in.csv --shard=1/3 --output=out.csv && mv out.0.csv out.csv");
+    ASSERT_SAYS(shell(0, TUNE "in.csv --budget=0s"), "The budget is spent, with 2 left");
     cr_assert_str_eq(shell(0, SIZES_TUNED), " m=8");
     ASSERT_SAYS(shell(0, TUNE "in.csv --dry-run"), "5000  yes");
     ASSERT_SAYS(shell(0, TUNE "in.csv --budget=1.5h --output=out.csv"), "s, 1 tuned before");
@@ -69,6 +79,8 @@ Test(profiler_tune, it_refuses_a_tuning_file_that_it_could_not_save_to)
     ASSERT_SAYS(shell(1, CLI "tune in.csv --tuning=in.csv" ON_SIMULATOR), "not a tuning file");
     ASSERT_SAYS(shell(2, TUNE "in.csv --output=in.csv"), "would overwrite");
     ASSERT_SAYS(shell(2, TUNE "in.csv --output=tuning.txt"), "would overwrite");
+    ASSERT_SAYS(shell(2, TUNE "in.csv --output=tuning.txt --dry-run"), "would overwrite the tuning file");
+    ASSERT_SAYS(shell(2, "GEMMSMITH_TUNING=tuning.txt " CLI "list --output=tuning.txt"), "would overwrite");
     ASSERT_SAYS(shell(2, CLI "tune in.csv --device=host"), "nothing to tune on the host");
     cr_assert_str_eq(shell(0, "cat in.csv"), three_problems);
 }
@@ -117,6 +129,33 @@ Test(profiler_tune, every_recorded_call_then_uses_its_entry)
                       " 2>&1 | grep -B2 'skipping\\|by the cost model'; true");
     cr_assert_str_empty(output, "%s", output);
     cr_assert(rows > 80 && entry_count() > 70, "%ld rows gave %ld entries", rows, entry_count());
+}
+
+Test(profiler_tune, a_call_with_broadcast_operands_is_tuned)
+{
+    enum { SIDE = 8, BYTES = 4 * SIDE * SIDE };
+    gms_context *gms;
+    void *input, *output;
+    setenv("GEMMSMITH_RECORD", "recorded.txt", true);
+    cr_assert(gms_open(&gms, "sim:sm_90a") == GMS_OK && gms_alloc(gms, &input, BYTES) == GMS_OK &&
+              gms_alloc(gms, &output, BYTES) == GMS_OK &&
+              gms_upload(gms, input, (char[BYTES]){0}, BYTES) == GMS_OK);
+    for (int form = 0; form < 32; form++) {
+        const int m = form & 1 ? SIDE : 1, n = form & 2 ? SIDE : 1, k = form & 4 ? SIDE : 1;
+        gms_problem p =
+            gms_product(gms_row_major(input, GMS_F32, m, k, SIDE), gms_row_major(input, GMS_F32, k, n, SIDE),
+                        gms_row_major(output, GMS_F32, m, n, SIDE));
+        p.c = gms_row_major(input, GMS_F32, m, n, SIDE);
+        p.beta = gms_real(1);
+        p.a.row_stride = p.b.row_stride = p.c.row_stride = form & 8 ? 0 : SIDE;
+        p.a.col_stride = p.b.col_stride = p.c.col_stride = form & 16 ? 0 : 1;
+        cr_assert_eq(gms_gemm(gms, &p, NULL), GMS_OK, "%s", gms_last_error());
+    }
+    gms_close(gms);
+    unsetenv("GEMMSMITH_RECORD");
+    const char *said = shell(0, TUNE "recorded.txt");
+    cr_assert_null(strstr(said, "left out"), "%s", said);
+    cr_assert_geq(entry_count(), 8);
 }
 
 /* Only planned: the matrices that are far apart would take gigabytes. */
@@ -216,7 +255,7 @@ Test(profiler_tune, killing_it_at_random_moments_loses_no_entry)
         entries = entry_count();
         shell(0, "cmp -n $(wc -c < before.txt) before.txt tuning.txt && cp tuning.txt before.txt");
     }
-    shell(0, TUNE "many.csv --budget=0");
-    assert_entries_in_use(entries + (entries < PROBLEMS));
+    shell(0, TUNE "many.csv --retune --shard=1/%d", PROBLEMS);
+    assert_entries_in_use(entries);
     shell(1, "test -e tuning.txt.gemmsmith-draft");
 }

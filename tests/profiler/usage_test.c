@@ -21,11 +21,16 @@ Test(profiler_usage, every_flag_in_a_commands_help_is_taken)
 {
     const char *taken = shell(0, "for command in $(" CLI "--help | sed -n 's/^  \\([a-z]*\\) .*/\\1/p'); do "
                                  "flags=$(" CLI "$command --help | sed -En 's/^  (--[^ =,]+(, --[^ "
-                                                "=,]+)*=?).*/\\1/p' | sed 's/,/=/g; s/=/=1/g'); " CLI
+                                 "=,]+)*=?).*/\\1/p' | sed 's/,/=/g; s/=/=1/g'); " CLI
                                  "$command $flags --help > /dev/null || exit; echo $command $flags; done");
     ASSERT_SAYS(taken, " --count=1 ");
     ASSERT_SAYS(taken, " --cta_m=1 --cta_n=1 ");
     ASSERT_SAYS(taken, " --retune ");
+}
+
+Test(profiler_usage, output_that_is_lost_is_a_failure)
+{
+    ASSERT_SAYS(shell(1, CLI "list > /dev/full"), "could not be written");
 }
 
 Test(profiler_usage, a_misspelling_gets_the_nearest_name)

@@ -89,37 +89,35 @@ Test(profiler_workload, other_files_are_refused_with_the_cause)
     IS("m", m) IS("n", "8") IS("k", "16") IS("lda", "16") IS("ldb", "16") IS("ldc", m) AT("C", "7f3000")
 #define TYPES(type) IS("Atype", type) IS("Btype", type) IS("Ctype", type)
 
-#define DESC(name, rest) name "desc=[type=" rest "] "
-#define TRACE(function, type, compute, beta)                                                                                                   \
-    "[2026-03-04 05:06:07][cublasLt][1][Trace][" function                                                                                      \
-    "] A=0X7F1000 " DESC("A", type " rows=16 cols=32 ld=16") "B=0X7F2000 " DESC(                                                               \
-        "B", type                                                                                                                              \
-        " rows=16 cols=8 ld=16") "C=0X7F3000 " DESC("C",                                                                                       \
-                                                    "R_32F rows=32 cols=8 ld=32") "D=0X7F3000 " DESC("D",                                      \
-                                                                                                     "R_"                                      \
-                                                                                                     "32F "                                    \
-                                                                                                     "rows="                                   \
-                                                                                                     "32 "                                     \
-                                                                                                     "cols="                                   \
-                                                                                                     "8 "                                      \
-                                                                                                     "ld="                                     \
-                                                                                                     "32") "computeDesc=[transa=OP_T " compute \
-                                                                                                           "] beta=" beta                      \
-                                                                                                           " stream=0X0\n"
+/* clang-format off */
+#define TRACE(function, type, compute, beta)                                                                 \
+    "[2026-03-04 05:06:07][cublasLt][1][Trace][" function "] "                                               \
+    "A=0X7F1000 Adesc=[type=" type " rows=16 cols=32 ld=16] "                                                \
+    "B=0X7F2000 Bdesc=[type=" type " rows=16 cols=8 ld=16] "                                                 \
+    "C=0X7F3000 Cdesc=[type=R_32F rows=32 cols=8 ld=32] "                                                    \
+    "D=0X7F3000 Ddesc=[type=R_32F rows=32 cols=8 ld=32] "                                                    \
+    "computeDesc=[transa=OP_T " compute "] beta=" beta " stream=0X0\n"
+
+static const char mixed_log[] =
+    "step 1\n"
+    CALL("cublasSetStream_v2") END("DEFAULT_MATH")
+    CALL("cublasSgemm_v2") TN("32") END("TF32_TENSOR_OP_MATH")
+    "step 2\n"
+    CALL("cublasGemmEx") TN("24") AT("A", "7f1002") TYPES("CUDA_R_16BF(14)")
+        IS("computeType", "CUBLAS_COMPUTE_32F(68)") END("DEFAULT_MATH")
+    CALL("cublasDgemmStridedBatched") TN("64") IS("strideA", "0") IS("strideB", "128") IS("strideC", "512")
+        IS("batchCount", "3") END("PEDANTIC_MATH")
+    CALL("cublasZgemmBatched") TN("64") IS("batchCount", "2") END("DEFAULT_MATH")
+    CALL("cublasGemmEx") TN("8") TYPES("CUDA_R_4F_E2M1(33)") END("DEFAULT_MATH")
+    CALL("cublasSgemm_v2") IS("m", "5");
+/* clang-format on */
+
 #define SIZES "m=32 n=8 k=16 "
 #define ALL_F32 "A=f32:row B=f32:column D=f32:column"
 
 Test(profiler_workload, a_cublas_log_gives_types_math_batches_and_alignment)
 {
-    ASSERT_PROBLEMS("step 1\n" CALL("cublasSetStream_v2") END("DEFAULT_MATH") CALL("cublasSgemm_v2") TN("32")
-                        END("TF32_TENSOR_OP_MATH") "step 2\n" CALL("cublasGemmEx") TN("24") AT("A", "7f1002")
-                            TYPES("CUDA_R_16BF(14)") IS("computeType", "CUBLAS_COMPUTE_32F(68)")
-                                END("DEFAULT_MATH") CALL("cublasDgemmStridedBatched") TN("64")
-                                    IS("strideA", "0") IS("strideB", "128") IS("strideC", "512")
-                                        IS("batchCount", "3") END("PEDANTIC_MATH") CALL("cublasZgemmBatched")
-                                            TN("64") IS("batchCount", "2") END("DEFAULT_MATH")
-                                                CALL("cublasGemmEx") TN("8") TYPES("CUDA_R_4F_E2M1(33)")
-                                                    END("DEFAULT_MATH") CALL("cublasSgemm_v2") IS("m", "5"),
+    ASSERT_PROBLEMS(mixed_log,
                     "1 m=64 n=8 k=16 batch=2 A=cf64:row B=cf64:column D=cf64:column batch-a=pointers "
                     "batch-b=pointers batch-d=pointers\n"
                     "1 m=64 n=8 k=16 batch=3 A=f64:row B=f64:column D=f64:column batch-a=shared math=strict\n"
