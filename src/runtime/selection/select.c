@@ -96,16 +96,21 @@ struct gms_selector {
     remembered choices[1 << REMEMBERED_BITS];
 };
 
+static void keep_only_alignment(gms_view *view)
+{
+    view->address &= ALIGNMENT_MASK;
+    view->imaginary &= ALIGNMENT_MASK;
+}
+
 /* The task, less what cannot bear on the choice. */
 static void make_key(const gms_task *task, gms_task *key)
 {
     memcpy(key, task, sizeof *key);
     gms_epilogue_args *out = &key->gemm.out;
-    gms_view *const views[] = {&key->gemm.a, &key->gemm.b, &out->c, &out->d};
-    for (size_t i = 0; i < sizeof views / sizeof *views; i++) {
-        views[i]->address &= ALIGNMENT_MASK;
-        views[i]->imaginary &= ALIGNMENT_MASK;
-    }
+    keep_only_alignment(&key->gemm.a);
+    keep_only_alignment(&key->gemm.b);
+    keep_only_alignment(&out->c);
+    keep_only_alignment(&out->d);
     if (key->features) {
         uint64_t *const arrays[] = {&out->row_scales.address,   &out->col_scales.address,
                                     &key->a_scales.address,     &key->b_scales.address,

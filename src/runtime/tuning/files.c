@@ -14,7 +14,8 @@ enum { FIRST_CAPACITY = 1 << 14, MAX_FILE_BYTES = 1 << 28 };
 
 static gms_status fail_to(const char *action, const char *path)
 {
-    return gms_fail(GMS_ERROR_FILE, "cannot %s %s: %s", action, path, strerror(errno));
+    gms_fail(GMS_ERROR_FILE, "cannot %s %s: %s", action, path, strerror(errno));
+    return GMS_ERROR_FILE;
 }
 
 static gms_status read_all(int file, const char *path, gms_text *text)
