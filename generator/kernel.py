@@ -42,7 +42,7 @@ class Kernel:
     sized_at_launch: bool = False  # a launch may take more than its share, and so lower `blocks_per_sm`
     is_gemm: bool = True
     grouped: bool = False  # it runs only grouped products, which its loop's other kernels cannot
-    plain_only: bool = False  # it has no registers for a fused epilogue
+    plain_only: bool = False  # it cannot take a fused epilogue
     listed: bool = False  # it runs a list of products in one launch
     type: str | None = None  # of A and B; None if it takes every type with this accumulator
     accumulator: str | None = None

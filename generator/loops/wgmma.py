@@ -198,7 +198,9 @@ def count_held_chunks(block: Block, spare: int) -> int:
 
 
 def can_fuse(block: Block) -> bool:
-    return block.sums <= 64 if block.consumers == 3 else block.sums < 160
+    """A fused epilogue needs registers, and a warp's lanes hold the bias of only two slabs."""
+    has_registers = block.sums <= 64 if block.consumers == 3 else block.sums < 160
+    return has_registers and block.slabs <= 2
 
 
 def expand(fields: Fields, arch: Arch, type_name: str) -> Kernel:

@@ -1,5 +1,7 @@
 """The wgmma loop's legality rules for types of under 16 bits, groups and lists."""
 
+import json
+
 import pytest
 from conftest import NO_LOOPS, Generator
 
@@ -36,3 +38,13 @@ def test_an_illegal_set(generator: Generator, keys: str, expected: str) -> None:
 )
 def test_an_illegal_set_for_groups_or_lists(generator: Generator, keys: str, expected: str) -> None:
     assert expected in generator.refusal(f"{NO_LOOPS}{DEFAULTS}[[loops.wgmma.sets]]\n{keys}\n")
+
+
+@pytest.mark.parametrize(("rows", "fuses"), [(128, True), (192, False), (256, False)])
+def test_only_warpgroups_whose_lanes_hold_every_rows_bias_fuse(
+    generator: Generator, rows: int, fuses: bool
+) -> None:
+    keys = f'types = ["bf16"]\ntile = [{rows}, 32, 64]\nwarp = [{rows}, 32]'
+    generator.names(f"{NO_LOOPS}{DEFAULTS}[[loops.wgmma.sets]]\n{keys}\n")
+    (kernel,) = json.loads((generator.out / "manifest.json").read_text())
+    assert kernel["plain_only"] != fuses
