@@ -9,8 +9,8 @@ typedef struct number_format {
     int32_t bits;
     int32_t exponent_bits; /* zero for integers */
     bool is_signed;
-    double largest; /* finite value */
     bool is_fnuz;   /* its bias is one higher, and the code of -0 is its one NaN */
+    double largest; /* finite value */
 } number_format;
 
 ANYWHERE uint64_t low_bits(uint64_t value, int count)
@@ -88,7 +88,7 @@ ANYWHERE uint64_t encode(number_format format, double value)
 ANYWHERE uint64_t poison_code(number_format format)
 {
     if (format.is_fnuz)
-        return 1U << (format.bits - 1);
+        return 1ULL << (format.bits - 1);
     return low_bits(format.exponent_bits ? ~0ULL : 0xB5B5B5B5U, format.bits);
 }
 

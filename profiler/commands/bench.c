@@ -226,6 +226,7 @@ static void print_families(const suite *suite, const result *results)
 static int run_bench(const arguments *arguments)
 {
     suite suite = read_suite(arguments);
+    refuse_to_overwrite(flag_value(arguments, "output"), arguments->operand);
     /* The benchmark judges the cost model, so the user's tuning entries must not be loaded. */
     setenv("GEMMSMITH_TUNING", "/dev/null", 1);
     rig rig = open_rig(flag_value(arguments, "device"));

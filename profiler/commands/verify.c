@@ -122,7 +122,7 @@ static void try_variant(const trial *trial, const test_case *test, const gms_var
 
 static void run_case(rig *rig, const char *filter, int index, kernel_record *record)
 {
-    test_case test;
+    test_case test = {0};
     trial trial;
     variant_list list = find_form(rig, &record->subject, index, &test);
     keep_variants(filter, &list);

@@ -1,6 +1,6 @@
 /* Numbers in tables, as each country writes them. */
 #include "csv.h"
-#include "numbers.h"
+#include "numerals.h"
 
 #include <string.h>
 

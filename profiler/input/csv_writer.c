@@ -1,5 +1,5 @@
 #include "csv.h"
-#include "numbers.h"
+#include "numerals.h"
 #include "tuning/tuning.h"
 
 #include <stdarg.h>

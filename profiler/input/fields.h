@@ -1,7 +1,7 @@
 /* A problem's fields. Each is both a flag and a column of a table. */
 #pragma once
 
-#include "numbers.h"
+#include "numerals.h"
 #include "spec.h"
 
 typedef struct field field;

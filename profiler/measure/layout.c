@@ -15,15 +15,15 @@ enum { LOG_LARGEST_OPERAND = 42, USUAL_VARIANTS = 1024 };
 number_format format_of(gms_type type)
 {
     static const number_format formats[] = {
-        [GMS_F16] = {16, 5, true, 65504, false},     [GMS_BF16] = {16, 8, true, 0x1.FEp127, false},
-        [GMS_F32] = {32, 8, true, FLT_MAX, false},   [GMS_F64] = {64, 11, true, DBL_MAX, false},
-        [GMS_E4M3] = {8, 4, true, 448, false},       [GMS_E5M2] = {8, 5, true, 57344, false},
-        [GMS_S8] = {8, 0, true, INT8_MAX, false},    [GMS_U8] = {8, 0, false, UINT8_MAX, false},
-        [GMS_S4] = {4, 0, true, 7, false},           [GMS_U4] = {4, 0, false, 15, false},
-        [GMS_B1] = {1, 0, false, 1, false},          [GMS_S32] = {32, 0, true, INT32_MAX, false},
-        [GMS_CF16] = {16, 5, true, 65504, false},    [GMS_CF32] = {32, 8, true, FLT_MAX, false},
-        [GMS_CF64] = {64, 11, true, DBL_MAX, false}, [GMS_E4M3FNUZ] = {8, 4, true, 240, true},
-        [GMS_E5M2FNUZ] = {8, 5, true, 57344, true},
+        [GMS_F16] = {16, 5, true, false, 65504},     [GMS_BF16] = {16, 8, true, false, 0x1.FEp127},
+        [GMS_F32] = {32, 8, true, false, FLT_MAX},   [GMS_F64] = {64, 11, true, false, DBL_MAX},
+        [GMS_E4M3] = {8, 4, true, false, 448},       [GMS_E5M2] = {8, 5, true, false, 57344},
+        [GMS_S8] = {8, 0, true, false, INT8_MAX},    [GMS_U8] = {8, 0, false, false, UINT8_MAX},
+        [GMS_S4] = {4, 0, true, false, 7},           [GMS_U4] = {4, 0, false, false, 15},
+        [GMS_B1] = {1, 0, false, false, 1},          [GMS_S32] = {32, 0, true, false, INT32_MAX},
+        [GMS_CF16] = {16, 5, true, false, 65504},    [GMS_CF32] = {32, 8, true, false, FLT_MAX},
+        [GMS_CF64] = {64, 11, true, false, DBL_MAX}, [GMS_E4M3FNUZ] = {8, 4, true, true, 240},
+        [GMS_E5M2FNUZ] = {8, 5, true, true, 57344},
     };
     return formats[type];
 }

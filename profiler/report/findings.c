@@ -3,6 +3,7 @@
 #include "measure/peer.h"
 
 #include <stdlib.h>
+#include <strings.h>
 
 enum { MOST_FAMILIES = 1000 };
 
@@ -92,7 +93,7 @@ static bool has_rank(const finding *finding, double rank)
 static finding *problem_of_row(const findings *all, const char *identity, double rank)
 {
     for (int i = all->count - 1; i >= 0 && rank > 0; i--)
-        if (strcmp(all->at[i]->identity, identity) == 0)
+        if (strcasecmp(all->at[i]->identity, identity) == 0)
             return has_rank(all->at[i], rank) ? NULL : all->at[i];
     return NULL;
 }

@@ -67,14 +67,14 @@ static void assert_same_numbers(gms_type type, number_format format)
 
 Test(profiler_checks, round_every_narrow_number_as_the_reference_does)
 {
-    assert_same_numbers(GMS_F16, (number_format){16, 5, true, 65504, false});
-    assert_same_numbers(GMS_BF16, (number_format){16, 8, true, 0x1.FEp127, false});
-    assert_same_numbers(GMS_E4M3, (number_format){8, 4, true, 448, false});
-    assert_same_numbers(GMS_E5M2, (number_format){8, 5, true, 57344, false});
-    assert_same_numbers(GMS_E4M3FNUZ, (number_format){8, 4, true, 240, true});
-    assert_same_numbers(GMS_E5M2FNUZ, (number_format){8, 5, true, 57344, true});
-    assert_same_numbers(GMS_S8, (number_format){8, 0, true, 127, false});
-    assert_same_numbers(GMS_U4, (number_format){4, 0, false, 15, false});
+    assert_same_numbers(GMS_F16, (number_format){16, 5, true, false, 65504});
+    assert_same_numbers(GMS_BF16, (number_format){16, 8, true, false, 0x1.FEp127});
+    assert_same_numbers(GMS_E4M3, (number_format){8, 4, true, false, 448});
+    assert_same_numbers(GMS_E5M2, (number_format){8, 5, true, false, 57344});
+    assert_same_numbers(GMS_E4M3FNUZ, (number_format){8, 4, true, true, 240});
+    assert_same_numbers(GMS_E5M2FNUZ, (number_format){8, 5, true, true, 57344});
+    assert_same_numbers(GMS_S8, (number_format){8, 0, true, false, 127});
+    assert_same_numbers(GMS_U4, (number_format){4, 0, false, false, 15});
 }
 
 Test(profiler_checks, draw_standard_normal_numbers)

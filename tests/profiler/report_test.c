@@ -33,6 +33,12 @@ Test(profiler_report, groups_share_the_operands_that_they_divide)
     ASSERT_SAYS(shell(0, REPORT "results.csv && cat results.html"), "The slope is 2.00 TB/s");
 }
 
+Test(profiler_report, a_family_is_the_same_in_any_letter_case)
+{
+    save_file("results.csv", "family,m,n,k,rank,kernel,us\ndense,8,8,8,1,k1,2\nDENSE,8,8,8,2,k2,3\n");
+    ASSERT_SAYS(shell(0, REPORT "results.csv && cat results.html"), "<dt>Problems</dt><dd>1<");
+}
+
 Test(profiler_report, the_chart_is_a_file_of_its_own)
 {
     save_file("results.csv", suite_results);

@@ -1,4 +1,4 @@
-#include "numbers.h"
+#include "numerals.h"
 
 #include <math.h>
 #include <stdlib.h>
