@@ -8,7 +8,15 @@ import pytest
 from built import ROOT
 from pages import FENCED, PAGES
 
-CODE = ("CMakeLists.txt", "cmake/**/*", "include/**/*", "src/**/*", "generator/**/*.py", "templates/**/*")
+CODE = (
+    "CMakeLists.txt",
+    "profiler/CMakeLists.txt",
+    "cmake/**/*",
+    "include/**/*",
+    "src/**/*",
+    "generator/**/*.py",
+    "templates/**/*",
+)
 TOOLS = ("tools/*", "tests/**/*.[ch]")
 NAME = re.compile(r"\b(?:gms|GMS|GEMMSMITH)_\w+")
 

@@ -18,8 +18,16 @@ def assert_multiplies(program: Path, libraries: Path | str = "") -> None:
     assert re.fullmatch(r"33x17x9 on Simulated .*: 0 wrong rows\n", output)
 
 
-def build_outside_project(folder: Path, *flags: str) -> None:
-    configure(Path(__file__).parent / "outside", folder, f"-DEXAMPLE={EXAMPLE}", *flags)
+def snippet_with(word: str) -> str:
+    snippets: list[str] = re.findall(r"(?s)```cmake\n(.*?)```", (ROOT / "docs/install.md").read_text())
+    (snippet,) = (snippet for snippet in snippets if word in snippet)
+    return snippet
+
+
+def build_outside_project(folder: Path, snippet: str, *flags: str) -> None:
+    (folder / "snippet.cmake").write_text(snippet)
+    files = (f"-DEXAMPLE={EXAMPLE}", f"-DSNIPPET={folder / 'snippet.cmake'}")
+    configure(Path(__file__).parent / "outside", folder, *files, *flags)
     run("cmake", "--build", folder)
 
 
@@ -45,10 +53,10 @@ def test_nothing_in_it_points_at_the_build(prefix: Path, lib: Path) -> None:
 
 
 def test_cmake_finds_both_libraries(prefix: Path, lib: Path, tmp_path: Path) -> None:
-    build_outside_project(tmp_path, f"-DCMAKE_PREFIX_PATH={prefix}")
-    assert_multiplies(tmp_path / "with_shared")
-    assert "libgemmsmith" not in run("readelf", "--dynamic", tmp_path / "with_static")
-    assert_multiplies(tmp_path / "with_static", lib)  # for the simulator
+    build_outside_project(tmp_path, snippet_with("find_package"), f"-DCMAKE_PREFIX_PATH={prefix}")
+    assert_multiplies(tmp_path / "app")
+    assert "libgemmsmith" not in run("readelf", "--dynamic", tmp_path / "static_app")
+    assert_multiplies(tmp_path / "static_app", lib)  # for the simulator
 
 
 @pytest.mark.parametrize("static", [False, True])
@@ -99,13 +107,13 @@ def test_fetchcontent_builds_only_the_library(tmp_path: Path) -> None:
     run(*git, "init", "--initial-branch=main")
     run(*git, "add", ".")
     run(*git, "commit", "--message=Start")
+    build.mkdir()
     build_outside_project(
         build,
-        f"-DURL={repository.as_uri()}",
-        f"-DGEMMSMITH_KERNELS={ONE_KERNEL}",
+        snippet_with("FetchContent").replace(" URL ", f" {repository.as_uri()} ").replace("COMMIT", "main"),
         f"-DGEMMSMITH_CODE_OBJECTS={CACHE['GEMMSMITH_CODE_OBJECTS'] or BUILD / 'generated'}",
     )
     assert "\nCMAKE_BUILD_TYPE:STRING=\n" in (build / "CMakeCache.txt").read_text()
     shutil.copy(BUILD / "lib/libgemmsmith_sim_sm_90a.so", tmp_path)
-    for program in ("with_shared", "with_static"):
+    for program in ("app", "static_app"):
         assert_multiplies(build / program, tmp_path)

@@ -1,16 +1,9 @@
-# A project of somebody else's. It takes Gemmsmith from the git repository at URL, or else from an installation.
+# A project of somebody else's. SNIPPET is a file with one of the ways in docs/install.md to get Gemmsmith.
 cmake_minimum_required(VERSION 3.22)
 project(outside C)
 
-if(URL)
-    include(FetchContent)
-    FetchContent_Declare(gemmsmith GIT_REPOSITORY ${URL} GIT_TAG main)
-    FetchContent_MakeAvailable(gemmsmith)
-else()
-    find_package(gemmsmith 0.1 REQUIRED)
-endif()
+add_executable(app ${EXAMPLE})
+include(${SNIPPET})
 
-add_executable(with_shared ${EXAMPLE})
-target_link_libraries(with_shared PRIVATE gemmsmith::gemmsmith)
-add_executable(with_static ${EXAMPLE})
-target_link_libraries(with_static PRIVATE gemmsmith::static)
+add_executable(static_app ${EXAMPLE})
+target_link_libraries(static_app PRIVATE gemmsmith::static)
