@@ -22,7 +22,7 @@ def retarget(ptx: str, target: str) -> str:
 
 def main(nvcc: str, ptxas: str, number: str, *arguments: str) -> None:
     output = Path(arguments[arguments.index("-o") + 1])
-    subprocess.run([nvcc, "-ptx", f"-arch={OLDEST_IN_NVCC}", *arguments], check=True)
+    subprocess.run([nvcc, "-ptx", f"-arch={OLDEST_IN_NVCC}", "-DFOR_VOLTA", *arguments], check=True)
     with tempfile.TemporaryDirectory() as folder:
         ptx, cubin = Path(folder, "kernel.ptx"), Path(folder, "kernel.cubin")
         ptx.write_text(retarget(output.read_text(encoding="utf-8"), f"sm_{number}"), encoding="utf-8")

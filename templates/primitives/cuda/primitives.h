@@ -233,7 +233,7 @@ DEVICE float f32_reciprocal(float x)
     return x;
 }
 
-#if __CUDA_ARCH__ >= 750
+#if __CUDA_ARCH__ >= 750 && !defined(FOR_VOLTA)
 #define HAS_TANH
 /* Within 2^-16. */
 DEVICE float f32_tanh(float x)
