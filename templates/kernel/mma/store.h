@@ -64,6 +64,14 @@ DEVICE number sum_of_slices(uint32_t address)
     return sum;
 }
 
+DEVICE void store_to_slot(const gms_schedule_args *s, uint32_t slot, uint32_t row, uint32_t col, bool crosses,
+                          const number sums[PIECE])
+{
+    const int64_t pitch = (s->slots_along_n ? TILE_N : TILE_M) * NUMBER_BYTES;
+    const matrix_line to = {slot_address(s, slot, row, col, NUMBER_BYTES), crosses ? pitch : NUMBER_BYTES};
+    store_as(NUMBER_TYPE, to, sums, PIECE, PIECE);
+}
+
 /* A piece is what a thread finishes at once. It crosses the lines, unless a gate needs pairs along them. */
 DEVICE void store_slab(const gms_mma_args *args, const work *w, const factors *f, destination to, int slab)
 {
@@ -88,10 +96,7 @@ DEVICE void store_slab(const gms_mma_args *args, const work *w, const factors *f
         for (int i = 0; i < PIECE; i++)
             sums[i] = sum_of_slices(first + i * step);
         if (w->partial) {
-            const int64_t slot_pitch = (lines_along_n ? TILE_N : TILE_M) * NUMBER_BYTES;
-            const matrix_line slot = {slot_address(s, w->slot, tile_row, tile_col, NUMBER_BYTES),
-                                      crosses ? slot_pitch : NUMBER_BYTES};
-            store_as(NUMBER_TYPE, slot, sums, PIECE, PIECE);
+            store_to_slot(s, w->slot, tile_row, tile_col, crosses, sums);
         } else {
             store_line(&args->gemm.out, f, to, w->rows.first + tile_row, w->cols.first + tile_col, along_n,
                        sums, PIECE, along_n ? cols_left : rows_left);

@@ -13,6 +13,32 @@ DEVICE void forget_addresses(stager *s)
     s->warp = opaque(s->warp);
 }
 
+/* The ways out that share one rolled loop. Sums are still to be fused if `by_chunks`, with this `alpha`. */
+DEVICE void store_chunks(stager *s, number sums[SLABS][SLAB_SUMS], const work_item *item,
+                         const work_cursor *rest, bool couriered, bool by_chunks, float alpha)
+{
+    const bool plain = couriered && !item->partial;
+    if (item->partial) { /* whole tiles came first, and may not have left the buffers yet */
+        if (couriered)
+            acquire_buffer(s);
+        staging_sync(s);
+    }
+    chunk_inputs inputs = load_chunk_inputs(s, item->tile, 0);
+    ROLLED
+    for (uint32_t chunk = 0; chunk < SUM_CHUNKS; chunk++) {
+        number picked[CHUNK_WORDS];
+        pick_sums(sums, chunk, picked);
+        if (by_chunks && activate_chunk(s, picked, item->tile, chunk, alpha, &inputs))
+            continue;
+        if (plain && writes_bytes(s->args))
+            store_byte_chunk(s, picked);
+        else if (plain)
+            store_word_chunk(s, picked);
+        else
+            store_sum_chunk(s, picked, item, chunk, chunk + 1 < SUM_CHUNKS || has_block_work(s->args, rest));
+    }
+}
+
 DEVICE void store_tile(stager *s, number sums[SLABS][SLAB_SUMS], const work_item *item,
                        const work_cursor *rest, held_results *held)
 {
@@ -38,26 +64,7 @@ DEVICE void store_tile(stager *s, number sums[SLABS][SLAB_SUMS], const work_item
     } else if (by_rows) {
         store_rows(s, sums, item->tile);
     } else {
-        if (item->partial) { /* whole tiles came first, and may not have left the buffers yet */
-            if (couriered)
-                acquire_buffer(s);
-            staging_sync(s);
-        }
-        chunk_inputs inputs = load_chunk_inputs(s, item->tile, 0);
-        ROLLED
-        for (uint32_t chunk = 0; chunk < SUM_CHUNKS; chunk++) {
-            number picked[CHUNK_WORDS];
-            pick_sums(sums, chunk, picked);
-            if (by_chunks && activate_chunk(s, picked, item->tile, chunk, alpha, &inputs))
-                continue;
-            if (plain && writes_bytes(s->args))
-                store_byte_chunk(s, picked);
-            else if (plain)
-                store_word_chunk(s, picked);
-            else
-                store_sum_chunk(s, picked, item, chunk,
-                                chunk + 1 < SUM_CHUNKS || has_block_work(s->args, rest));
-        }
+        store_chunks(s, sums, item, rest, couriered, by_chunks, alpha);
     }
     hold_nothing(held);
 }

@@ -103,6 +103,44 @@ DEVICE void fetch_box(const source *s, bool at_edge, uint32_t to, int x, int y, 
         tma_load(to, map, x, y, z, barrier, L2_EVICT_NORMAL);
 }
 
+/* The two halves of fetch_block. Lines that cross k come in several boxes, each one swizzle wide. */
+DEVICE void fetch_across_k(const source *s, uint32_t row, int inside, int k, int z, uint32_t to,
+                           uint32_t barrier, bool load)
+{
+    const int width = GMS_WGMMA_BOX_WIDTH(s->rows, INPUT_BITS), first_k = s->slice * (TILE_K / s->sharers);
+    const int whole = inside & -width;
+    row = opaque(row); /* or each box's coordinate gets a register of its own */
+    to += INPUT_BITS / 8 * first_k * width;
+    /* Unrolled, boxes issue much faster. Many would need too many registers. */
+    enum { UNROLLED_BOXES = 4 };
+    const int unrolled = load && s->rows <= UNROLLED_BOXES * width ? s->rows : 0;
+    UNROLL
+    for (int x = 0; x < unrolled; x += width)
+        if (x < whole)
+            fetch_box(s, false, to + x * LINE_BYTES, (int)row + x, k + first_k, z, barrier, load);
+    ROLLED
+    for (int x = unrolled; x < whole && unrolled == 0; x += width)
+        fetch_box(s, false, to + x * LINE_BYTES, (int)row + x, k + first_k, z, barrier, load);
+    if (whole < inside)
+        fetch_box(s, true, to + whole * LINE_BYTES, (int)row + whole, k + first_k, z, barrier, load);
+}
+
+DEVICE void fetch_along_k(const source *s, uint32_t row, int inside, int k, int z, uint32_t to,
+                          uint32_t barrier, bool load)
+{
+    const int height = s->rows / s->sharers, first = s->slice * height;
+    if (s->grouped_rows && inside < first + height) {
+        ROLLED
+        for (int y = first; y < inside; y += grain_of(s))
+            fetch_box(s, true, to + y * LINE_BYTES, k, (int)row + y, z, barrier, load);
+    } else if (first < inside) {
+        const bool in_halves = READS_HALVES && s->operand.in_halves;
+        const int y = (int)row + first;
+        fetch_box(s, inside < first + height, to + first * LINE_BYTES, k, in_halves ? 2 * z : y,
+                  in_halves ? y >> 1 : z, barrier, load);
+    }
+}
+
 /* Loads one k block of `inside` rows from `row` on into `to`, or only brings it to L2. */
 DEVICE void fetch_block(const source *s, uint32_t row, int inside, uint32_t k_block, uint32_t batch,
                         uint32_t to, uint32_t barrier, bool load)
@@ -113,37 +151,10 @@ DEVICE void fetch_block(const source *s, uint32_t row, int inside, uint32_t k_bl
         z = s->k_begin + k;
         k = lines_in_window(z, s->k_end, GMS_WGMMA_WINDOW) - GMS_WGMMA_WINDOW;
     }
-    if (INPUT_BITS >= 16 && s->operand.second_form) {
-        const int width = GMS_WGMMA_BOX_WIDTH(s->rows, INPUT_BITS),
-                  first_k = s->slice * (TILE_K / s->sharers);
-        const int whole = inside & -width;
-        row = opaque(row); /* or each box's coordinate gets a register of its own */
-        to += INPUT_BITS / 8 * first_k * width;
-        /* Unrolled, boxes issue much faster. Many would need too many registers. */
-        enum { UNROLLED_BOXES = 4 };
-        const int unrolled = load && s->rows <= UNROLLED_BOXES * width ? s->rows : 0;
-        UNROLL
-        for (int x = 0; x < unrolled; x += width)
-            if (x < whole)
-                fetch_box(s, false, to + x * LINE_BYTES, (int)row + x, k + first_k, z, barrier, load);
-        ROLLED
-        for (int x = unrolled; x < whole && unrolled == 0; x += width)
-            fetch_box(s, false, to + x * LINE_BYTES, (int)row + x, k + first_k, z, barrier, load);
-        if (whole < inside)
-            fetch_box(s, true, to + whole * LINE_BYTES, (int)row + whole, k + first_k, z, barrier, load);
-    } else {
-        const int height = s->rows / s->sharers, first = s->slice * height;
-        if (s->grouped_rows && inside < first + height) {
-            ROLLED
-            for (int y = first; y < inside; y += grain_of(s))
-                fetch_box(s, true, to + y * LINE_BYTES, k, (int)row + y, z, barrier, load);
-        } else if (first < inside) {
-            const bool in_halves = READS_HALVES && s->operand.in_halves;
-            const int y = (int)row + first;
-            fetch_box(s, inside < first + height, to + first * LINE_BYTES, k, in_halves ? 2 * z : y,
-                      in_halves ? y >> 1 : z, barrier, load);
-        }
-    }
+    if (INPUT_BITS >= 16 && s->operand.second_form)
+        fetch_across_k(s, row, inside, k, z, to, barrier, load);
+    else
+        fetch_along_k(s, row, inside, k, z, to, barrier, load);
 }
 
 DEVICE uint32_t swizzle_bytes(int rows, bool by_rows)
