@@ -88,9 +88,18 @@ class Block:
         return self.inputs.loses_bits and not self.fast
 
     @property
+    def overlaps(self) -> bool:
+        """There is room for two partial sums, so that one is promoted while the other multiplies."""
+        return self.promotes and self.slabs == 1 and self.sums <= 64 and not (self.grouped or self.listed)
+
+    @property
+    def partial_sums(self) -> int:
+        return self.promotes * (1 + self.overlaps) * self.tile[1] // 2
+
+    @property
     def crowded(self) -> bool:
         """The consumers need all but the least that a producer can work with."""
-        return self.promotes and self.slabs > 1
+        return self.promotes and (self.slabs > 1 or (self.overlaps and self.sums == 64 and self.consumers > 1))
 
 
 def check_tile(fields: Fields, tile: tuple[int, ...], inputs: Inputs) -> None:
@@ -181,7 +190,7 @@ def count_spare_registers(fields: Fields, block: Block, available: int) -> int:
         WORKING_REGISTERS + SCALING_REGISTERS * (block.inputs.bits < 16) + GROUP_REGISTERS * block.grouped
     )
     if block.promotes:
-        working = max(working, block.tile[1] // 2 + PROMOTING_REGISTERS)
+        working = max(working, block.partial_sums + PROMOTING_REGISTERS)
     spare = available - block.sums - working
     fields.require(
         spare >= 0, "warp", f"{block.sums} accumulators leave too few of a thread's {available} registers"
@@ -191,7 +200,7 @@ def count_spare_registers(fields: Fields, block: Block, available: int) -> int:
 
 def count_held_chunks(block: Block, spare: int) -> int:
     """Of rounded results, which wait in spare registers and leave during the next tile."""
-    if block.ping_pong or block.listed or block.tile[1] < 64 or block.inputs.bits < 8:
+    if block.ping_pong or block.listed or block.overlaps or block.tile[1] < 64 or block.inputs.bits < 8:
         return 0
     room = max(0, spare - SLAB_REGISTERS * (block.slabs - 1)) // CHUNK_REGISTERS
     return min(room, block.slabs * math.ceil(block.tile[1] / 64))
@@ -250,6 +259,7 @@ def expand(fields: Fields, arch: Arch, type_name: str) -> Kernel:
             "slabs": block.slabs,
             "ping_pong": block.ping_pong,
             "may_split_k": block.cluster == (1, 1) and not (block.ping_pong or block.grouped or block.listed),
+            "overlaps": block.overlaps,
             "held_chunks": count_held_chunks(block, spare),
             "lead_blocks": min(3, block.stages - 1) if staggers else 0,
             "registers": registers,

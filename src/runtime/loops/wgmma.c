@@ -58,13 +58,13 @@ static gms_tma_order result_order(const gms_gemm_args *gemm)
 bool gms_wgmma_fuses_by_chunks(const gms_task *task)
 {
     const gms_fused_args *fused = &task->gemm.out.fused;
-    const bool smooth = fused->activation > GMS_RELU, unrolled_is_rough = task->gemm.a.bits <= 16;
-    if (fused->custom.definition || (task->accumulator == GMS_S32 && (fused->activation || fused->gate)))
+    const bool smooth = fused->activation > GMS_RELU;
+    const bool unrolls = task->accumulator == GMS_F32 && task->gemm.a.bits <= 16;
+    if (fused->custom.definition || (!unrolls && (fused->activation || fused->gate)))
         return true;
     if (fused->gate)
         return !smooth || !fused->rough || task->gemm.out.d.bits != 16;
-    return (smooth && fused->rough != unrolled_is_rough) ||
-           (task->may_read_c && (fused->activation || fused->scales_d));
+    return (smooth && !fused->rough) || (task->may_read_c && (fused->activation || fused->scales_d));
 }
 
 /* Whether a staged chunk can hold what a tile's results need: whole vectors, and their C. */

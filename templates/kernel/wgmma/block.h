@@ -14,6 +14,9 @@
 #define LISTED 0
 #endif
 
+/* Moves the guarded code out of the way. Each jump to code that has not run yet costs a call 0.1 us. */
+#define RARELY(condition) __builtin_expect(!!(condition), 0)
+
 enum {
     WARPGROUP = 128,
     SLAB = GMS_WGMMA_SLAB,

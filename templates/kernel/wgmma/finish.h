@@ -46,13 +46,13 @@ DEVICE void store_tile(stager *s, number sums[SLABS][SLAB_SUMS], const work_item
     const bool by_rows = stores_rows(s->args, &s->f) && !item->partial;
     const bool by_chunks = is_fused(&s->args->out) && s->args->fuses_by_chunks && plain;
     const float alpha = CAN_FUSE ? start_fusing(s, sums, item->tile, plain || by_rows) : 1;
-    if (UNROLLS && ROUGH) /* where the most is unrolled; elsewhere a pin disturbs the main loop */
+    if (UNROLLS) /* where the most is unrolled; elsewhere a pin disturbs the main loop */
         pin_tile(sums);
-    if (UNROLLS && ROUGH && plain && is_gated(&s->args->out) && !by_chunks) {
+    if (RARELY(UNROLLS && plain && is_gated(&s->args->out) && !by_chunks)) {
         store_gated_halves(s, sums, item->tile, alpha);
-    } else if (plain && writes_halves(s->args) && !by_chunks) {
+    } else if (!RARELY(!plain || !writes_halves(s->args) || by_chunks)) {
         const bool hold = HELD_CHUNKS > 0 && has_whole_tile(s->args, rest, HELD_CHUNKS);
-        if (s->f.uses_c) {
+        if (RARELY(s->f.uses_c)) {
             store_halves(s, sums, HALF_CHUNKS, true);
         } else {
             store_halves(s, sums, hold ? (int)FIRST_HELD : (int)HALF_CHUNKS, false);

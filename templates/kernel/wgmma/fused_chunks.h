@@ -57,11 +57,12 @@ DEVICE bool activate_chunk(stager *s, number sums[CHUNK_WORDS], tile_position ti
     if (s->f.uses_c)
         add_c_halves(s, x, acquire_buffer(s), part);
     if (gated) {
-        pair_up(s, x);
-        activate(activation, fused->rough, x, GATED_WORDS);
+        if (fused->gate == GMS_SIDE_M)
+            pair_rows(s, x);
+        gate_pairs(activation, fused->rough, x);
         UNROLL
         for (int i = 0; i < GATED_WORDS; i++)
-            sums[i] = number_of_real(f32_multiply(x[i], x[GATED_WORDS + i]));
+            sums[i] = number_of_real(x[i]);
         stage_gated(s, sums, acquire_buffer(s), part);
     } else {
 #if CUSTOM_EPILOGUE

@@ -17,7 +17,7 @@ DEVICE bool is_wanted(const stager *s, tile_position tile, uint32_t chunk)
 DEVICE void prefetch_bias(const stager *s, tile_position tile)
 {
     const gms_line_bias *bias = &s->args->out.fused.bias;
-    if (!CAN_FUSE || !bias->side)
+    if (!RARELY(CAN_FUSE && bias->side))
         return;
     const uint32_t thread = WARP_LANES * opaque(s->warp) + s->lane;
     const uint32_t line = bias->side == GMS_SIDE_M
@@ -52,10 +52,18 @@ DEVICE line_words load_bias_words(const stager *s, tile_position tile)
 
 /* ---- In place ---- */
 
-enum {
-    UNROLLS = NUMBER_TYPE == GMS_F32 && !CUSTOM_EPILOGUE, /* integer sums leave too few registers */
-    ROUGH = INPUT_BITS <= 16 /* whether unrolled activations take their rough form */
-};
+/* Whether activations are unrolled, in their rough form. Integer sums and wide operands leave too few
+ * registers. */
+enum { UNROLLS = NUMBER_TYPE == GMS_F32 && INPUT_BITS <= 16 && !CUSTOM_EPILOGUE };
+
+/* Each step is one straight pass over the tile, under one branch: a jump for each chunk would double its
+ * time. */
+#define FOR_WANTED_CHUNKS(s, tile, slab, chunk)                                                              \
+    UNROLL                                                                                                   \
+    for (int chunk = 0; chunk < SLAB_SUM_CHUNKS; chunk++)                                                    \
+        if (is_wanted(s, tile, chunk))                                                                       \
+            UNROLL                                                                                           \
+    for (int slab = 0; slab < SLABS; slab++)
 
 DEVICE void take_chunk(const number sums[SLAB_SUMS], int chunk, float x[CHUNK_WORDS])
 {
@@ -64,55 +72,69 @@ DEVICE void take_chunk(const number sums[SLAB_SUMS], int chunk, float x[CHUNK_WO
         x[i] = chunk * CHUNK_WORDS + i < SLAB_SUMS ? real_of(sums[chunk * CHUNK_WORDS + i]) : 0;
 }
 
-/* Takes chunk `chunk` (a constant) of each slab from sums to x, and activates it. */
-DEVICE void fuse_columns(const stager *s, number sums[SLABS][SLAB_SUMS], int chunk, float alpha,
-                         const line_words *bias, int activation)
+DEVICE void put_chunk(number sums[SLAB_SUMS], int chunk, const float x[CHUNK_WORDS])
 {
-    const bool by_columns = s->args->out.fused.bias.side == GMS_SIDE_N;
-    const int first = chunk * CHUNK_WORDS;
-    uint32_t cols[CHUNK_WORDS / 2];
     UNROLL
-    for (int i = 0; i < CHUNK_WORDS / 2; i++)
-        cols[i] = first / 2 + i < THREAD_COLUMNS ? col_word(s, bias, first / 2 + i) : 0;
+    for (int i = 0; i < CHUNK_WORDS && chunk * CHUNK_WORDS + i < SLAB_SUMS; i++) {
+        sums[chunk * CHUNK_WORDS + i] = number_of_real(x[i]);
+        pin_number(&sums[chunk * CHUNK_WORDS + i]);
+    }
+}
+
+/* Takes the sums to x. `by_columns` is a constant. */
+DEVICE void add_bias(const stager *s, number sums[SLABS][SLAB_SUMS], float alpha, const line_words *bias,
+                     bool by_columns)
+{
+    uint32_t rows[2 * SLABS];
     UNROLL
-    for (int slab = 0; slab < SLABS; slab++) {
-        const uint32_t rows[2] = {row_word(s, bias, slab, 0), row_word(s, bias, slab, 1)};
-        float x[CHUNK_WORDS];
-        take_chunk(sums[slab], chunk, x);
+    for (int row = 0; row < 2 * SLABS; row++)
+        rows[row] = by_columns ? 0 : row_word(s, bias, row / 2, row % 2);
+    UNROLL
+    for (int col = 0; col < THREAD_COLUMNS; col++) {
+        const uint32_t word = by_columns ? col_word(s, bias, col) : 0;
         UNROLL
-        for (int i = 0; i < CHUNK_WORDS; i++)
-            x[i] =
-                f32_fma(alpha, x[i], f32_from_bits(by_columns ? cols[i / 4 * 2 + i % 2] : rows[i / 2 % 2]));
-        activate(activation, ROUGH, x, CHUNK_WORDS);
-        UNROLL
-        for (int i = 0; i < CHUNK_WORDS; i++) {
-            if (first + i < SLAB_SUMS) {
-                sums[slab][first + i] = number_of_real(x[i]);
-                pin_number(&sums[slab][first + i]);
-            }
+        for (int row = 0; row < 2 * SLABS; row++) {
+            number *sum = &sums[row / 2][sum_index(row % 2, col)];
+            *sum =
+                number_of_real(f32_fma(alpha, real_of(*sum), f32_from_bits(by_columns ? word : rows[row])));
+            pin_number(sum);
         }
     }
 }
 
+DEVICE void activate_sums(const stager *s, number sums[SLABS][SLAB_SUMS], tile_position tile, int activation)
+{
+    FOR_WANTED_CHUNKS (s, tile, slab, chunk) {
+        float x[CHUNK_WORDS];
+        take_chunk(sums[slab], chunk, x);
+        activate(activation, true, x, CHUNK_WORDS);
+        put_chunk(sums[slab], chunk, x);
+    }
+}
+
 /* Before a tile leaves, by a fast way if `is_fast`. Returns what its sums must still be multiplied by to give
- * x. The branches are as in adjust_sums. */
+ * x. */
 DEVICE float start_fusing(stager *s, number sums[SLABS][SLAB_SUMS], tile_position tile, bool is_fast)
 {
     const gms_epilogue_args *out = &s->args->out;
-    const bool fuses = is_fused(out) && warp_any(is_fast);
+    if (!RARELY(is_fused(out) && warp_any(is_fast)))
+        return 1;
     const bool goes_on = s->args->fuses_by_chunks || out->fused.gate;
-    const bool in_place = fuses && (!goes_on || out->fused.bias.address);
+    const float alpha = real_of(load_factor(&out->alpha));
+    s->f.alpha = number_of_real(load_d_scale(out));
+    if (goes_on && !out->fused.bias.address)
+        return alpha;
+    const line_words bias = load_bias_words(s, tile);
+    if (out->fused.bias.side == GMS_SIDE_N)
+        add_bias(s, sums, alpha, &bias, true);
+    else
+        add_bias(s, sums, alpha, &bias, false);
     const int activation = !UNROLLS || goes_on ? (int)GMS_NO_ACTIVATION : out->fused.activation;
-    line_words bias = {0};
-    float alpha = 1;
-    if (fuses) {
-        bias = load_bias_words(s, tile);
-        alpha = real_of(load_factor(&out->alpha));
-        s->f.alpha = number_of_real(load_d_scale(out));
-    }
-    UNROLL
-    for (int chunk = 0; chunk < SLAB_SUM_CHUNKS; chunk++)
-        if (opaque(in_place && is_wanted(s, tile, chunk)))
-            fuse_columns(s, sums, chunk, alpha, &bias, activation);
-    return in_place ? 1 : alpha;
+    if (activation == GMS_RELU)
+        activate_sums(s, sums, tile, GMS_RELU);
+    else if (activation == GMS_GELU)
+        activate_sums(s, sums, tile, GMS_GELU);
+    else if (activation > GMS_GELU)
+        activate_sums(s, sums, tile, activation);
+    return 1;
 }

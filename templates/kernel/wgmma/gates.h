@@ -6,29 +6,29 @@
 
 enum { GATED_WORDS = CHUNK_WORDS / 2 };
 
-/* Moves the gates to the first half of x, and what they multiply to the second. A pair of columns is in one
- * thread. A pair of rows is in lanes four apart, which take one column each. */
-DEVICE void pair_up(const stager *s, float x[CHUNK_WORDS])
+/* A pair of columns is in one thread. A pair of rows is in lanes four apart, which take one column each. */
+DEVICE void pair_rows(const stager *s, float x[CHUNK_WORDS])
 {
     const bool is_odd_row = s->lane & 4;
-    float pairs[CHUNK_WORDS];
     UNROLL
-    for (int i = 0; i < GATED_WORDS; i++) {
-        pairs[i] = x[2 * i];
-        pairs[GATED_WORDS + i] = x[2 * i + 1];
+    for (int i = 0; i < CHUNK_WORDS; i += 2) {
+        const float taken = f32_from_bits(warp_shuffle(f32_bits(is_odd_row ? x[i] : x[i + 1]), s->lane ^ 4));
+        x[i] = is_odd_row ? taken : x[i];
+        x[i + 1] = is_odd_row ? x[i + 1] : taken;
     }
+}
+
+/* From pairs to their products, in the first half of x. */
+DEVICE void gate_pairs(int activation, bool rough, float x[CHUNK_WORDS])
+{
+    float gates[GATED_WORDS];
     UNROLL
-    for (int i = 0; i < CHUNK_WORDS; i++)
-        x[i] = pairs[i];
-    if (s->args->out.fused.gate == GMS_SIDE_N)
-        return;
+    for (int i = 0; i < GATED_WORDS; i++)
+        gates[i] = x[2 * i];
+    activate(activation, rough, gates, GATED_WORDS);
     UNROLL
-    for (int i = 0; i < GATED_WORDS; i++) {
-        float *first = &x[i], *second = &x[GATED_WORDS + i];
-        const float taken = f32_from_bits(warp_shuffle(f32_bits(is_odd_row ? *first : *second), s->lane ^ 4));
-        *first = is_odd_row ? taken : *first;
-        *second = is_odd_row ? *second : taken;
-    }
+    for (int i = 0; i < GATED_WORDS; i++)
+        x[i] = f32_multiply(gates[i], x[2 * i + 1]);
 }
 
 /* Where a gated result lies in its buffer. Each bit of the row and the column flips its own bits of this. */
@@ -89,11 +89,41 @@ DEVICE void stage_gated(const stager *s, const number results[CHUNK_WORDS], uint
     }
 }
 
+DEVICE void gate_sums(const stager *s, number sums[SLABS][SLAB_SUMS], tile_position tile, float alpha,
+                      int activation)
+{
+    FOR_WANTED_CHUNKS (s, tile, slab, chunk) {
+        float x[CHUNK_WORDS];
+        take_chunk(sums[slab], chunk, x);
+        UNROLL
+        for (int i = 0; i < CHUNK_WORDS; i++)
+            x[i] = f32_multiply(alpha, x[i]);
+        gate_pairs(activation, true, x);
+        UNROLL
+        for (int i = GATED_WORDS; i < CHUNK_WORDS; i++)
+            x[i] = 0;
+        put_chunk(sums[slab], chunk, x);
+    }
+}
+
 /* The usual case, unrolled: a whole tile of 16-bit results, with a smooth activation and no C. */
 DEVICE void store_gated_halves(stager *s, number sums[SLABS][SLAB_SUMS], tile_position tile, float alpha)
 {
     const gms_fused_args *fused = &s->args->out.fused;
     const bool halves_rows = fused->gate == GMS_SIDE_M;
+    if (halves_rows) {
+        FOR_WANTED_CHUNKS (s, tile, slab, chunk) {
+            float x[CHUNK_WORDS];
+            take_chunk(sums[slab], chunk, x);
+            pair_rows(s, x);
+            put_chunk(sums[slab], chunk, x);
+        }
+    }
+    if (fused->activation == GMS_GELU)
+        gate_sums(s, sums, tile, alpha, GMS_GELU);
+    else
+        gate_sums(s, sums, tile, alpha, fused->activation == GMS_SILU ? GMS_SILU : GMS_GELU_TANH);
+
     const gated_places places = gated_places_of(s, 0);
     const uint32_t odd_part = gated_offset(s->args, 0, SUM_COLUMNS >> !halves_rows);
     const uint32_t late_part = halves_rows ? 0 : gated_offset(s->args, 0, SUM_COLUMNS);
@@ -106,15 +136,10 @@ DEVICE void store_gated_halves(stager *s, number sums[SLABS][SLAB_SUMS], tile_po
         if (is_wanted(s, tile, part)) {
             float x[CHUNK_WORDS];
             take_chunk(sums[chunk / SLAB_SUM_CHUNKS], part, x);
-            UNROLL
-            for (int i = 0; i < CHUNK_WORDS; i++)
-                x[i] = f32_multiply(alpha, x[i]);
-            pair_up(s, x);
-            activate_smoothly(fused->activation, true, x, GATED_WORDS);
             number results[CHUNK_WORDS];
             UNROLL
             for (int i = 0; i < GATED_WORDS; i++)
-                results[i] = number_of_real(f32_multiply(x[i], x[GATED_WORDS + i]));
+                results[i] = number_of_real(x[i]);
             uint32_t pairs[GATED_WORDS / 2];
             round_to_halves(s, results, GATED_WORDS, pairs);
             const uint32_t shift = (part & 1 ? odd_part : 0) ^ (part & 2 ? late_part : 0);

@@ -94,26 +94,20 @@ DEVICE void adjust_column(const stager *s, number sums[SLABS][SLAB_SUMS], int co
 DEVICE line_words line_words_if(const stager *s, const work_item *item, bool wanted)
 {
     line_words words = {0};
-    if (warp_any(wanted)) /* tells the compiler that the lanes agree */
+    if (RARELY(warp_any(wanted))) /* tells the compiler that the lanes agree */
         words = load_line_words(s, item);
     return words;
 }
 
-/* Under one branch, the compiler would keep all the sums twice. So each group of columns has its own. */
 DEVICE void adjust_sums(const stager *s, number sums[SLABS][SLAB_SUMS], line_words words, bool wanted)
 {
-    enum { GROUP = 8 / SLABS };
+    if (!RARELY(warp_any(wanted)))
+        return;
     uint32_t rows[2 * SLABS];
-    wanted = warp_any(wanted);
     UNROLL
     for (int row = 0; row < 2 * SLABS; row++)
         rows[row] = row_word(s, &words, row / 2, row % 2);
     UNROLL
-    for (int first = 0; first < THREAD_COLUMNS; first += GROUP) {
-        if (!opaque(wanted))
-            continue;
-        UNROLL
-        for (int col = first; col < first + GROUP && col < THREAD_COLUMNS; col++)
-            adjust_column(s, sums, col, rows, col_word(s, &words, col));
-    }
+    for (int col = 0; col < THREAD_COLUMNS; col++)
+        adjust_column(s, sums, col, rows, col_word(s, &words, col));
 }

@@ -71,44 +71,62 @@ DEVICE uint32_t scale_product(uint32_t a, uint32_t b)
     return f32_bits(f32_multiply(f32_from_bits(a), f32_from_bits(b)));
 }
 
-/* The scales of the item's next k block, which is number `block` of them. */
-DEVICE line_words take_scales(const stager *s, scaler *scales, const work_item *item, uint32_t block)
+/* The scales of the k block that was loaded last. */
+DEVICE line_words last_scales(const scaler *scales)
 {
     line_words now = scales->next;
     if (!SCALES_COLUMNS)
         now.row = scale_product(now.row, now.cols[0]);
-    if (has_block_scales(s) && item->k_begin + block + 1 < item->k_end)
+    return now;
+}
+
+/* The same for the item's k block number `block`, after which it loads the next one's. */
+DEVICE line_words take_scales(const stager *s, scaler *scales, const work_item *item, uint32_t block)
+{
+    const line_words now = last_scales(scales);
+    if (RARELY(has_block_scales(s)) && item->k_begin + block + 1 < item->k_end)
         load_next_scales(s, scales, item->k_begin + block + 1);
     return now;
 }
 
-/* Only the first `width` columns, a constant. */
-DEVICE void promote(const stager *s, number sums[SLAB_SUMS], const number partial[SLAB_SUMS],
-                    const line_words *scales, int slab, int width)
+/* Of a thread's two rows, in the even columns and in the odd. They are fetched while wgmma runs. */
+typedef struct row_scales {
+    uint32_t at[2][2];
+} row_scales;
+
+DEVICE row_scales scales_of_rows(const stager *s, const line_words *scales, int slab)
 {
+    row_scales rows;
+    UNROLL
+    for (int row = 0; row < 2; row++) {
+        rows.at[row][0] = row_word(s, scales, slab, row);
+        rows.at[row][1] = SCALES_HALVES ? row_word(s, scales, scales_halves(s), row) : rows.at[row][0];
+    }
+    return rows;
+}
+
+/* Only the first `width` columns, a constant. The partial sums must have been waited for. */
+DEVICE void promote(const stager *s, number sums[SLAB_SUMS], number partial[SLAB_SUMS],
+                    const line_words *scales, const row_scales *rows, int width)
+{
+    pin_slab(partial, width);
     /* A wide tile has no registers for a second path, and multiplies by 1 at no cost. */
     if (SCALES_COLUMNS && !has_block_scales(s)) {
         UNROLL
         for (int i = 0; i < width / 2; i++)
             sums[i] = number_add(sums[i], partial[i]);
-        return;
-    }
-    const uint32_t rows[2] = {row_word(s, scales, slab, 0), row_word(s, scales, slab, 1)};
-    uint32_t odd_rows[2] = {rows[0], rows[1]};
-    if (scales_halves(s)) {
-        odd_rows[0] = row_word(s, scales, 1, 0);
-        odd_rows[1] = row_word(s, scales, 1, 1);
-    }
-    UNROLL
-    for (int col = 0; col < width / 4; col++) {
-        const uint32_t word = SCALES_COLUMNS ? col_word(s, scales, col) : 0;
+    } else {
         UNROLL
-        for (int row = 0; row < 2; row++) {
-            const int i = sum_index(row, col);
-            const uint32_t scale = SCALES_COLUMNS ? scale_product(rows[row], word)
-                                   : col % 2      ? odd_rows[row]
-                                                  : rows[row];
-            sums[i] = number_fma(f32_from_bits(scale), partial[i], sums[i]);
+        for (int col = 0; col < width / 4; col++) {
+            const uint32_t word = SCALES_COLUMNS ? col_word(s, scales, col) : 0;
+            UNROLL
+            for (int row = 0; row < 2; row++) {
+                const int i = sum_index(row, col);
+                const uint32_t scale =
+                    SCALES_COLUMNS ? scale_product(rows->at[row][0], word) : rows->at[row][col % 2];
+                sums[i] = number_fma(f32_from_bits(scale), partial[i], sums[i]);
+            }
         }
     }
+    pin_slab(sums, width);
 }
