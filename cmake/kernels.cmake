@@ -8,6 +8,4 @@ if(GEMMSMITH_SAMPLE)
     list(APPEND kernel_flags --sample)
 endif()
 gemmsmith_generate(${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR}/generated ${arch_flags} ${type_flags} ${kernel_flags})
-# nvcc would spend a fifth of a second on C++'s <cmath> for each kernel, and only packs call it.
-set(GEMMSMITH_FLAGS_cuda -D__MATH_FUNCTIONS_H__)
 gemmsmith_embed_kernels("${GEMMSMITH_CODE_OBJECTS}")
