@@ -16,6 +16,7 @@ enum {
 typedef struct scaler {
     uint64_t a, b[SCALE_WORDS]; /* the addresses of those of the first k */
     line_words next;
+    bool may_scale; /* a constant */
 } scaler;
 
 DEVICE bool has_block_scales(const stager *s)
@@ -42,14 +43,15 @@ DEVICE void load_next_scales(const stager *s, scaler *scales, uint32_t k_block)
         scales->next.cols[i] = load_block_scale(&s->args->b_scales, scales->b[i], k_block);
 }
 
-DEVICE scaler start_scaling(const stager *s, const work_item *item)
+DEVICE scaler start_scaling(const stager *s, const work_item *item, bool may_scale)
 {
     const gms_block_scales *a = &s->args->a_scales, *b = &s->args->b_scales;
     const gms_fused_args *fused = &s->args->out.fused;
     const tile_position tile = item->tile;
     scaler scales = {0};
     scales.next.row = scales.next.cols[0] = f32_bits(1.0F);
-    if (!has_block_scales(s))
+    scales.may_scale = may_scale;
+    if (!may_scale || !has_block_scales(s))
         return scales;
     scales.a =
         a->address + gms_scale_offset(a, tile.batch,
@@ -71,12 +73,13 @@ DEVICE uint32_t scale_product(uint32_t a, uint32_t b)
     return f32_bits(f32_multiply(f32_from_bits(a), f32_from_bits(b)));
 }
 
-/* The scales of the k block that was loaded last. */
+/* The scales of the k block that was loaded last. Any later, their product would wait for the next loads too.
+ */
 DEVICE line_words last_scales(const scaler *scales)
 {
     line_words now = scales->next;
-    if (!SCALES_COLUMNS)
-        now.row = scale_product(now.row, now.cols[0]);
+    if (!SCALES_COLUMNS && scales->may_scale)
+        now.row = opaque(scale_product(now.row, now.cols[0]));
     return now;
 }
 
@@ -84,7 +87,7 @@ DEVICE line_words last_scales(const scaler *scales)
 DEVICE line_words take_scales(const stager *s, scaler *scales, const work_item *item, uint32_t block)
 {
     const line_words now = last_scales(scales);
-    if (RARELY(has_block_scales(s)) && item->k_begin + block + 1 < item->k_end)
+    if (scales->may_scale && has_block_scales(s) && item->k_begin + block + 1 < item->k_end)
         load_next_scales(s, scales, item->k_begin + block + 1);
     return now;
 }
@@ -92,13 +95,15 @@ DEVICE line_words take_scales(const stager *s, scaler *scales, const work_item *
 /* Of a thread's two rows, in the even columns and in the odd. They are fetched while wgmma runs. */
 typedef struct row_scales {
     uint32_t at[2][2];
+    bool apply;
 } row_scales;
 
-DEVICE row_scales scales_of_rows(const stager *s, const line_words *scales, int slab)
+DEVICE row_scales scales_of_rows(const stager *s, const line_words *scales, int slab, bool may_scale)
 {
-    row_scales rows;
+    /* A wide tile has no registers for two paths in one loop, and multiplies by 1 instead. */
+    row_scales rows = {{{0}}, may_scale && (!SCALES_COLUMNS || has_block_scales(s))};
     UNROLL
-    for (int row = 0; row < 2; row++) {
+    for (int row = 0; row < 2 && may_scale; row++) {
         rows.at[row][0] = row_word(s, scales, slab, row);
         rows.at[row][1] = SCALES_HALVES ? row_word(s, scales, scales_halves(s), row) : rows.at[row][0];
     }
@@ -110,8 +115,7 @@ DEVICE void promote(const stager *s, number sums[SLAB_SUMS], number partial[SLAB
                     const line_words *scales, const row_scales *rows, int width)
 {
     pin_slab(partial, width);
-    /* A wide tile has no registers for a second path, and multiplies by 1 at no cost. */
-    if (SCALES_COLUMNS && !has_block_scales(s)) {
+    if (!rows->apply) {
         UNROLL
         for (int i = 0; i < width / 2; i++)
             sums[i] = number_add(sums[i], partial[i]);
