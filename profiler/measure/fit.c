@@ -12,7 +12,7 @@ enum { N = GMS_COST_CONSTANTS, ROUNDS = 5, STEPS = 8 };
 
 static const double PULL_TO_GUESS = 2e-3; /* holds the constants that the timings say little about */
 static const double OUTLIER = 0.08;       /* larger errors count linearly */
-static const double SHARED_ERROR = 0.3;   /* the part of a problem's mean error that is forgiven */
+static const double SHARED_ERROR = 0.7;   /* the part of a problem's mean error that is forgiven */
 
 typedef struct problem {
     gms_task task;

@@ -14,6 +14,7 @@ static const char DOUBLES[] = "f64,f64,f64,cf64,cf64", SINGLES[] = "f32,f32,f32,
 static const char LAYERS[] = "bf16", FUSED[] = "bf16,bf16,bf16,e4m3",
                   NARROW[] = "s8,s8,e4m3,e4m3,s4,b1,w4a16";
 
+static const char WEIGHTS[] = "w4a16", BITS[] = "b1";
 static const char EXPERTS[] = "bf16,bf16,e4m3,s8,w4a16,w4a16"; /* n is all their tokens */
 
 typedef struct kind {
@@ -50,6 +51,8 @@ static const kind kinds[] = {
     {2, {32, 1024}, {32, 1024}, {32, 1024}, {4, 256}, false, SINGLES},
     {7, {256, 16384}, {256, 16384}, {512, 16384}, {1, 1}, false, NARROW},
     {6, {512, 32768}, {1, 256}, {512, 16384}, {1, 1}, false, NARROW},
+    {6, {1024, 32768}, {1, 512}, {1024, 16384}, {1, 1}, false, WEIGHTS},
+    {3, {512, 16384}, {512, 16384}, {256, 32768}, {1, 1}, false, BITS},
     {7, {2048, 32768}, {16, 1024}, {2048, 16384}, {1, 1}, false, LAYERS}, /* large weights */
     {3, {512, 4096}, {512, 16384}, {512, 4096}, {1, 1}, false, LAYERS},
     {2, {256, 8192}, {256, 8192}, {64, 256}, {1, 256}, false, LAYERS}, /* bound by their stores */
@@ -89,6 +92,11 @@ static const kind *draw_kind(int index)
     return kind;
 }
 
+static bool is_narrow(const kind *kind)
+{
+    return kind->types == NARROW || kind->types == WEIGHTS || kind->types == BITS;
+}
+
 static void draw_epilogue(uint64_t *counter, spec *spec)
 {
     const int64_t form = below(counter, 4);
@@ -126,7 +134,7 @@ static spec draw_spec(uint64_t *counter, const kind *kind)
             draw_epilogue(counter, &spec);
         return spec;
     }
-    if (kind->types == NARROW) { /* these nearly always come contiguous along k, in whole lines */
+    if (is_narrow(kind)) { /* these nearly always come contiguous along k, in whole lines */
         spec.k = (spec.k + 127) / 128 * 128 * (spec.operands[ROLE_A].type == GMS_B1 ? 8 : 1);
         return spec;
     }
@@ -154,9 +162,10 @@ spec draw_problem(uint64_t seed, int index)
 {
     const kind *kind = draw_kind(index);
     const double most_operations = kind->types == WIDE      ? MOST_FMA_OPERATIONS
+                                   : kind->types == BITS    ? 10 * MOST_TENSOR_OPERATIONS
                                    : kind->types == DOUBLES ? MOST_TENSOR_OPERATIONS / 2
                                    : kind->types == SINGLES ? MOST_TENSOR_OPERATIONS / 4
-                                   : kind->types == NARROW  ? 4 * MOST_TENSOR_OPERATIONS
+                                   : is_narrow(kind)        ? 4 * MOST_TENSOR_OPERATIONS
                                                             : MOST_TENSOR_OPERATIONS;
     uint64_t counter = scramble(scramble(seed) + (uint64_t)index);
     spec spec;

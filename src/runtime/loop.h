@@ -21,7 +21,7 @@ typedef struct gms_options {
     int32_t group; /* matrices that a block takes at once; 0 derives it */
 } gms_options;
 
-enum { GMS_MAX_OPTIONS = 32, GMS_COST_CONSTANTS = 22 };
+enum { GMS_MAX_OPTIONS = 32, GMS_COST_CONSTANTS = 28 };
 
 /* One kernel on one task. */
 typedef struct gms_job {

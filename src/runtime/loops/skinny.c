@@ -176,7 +176,7 @@ const gms_loop gms_skinny_loop = {
     .predict = gms_skinny_predict,
     .guess_costs = gms_skinny_guess_costs,
     .cost_names = {"start", "item", "turn", "shift", "crowding", "sm_megabyte", "l2_megabyte", "megabyte",
-                   "line", "result", "reduce", "slot_megabyte"},
+                   "line", "result", "reduce", "slot_megabyte", "with_c", "fuse"},
     .needs = needs,
     .launch = launch,
 };

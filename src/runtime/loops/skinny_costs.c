@@ -7,17 +7,19 @@
 /* All in microseconds, but for CROWDING and LINE. */
 enum {
     START,
-    ITEM,         /* to find a tile, fill the pipeline and drain it */
-    TURN,         /* of the main loop, in a block that has its SM to itself */
-    SHIFT,        /* more for each turn, if both operands are unaligned */
-    CROWDING,     /* the part of its own time that each other block of the SM adds */
-    SM_MEGABYTE,  /* through one SM */
-    L2_MEGABYTE,  /* from L2, which serves B again for every tile row */
-    MEGABYTE,     /* more from memory, with one megabyte in flight */
-    LINE,         /* the bytes that memory could deliver while it turns to another line of A */
-    RESULT,       /* to store a whole tile, element by element */
-    REDUCE,       /* the second kernel of a split */
-    SLOT_MEGABYTE /* of its partial sums */
+    ITEM,          /* to find a tile, fill the pipeline and drain it */
+    TURN,          /* of the main loop, in a block that has its SM to itself */
+    SHIFT,         /* more for each turn, if both operands are unaligned */
+    CROWDING,      /* the part of its own time that each other block of the SM adds */
+    SM_MEGABYTE,   /* through one SM */
+    L2_MEGABYTE,   /* from L2, which serves B again for every tile row */
+    MEGABYTE,      /* more from memory, with one megabyte in flight */
+    LINE,          /* the bytes that memory could deliver while it turns to another line of A */
+    RESULT,        /* to store a whole tile, element by element */
+    REDUCE,        /* the second kernel of a split */
+    SLOT_MEGABYTE, /* of its partial sums */
+    WITH_C,        /* more for a tile that waits for C */
+    FUSE           /* likewise, for a fused epilogue */
 };
 
 enum {
@@ -120,6 +122,7 @@ void gms_skinny_guess_costs(const gms_kernel *kernel, float costs[GMS_COST_CONST
     /* The second kernel starts early only if the first leaves it registers. */
     costs[REDUCE] = info->blocks_per_sm > 1 ? 1.15F : 0.85F;
     costs[SLOT_MEGABYTE] = 0.7F;
+    costs[WITH_C] = costs[FUSE] = 0.5F + m * n / 2500;
 }
 
 /* How much more than its elements an operand costs an SM and L2. Each line is a request, an unaligned one is
@@ -146,6 +149,7 @@ typedef struct workload {
     float crowd;                    /* workers on the busiest SM */
     float in_flight;                /* megabytes of A, over all workers */
     float result;                   /* the part of RESULT that a tile takes */
+    bool with_c, fused;             /* in this kernel, and not in the second of a split */
 } workload;
 
 static workload workload_of(const gms_job *job)
@@ -176,7 +180,8 @@ static workload workload_of(const gms_job *job)
                   fminf(w.k_blocks, (float)(info->stages - 1));
     const bool in_runs = cut_tiles > 0 || gms_view_alignment(&gemm->out.d) * 2 >= gemm->out.d.bits;
     w.result = w.rows * w.cols / (float)(info->tile[0] * info->tile[1]) * (in_runs ? ALIGNED_RESULT : 1);
-    w.result += job->task->may_read_c ? 1 : 0; /* the wait for C */
+    w.with_c = job->task->may_read_c && cut_tiles == 0;
+    w.fused = gemm->out.fused.any && cut_tiles == 0;
     return w;
 }
 
@@ -185,8 +190,10 @@ static float time_on_sm(const gms_kernel_info *info, const workload *w, const fl
     const float tile_m = (float)info->tile[0], tile_n = (float)info->tile[1];
     const float shifted = ((w->a.shifts ? tile_m : 0) + (w->b.shifts ? tile_n : 0)) / (tile_m + tile_n);
     const float gathered = w->a.gathers || w->b.gathers ? 8 : 0; /* those loads are not in flight together */
-    const float alone = w->items * (costs[ITEM] + costs[RESULT] * w->result) +
-                        w->turns * (costs[TURN] + costs[SHIFT] * (shifted + gathered));
+    const float epilogue =
+        costs[RESULT] * w->result + (w->with_c ? costs[WITH_C] : 0) + (w->fused ? costs[FUSE] : 0);
+    const float alone =
+        w->items * (costs[ITEM] + epilogue) + w->turns * (costs[TURN] + costs[SHIFT] * (shifted + gathered));
     return alone * (1 + costs[CROWDING] * (w->crowd - 1)) +
            costs[SM_MEGABYTE] * w->crowd * w->k_blocks * (w->a_megabytes + w->b_megabytes);
 }

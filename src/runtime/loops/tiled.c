@@ -101,9 +101,14 @@ float gms_tiled_estimate(const gms_job *job, const float costs[GMS_COST_CONSTANT
     const int32_t *tile = job->kernel->info.tile;
     const float tiles =
         (float)gms_ceil_div(gemm->m, tile[0]) * (float)gms_ceil_div(gemm->n, tile[1]) * (float)gemm->batch;
-    const float tile_ns =
-        (float)gemm->k / (float)tile[2] * costs[GMS_TILED_FMA_NS] + costs[GMS_TILED_TILE_NS];
-    return costs[GMS_TILED_FIXED_US] + 1e-3F * tiles * tile_ns / (float)job->task->sms;
+    const float k_blocks = (float)gemm->k / (float)tile[2];
+    const float tile_us = 1e-3F * (k_blocks * costs[GMS_TILED_FMA_NS] + costs[GMS_TILED_TILE_NS]);
+    const float spread_us = tiles * tile_us / (float)job->task->sms;
+    /* Few tiles leave SMs idle, unless a second kernel adds their parts. */
+    const float wait_us = 1e-3F * costs[GMS_TILED_TILE_WAIT_NS];
+    const float whole_us = fmaxf(tile_us, wait_us + 1e-3F * k_blocks * costs[GMS_TILED_LATENCY_NS]);
+    const float split_us = fmaxf(spread_us, wait_us) + costs[GMS_TILED_REDUCE_US];
+    return costs[GMS_TILED_FIXED_US] + fmaxf(spread_us, fminf(whole_us, split_us));
 }
 
 float gms_tiled_predict(const gms_job *job, int by_element, const float costs[GMS_COST_CONSTANTS])

@@ -39,7 +39,19 @@ static int list_options(const gms_job *job, bool likely, gms_options options[GMS
 /* ---- The cost model ---- */
 
 enum { CHUNK_COLUMNS = 32 }; /* of sums that a cluster adds at a time */
-enum { START, BLOCK, PAIRED_BLOCK, FINE_GROUPS, TILE, MEGABYTE, CHUNK, CHUNK_PART, REDUCE, SLOT_MEGABYTE };
+enum {
+    START,
+    BLOCK,
+    PAIRED_BLOCK,
+    FINE_GROUPS,
+    TILE,
+    MEGABYTE,
+    CHUNK,
+    CHUNK_PART,
+    REDUCE,
+    SLOT_MEGABYTE,
+    STREAM
+};
 
 /* Widening is bound by instruction issue, and overlaps the products only in part. */
 static void guess_costs(const gms_kernel *kernel, float costs[GMS_COST_CONSTANTS])
@@ -59,6 +71,7 @@ static void guess_costs(const gms_kernel *kernel, float costs[GMS_COST_CONSTANTS
     costs[CHUNK_PART] = 0.13F;
     costs[REDUCE] = 2.2F;
     costs[SLOT_MEGABYTE] = 0.55F;
+    costs[STREAM] = 0.5F + m * n / 8192; /* to end one tile and start the next */
 }
 
 /* One block of k, on the busiest SM. The GPU packs large clusters two blocks to an SM before it must. */
@@ -94,7 +107,8 @@ static float predict(const gms_job *job, const float costs[GMS_COST_CONSTANTS])
                                          : load.whole_tiles * (float)chunks *
                                                (costs[CHUNK] + costs[CHUNK_PART] * (float)parts);
     const float memory = memory_us(&job->task->gemm, costs);
-    return costs[START] + fmaxf(running, memory) + 0.05F * fminf(running, memory) + ending;
+    return costs[START] + fmaxf(running, memory) + 0.05F * fminf(running, memory) + ending +
+           (job->options.split == GMS_SPLIT_STREAM ? costs[STREAM] : 0);
 }
 
 /* ---- The launch ---- */
@@ -138,7 +152,7 @@ const gms_loop gms_weights_loop = {
     .predict = predict,
     .guess_costs = guess_costs,
     .cost_names = {"start", "block", "paired_block", "fine_groups", "tile", "megabyte", "chunk", "chunk_part",
-                   "reduce", "slot_megabyte"},
+                   "reduce", "slot_megabyte", "stream"},
     .needs = gms_wgmma_needs,
     .launch = launch,
     .args_bytes = sizeof(gms_weights_args),

@@ -25,9 +25,12 @@ gms_status gms_wgmma_launch(gms_context *gms, const gms_job *job, const gms_wgmm
 int gms_wgmma_list_options(const gms_job *job, bool likely, gms_options options[GMS_MAX_OPTIONS]);
 float gms_wgmma_estimate(const gms_job *job, const float costs[GMS_COST_CONSTANTS]);
 float gms_wgmma_predict(const gms_job *job, const float costs[GMS_COST_CONSTANTS]);
+/* For a kernel that takes `block_us` to multiply one k block. */
+void gms_wgmma_guess_from_block(const gms_kernel *kernel, float block_us, float costs[GMS_COST_CONSTANTS]);
 void gms_wgmma_guess_costs(const gms_kernel *kernel, float costs[GMS_COST_CONSTANTS]);
 
 #define GMS_WGMMA_COST_NAMES                                                                                 \
     "start", "late_start", "block", "crowding", "sm_megabyte", "l2_megabyte", "unpaired", "full_grid",       \
         "split_line", "narrow_box", "megabyte", "reread_a", "reread_b", "overlap", "latency", "tile",        \
-        "store", "row_store", "general_store", "cluster_sum", "reduce", "slot_megabyte"
+        "store", "row_store", "general_store", "cluster_sum", "reduce", "slot_megabyte", "across_k", "fuse", \
+        "with_c", "straddled_store", "zero_fill", "cluster_part"

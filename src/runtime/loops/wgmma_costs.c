@@ -1,4 +1,5 @@
-/* The wgmma loop's cost model. */
+/* The cost model of the wgmma and wide loops. */
+#include "args/pieces.h"
 #include "loops/wgmma.h"
 
 #include <math.h>
@@ -6,27 +7,33 @@
 /* In microseconds, unless a comment says otherwise. */
 enum {
     START,
-    LATE_START,    /* more, when no SMs were free for the kernel to start on early */
-    BLOCK,         /* to multiply one k block, on an otherwise idle GPU */
-    CROWDING,      /* the part that this grows by when every SM multiplies, and the clock drops */
-    SM_MEGABYTE,   /* into one SM */
-    L2_MEGABYTE,   /* out of L2 */
-    UNPAIRED,      /* the part that B costs L2 more when neighbouring blocks do not load the same tile */
-    FULL_GRID,     /* the part that loads grow by when even the slowest SMs must take a block */
-    SPLIT_LINE,    /* likewise, when their lines straddle cache lines */
-    NARROW_BOX,    /* likewise, for each further box that a line of an MN-major operand takes */
-    MEGABYTE,      /* to or from memory */
-    REREAD_A,      /* the part that A costs memory more when several workers read it */
-    REREAD_B,      /* likewise */
-    OVERLAP,       /* the part of the shorter that memory's time and the SMs' fail to overlap, when equal */
-    LATENCY,       /* of memory, which a ring of stages must cover */
-    TILE,          /* from one tile's products to the next's */
-    STORE,         /* one tile of 16-bit results, by TMA */
-    ROW_STORE,     /* likewise, by rows */
-    GENERAL_STORE, /* likewise, by elements */
-    CLUSTER_SUM,   /* to add one tile across a cluster */
-    REDUCE,        /* the second kernel of a split */
-    SLOT_MEGABYTE  /* of its partial sums */
+    LATE_START,      /* more, when no SMs were free for the kernel to start on early */
+    BLOCK,           /* to multiply one k block, on an otherwise idle GPU */
+    CROWDING,        /* the part that this grows by when every SM multiplies, and the clock drops */
+    SM_MEGABYTE,     /* into one SM */
+    L2_MEGABYTE,     /* out of L2 */
+    UNPAIRED,        /* the part that B costs L2 more when neighbouring blocks do not load the same tile */
+    FULL_GRID,       /* the part that loads grow by when even the slowest SMs must take a block */
+    SPLIT_LINE,      /* likewise, when their lines straddle cache lines */
+    NARROW_BOX,      /* likewise, for each further box that a line of an MN-major operand takes */
+    MEGABYTE,        /* to or from memory */
+    REREAD_A,        /* the part that A costs memory more when several workers read it */
+    REREAD_B,        /* likewise */
+    OVERLAP,         /* the part of the shorter that memory's time and the SMs' fail to overlap, when equal */
+    LATENCY,         /* of memory, which a ring of stages must cover */
+    TILE,            /* from one tile's products to the next's */
+    STORE,           /* one tile of 16-bit results, by TMA */
+    ROW_STORE,       /* likewise, by rows */
+    GENERAL_STORE,   /* likewise, by elements */
+    CLUSTER_SUM,     /* to add one tile across a cluster */
+    REDUCE,          /* the second kernel of a split */
+    SLOT_MEGABYTE,   /* of its partial sums */
+    ACROSS_K,        /* the part that a k block grows by when A is not contiguous along k */
+    FUSE,            /* to apply a bias and a smooth activation to one tile */
+    WITH_C,          /* the part that a store by TMA grows by when it must load C */
+    STRADDLED_STORE, /* likewise, when D's lines straddle cache lines */
+    ZERO_FILL,       /* the part that loads grow by when all of a box lies past the end of k */
+    CLUSTER_PART     /* more for each block that CLUSTER_SUM adds across */
 };
 
 /* What varies too little from kernel to kernel to be fitted for each. From an H100's timings. */
@@ -37,23 +44,19 @@ static const float SECOND_SLOT = 0.55F;     /* of REDUCE, for a streaming worker
 static const float WRITTEN_BYTE = 0.75F;    /* of memory's time, beside one that is read */
 static const float STRADDLING_BYTE = 0.25F; /* more, if D's lines straddle cache lines */
 static const float WORD_STORE = 2.75F;      /* a tile of 32-bit results by TMA, beside one of 16 */
-static const float C_BY_TMA = 2.2F, C_BY_ELEMENTS = 5,
-                   C_IN_CLUSTER = 1.4F;   /* a store with C, beside one without */
+static const float C_BY_ELEMENTS = 5, C_IN_CLUSTER = 1.4F; /* a store with C, beside one without */
+static const float BIAS_ALONE = 0.4F;                      /* of FUSE */
 static const float EMPTY_STORE = 0.7F;    /* that of a tile which has next to nothing inside D */
 static const float UNHELD_OVERLAP = 0.6F; /* the part of a store that is hidden if results cannot wait */
 
-void gms_wgmma_guess_costs(const gms_kernel *kernel, float costs[GMS_COST_CONSTANTS])
+void gms_wgmma_guess_from_block(const gms_kernel *kernel, float block_us, float costs[GMS_COST_CONSTANTS])
 {
     const gms_kernel_info *info = &kernel->info;
-    const float kilosums = (float)(info->tile[0] * info->tile[1]) / 1024;
+    const float kilosums =
+        (float)(info->tile[0] * info->tile[1] * gms_type_bits((gms_type)info->accumulator)) / (32 * 1024);
     costs[START] = kernel->grouped || kernel->listed ? 3.3F : 1.8F; /* those must first find their work */
     costs[LATE_START] = 0.3F;
-    /* Widening int4 takes each byte through shared memory six times. Promotion takes a third longer. */
-    costs[BLOCK] =
-        info->type == GMS_S4
-            ? (float)(info->tile[0] + info->tile[1]) * 6 / 1800
-            : fmaxf(kilosums / (info->type == GMS_E4M3 && kernel->math != GMS_MATH_FAST ? 48.0F : 62.0F),
-                    0.1F);
+    costs[BLOCK] = block_us;
     costs[CROWDING] = 0.2F;
     costs[SM_MEGABYTE] = 5.5F;
     costs[L2_MEGABYTE] = 0.07F;
@@ -73,6 +76,22 @@ void gms_wgmma_guess_costs(const gms_kernel *kernel, float costs[GMS_COST_CONSTA
     costs[CLUSTER_SUM] = 1 + kilosums / 2.5F;
     costs[REDUCE] = 3 + kilosums / 8;
     costs[SLOT_MEGABYTE] = 0.33F;
+    costs[ACROSS_K] = 0.01F;
+    costs[FUSE] = 0.3F + kilosums / 24;
+    costs[WITH_C] = 1.2F;
+    costs[STRADDLED_STORE] = 0.3F;
+    costs[ZERO_FILL] = 2;
+    costs[CLUSTER_PART] = 0.05F;
+}
+
+/* Widening int4 takes each byte through shared memory six times. Promotion takes a quarter longer. */
+void gms_wgmma_guess_costs(const gms_kernel *kernel, float costs[GMS_COST_CONSTANTS])
+{
+    const gms_kernel_info *info = &kernel->info;
+    const float sums_per_us = info->type == GMS_E4M3 && kernel->math != GMS_MATH_FAST ? 51000 : 63500;
+    const float block_us = info->type == GMS_S4 ? (float)(info->tile[0] + info->tile[1]) * 6 / 1800
+                                                : (float)(info->tile[0] * info->tile[1]) / sums_per_us;
+    gms_wgmma_guess_from_block(kernel, fmaxf(block_us, 0.1F), costs);
 }
 
 static float larger(float a, float b)
@@ -117,8 +136,8 @@ static inline float load_megabytes(const gms_view *view, float rows, int32_t til
                                    const float costs[GMS_COST_CONSTANTS])
 {
     const bool by_rows = view->col_stride > 1;
-    const float boxes = by_rows ? 64.0F / (float)GMS_WGMMA_BOX_WIDTH(tile_rows, 16) : 1;
-    const float lines = by_rows ? larger(rows, (float)GMS_WGMMA_BOX_WIDTH(tile_rows, 16)) : rows;
+    const float boxes = by_rows && view->bits == 16 ? 64.0F / (float)GMS_WGMMA_BOX_WIDTH(tile_rows, 16) : 1;
+    const float lines = by_rows ? larger(rows, (float)GMS_WGMMA_BOX_WIDTH(tile_rows, view->bits)) : rows;
     return 1e-6F * GMS_WGMMA_LINE_BYTES * lines *
            (1 + costs[SPLIT_LINE] * straddle_of(view) + costs[NARROW_BOX] * (boxes - 1));
 }
@@ -142,11 +161,16 @@ static inline tile_model tile_of(const gms_job *job, const float costs[GMS_COST_
     const float rows = (float)gemm->m / (t.down * (float)info->cluster[0]);
     const float cols = (float)gemm->n / (t.across * (float)info->cluster[1]);
     t.filled = rows * cols / (height * width);
-    t.products_us = costs[BLOCK];
+    t.products_us = costs[BLOCK] * (gemm->a.col_stride > 1 ? 1 + costs[ACROSS_K] : 1);
     if (job->kernel->grouped) /* its instruction narrows */
         t.products_us *= smaller((cols + GMS_WGMMA_GROUP_GRAIN / 2.0F) / width, 1);
     t.a = load_megabytes(&gemm->a, rows, info->tile[0], costs);
-    t.b = load_megabytes(&gemm->b, cols, info->tile[1], costs);
+    const float piece_bytes = (float)job->task->b_pieces.count * GMS_PIECE_ROW_BYTES;
+    t.b = piece_bytes > 0 ? 1e-6F * piece_bytes * cols : load_megabytes(&gemm->b, cols, info->tile[1], costs);
+    const float depth = (float)gemm->k / (float)info->tile[2];
+    const float filling = 1 + costs[ZERO_FILL] * (1 - depth / round_up(depth));
+    t.a *= filling;
+    t.b *= filling;
     return t;
 }
 
@@ -181,23 +205,44 @@ typedef struct store_time {
     float us, hidden;
 } store_time;
 
-static inline store_time store_time_of(const gms_job *job, const tile_model *t, gms_wgmma_way_out way_out,
-                                       const float costs[GMS_COST_CONSTANTS])
+static inline store_time plain_store_time(const gms_job *job, const tile_model *t, gms_wgmma_way_out way_out,
+                                          const float costs[GMS_COST_CONSTANTS])
 {
-    const bool words = job->task->gemm.out.d.bits == 32, with_c = job->task->may_read_c;
+    const bool words = job->task->gemm.out.d.bits >= 32, with_c = job->task->may_read_c;
     const float size = EMPTY_STORE + (1 - EMPTY_STORE) * t->filled;
     const float hidden = gms_wgmma_is_ping_pong(job->kernel) ? 1 : 0;
     if (job->options.split == GMS_SPLIT_CLUSTER)
-        return (store_time){costs[CLUSTER_SUM] * size * (with_c ? C_IN_CLUSTER : 1), 0};
+        return (store_time){costs[CLUSTER_SUM] * size * (with_c ? C_IN_CLUSTER : 1) +
+                                costs[CLUSTER_PART] * (float)job->options.parts,
+                            0};
+    if (job->task->accumulator == GMS_CF32) /* straight from registers */
+        return (store_time){costs[gms_runs_along_n(&job->task->gemm) ? STORE : ROW_STORE] * size *
+                                (with_c ? 1 + costs[WITH_C] : 1),
+                            0};
     switch (way_out) {
     case GMS_WGMMA_BY_TMA:
-        return (store_time){costs[STORE] * size * (words ? WORD_STORE : 1) * (with_c ? C_BY_TMA : 1),
+        return (store_time){costs[STORE] * size * (words ? WORD_STORE : 1) *
+                                (with_c ? 1 + costs[WITH_C] : 1) *
+                                (1 + costs[STRADDLED_STORE] * straddle_of(&job->task->gemm.out.d)),
                             words || with_c ? larger(hidden, UNHELD_OVERLAP) : 1};
     case GMS_WGMMA_BY_ROWS:
         return (store_time){costs[ROW_STORE], hidden};
     default:
         return (store_time){costs[GENERAL_STORE] * size * (with_c ? C_BY_ELEMENTS : 1), hidden};
     }
+}
+
+/* Only a ping-pong partner multiplies during a fused epilogue. */
+static inline store_time store_time_of(const gms_job *job, const tile_model *t, gms_wgmma_way_out way_out,
+                                       const float costs[GMS_COST_CONSTANTS])
+{
+    const gms_fused_args *fused = &job->task->gemm.out.fused;
+    const store_time plain = plain_store_time(job, t, way_out, costs);
+    if (!fused->any)
+        return plain;
+    const float us = plain.us + costs[FUSE] * (fused->activation > GMS_RELU ? 1 : BIAS_ALONE);
+    return (store_time){us,
+                        gms_wgmma_is_ping_pong(job->kernel) ? plain.hidden : plain.hidden * plain.us / us};
 }
 
 /* From the start of one tile's products to that of the next's. */
@@ -213,7 +258,7 @@ static float period_us(const gms_job *job, float products_us, store_time store,
 
 static float operand_megabytes(const gms_gemm_args *gemm, const gms_view *view, int64_t rows)
 {
-    return 1e-6F / 8 * (float)rows * (float)gemm->k * (float)view->bits *
+    return 1e-6F / 8 * (float)rows * (float)gemm->k * (float)gms_element_bits(view) *
            (view->batch_stride ? (float)gemm->batch : 1);
 }
 
@@ -289,7 +334,7 @@ static bool may_suit(const gms_gemm_args *gemm, const gms_kernel_info *info)
                   n = (int64_t)info->tile[1] * info->cluster[1];
     const bool is_large = gemm->m * gemm->n > LARGE_RESULT && gms_min(gemm->m, gemm->n) >= LONG_SIDE;
     return gemm->a.bits != 16 ||
-           (m < 2 * gemm->m + GMS_WGMMA_SLAB && n < 2 * gemm->n + 32 && (!is_large || m * n >= SMALL_TILE));
+           (m < 2 * gemm->m + GMS_WGMMA_SLAB && n <= 2 * gemm->n + GMS_WGMMA_SLAB && (!is_large || m * n >= SMALL_TILE));
 }
 
 /* From D's strides alone. */
@@ -297,7 +342,7 @@ static gms_wgmma_way_out likely_way_out(const gms_job *job)
 {
     const gms_view *d = &job->task->gemm.out.d;
     const int32_t width = job->kernel->info.tile[1];
-    if ((d->row_stride | d->col_stride) % 8 <= 1 && width > 8)
+    if ((d->row_stride | d->col_stride) * d->bits % 128 <= d->bits && width > 8)
         return GMS_WGMMA_BY_TMA;
     return d->col_stride == 1 && d->bits == 16 && !job->task->may_read_c && width >= GMS_WGMMA_NARROWEST_ROW
                ? GMS_WGMMA_BY_ROWS

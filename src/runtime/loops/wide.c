@@ -58,21 +58,6 @@ static gms_status launch(gms_context *gms, const gms_job *job, uint64_t workspac
 
 /* ---- The cost model ---- */
 
-enum {
-    START,
-    BLOCK,
-    CROWDING,
-    A_BY_M,
-    TILE,
-    GENERAL_TILE,
-    C_TILE,
-    MEGABYTE,
-    OVERLAP,
-    CLUSTER_SUM,
-    REDUCE,
-    SLOT_MEGABYTE
-};
-
 static void guess_costs(const gms_kernel *kernel, float costs[GMS_COST_CONSTANTS])
 {
     const float half_products_per_us = 3.9e6F, cutting_us = 0.3F, loading_us = 0.12F;
@@ -80,58 +65,21 @@ static void guess_costs(const gms_kernel *kernel, float costs[GMS_COST_CONSTANTS
     const int pieces = gms_pieces_in(feed(kernel)), parts = kernel->info.accumulator == GMS_CF32 ? 2 : 1;
     /* In 16-bit products; one of tf32 takes as long as two. */
     const int products = parts * parts * (pieces ? pieces * (pieces + 1) / 2 : 2 / parts);
-    const float results = (float)(tile[0] * tile[1] * parts);
-    costs[START] = 2.5F;
-    costs[BLOCK] = hypotf((float)(products * tile[0] * tile[1] * tile[2]) / half_products_per_us,
-                          pieces ? cutting_us : loading_us);
-    costs[CROWDING] = 0.28F;
-    costs[A_BY_M] = 0.02F;
-    costs[TILE] = 0.3F + results / 12000;
-    costs[GENERAL_TILE] = results / 5000;
-    costs[C_TILE] = results / 10000;
-    costs[MEGABYTE] = 0.35F;
-    costs[OVERLAP] = 0.15F;
-    costs[CLUSTER_SUM] = results / 2400;
-    costs[REDUCE] = 1.5F + results / 7000;
-    costs[SLOT_MEGABYTE] = 0.45F;
+    const float products_us = (float)(products * tile[0] * tile[1] * tile[2]) / half_products_per_us;
+    gms_wgmma_guess_from_block(kernel, hypotf(products_us, pieces ? cutting_us : loading_us), costs);
 }
 
-static float megabytes_moved(const gms_job *job)
+static float ranges_us(const gms_job *job)
 {
     const gms_gemm_args *gemm = &job->task->gemm;
-    const float m = (float)gemm->m, n = (float)gemm->n, k = (float)gemm->k, batch = (float)gemm->batch;
-    const float operands = k * (m * (float)matrices_of_a(gemm) + n * (gemm->b.batch_stride ? batch : 1));
-    const float results = m * n * batch * (job->task->may_read_c ? 2.0F : 1.0F);
-    return (operands * (float)gemm->a.bits + results * (float)gms_element_bits(&gemm->out.d)) / 8e6F;
-}
-
-static float tile_us(const gms_job *job, const float costs[GMS_COST_CONSTANTS])
-{
-    if (gms_wgmma_k_parts(job) > 1)
-        return costs[CLUSTER_SUM];
-    const gms_gemm_args *gemm = &job->task->gemm;
-    const bool general = job->task->accumulator == GMS_CF32 ? !gms_runs_along_n(gemm)
-                                                            : gms_wgmma_way_out_of(job) == GMS_WGMMA_GENERAL;
-    return costs[TILE] + (general ? costs[GENERAL_TILE] : 0) + (job->task->may_read_c ? costs[C_TILE] : 0);
+    return feed(job->kernel) == GMS_FEED_F16_PIECES
+               ? gms_predict_ranges(gemm->m, gemm->k, matrices_of_a(gemm), job->task->sms)
+               : 0;
 }
 
 static float predict(const gms_job *job, const float costs[GMS_COST_CONSTANTS])
 {
-    const gms_gemm_args *gemm = &job->task->gemm;
-    const gms_tiling tiling = gms_wgmma_tiling(job);
-    const gms_deal deal = gms_deal_tiles(job, tiling);
-    const gms_load load = gms_load_of(job, tiling, &deal, gms_wgmma_k_parts(job));
-    const float busy = (float)deal.workers / (float)tiling.workers;
-    const float block =
-        costs[BLOCK] * (1 + costs[CROWDING] * busy) * (gemm->a.row_stride == 1 ? 1 + costs[A_BY_M] : 1);
-    const float running = load.k_blocks * block + load.whole_tiles * tile_us(job, costs);
-    const float memory = costs[MEGABYTE] * megabytes_moved(job);
-    const float reduce = deal.shares ? costs[REDUCE] + costs[SLOT_MEGABYTE] * load.slot_megabytes : 0;
-    const float ranges = feed(job->kernel) == GMS_FEED_F16_PIECES
-                             ? gms_predict_ranges(gemm->m, gemm->k, matrices_of_a(gemm), job->task->sms)
-                             : 0;
-    return ranges + costs[START] + fmaxf(running, memory) +
-           costs[OVERLAP] * fminf(running, memory) * fminf(running, memory) / fmaxf(running, memory) + reduce;
+    return ranges_us(job) + gms_wgmma_predict(job, costs);
 }
 
 const gms_loop gms_wide_loop = {
@@ -144,8 +92,7 @@ const gms_loop gms_wide_loop = {
     .list_options = gms_wgmma_list_options,
     .predict = predict,
     .guess_costs = guess_costs,
-    .cost_names = {"start", "block", "crowding", "a_by_m", "tile", "general_tile", "c_tile", "megabyte",
-                   "overlap", "cluster_sum", "reduce", "slot_megabyte"},
+    .cost_names = {GMS_WGMMA_COST_NAMES},
     .needs = needs,
     .launch = launch,
 };

@@ -84,8 +84,10 @@ static gms_status read_costs(gms_context *gms, const char *source, const char *p
         status = read_lines(text, path, only, locale, memcpy(costs, gms->costs, costs_bytes()));
     else
         status = gms_out_of_host_memory();
-    if (status == GMS_OK)
-        memcpy(gms->costs, costs, costs_bytes());
+    /* Other threads may be reading the constants that stay. */
+    for (size_t i = 0; status == GMS_OK && i < costs_bytes() / sizeof *costs; i++)
+        if (gms->costs[i] != costs[i])
+            gms->costs[i] = costs[i];
     if (locale)
         freelocale(locale);
     free(costs);

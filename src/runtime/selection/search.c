@@ -242,7 +242,7 @@ const char *gms_weigh_kernel(gms_search *search, const gms_kernel *kernel, gms_r
 
 /* ---- The quick search ---- */
 
-enum { SHORTLIST = 8 };
+enum { SHORTLIST = 16 };
 
 typedef struct candidate {
     const gms_kernel *kernel;
@@ -254,7 +254,7 @@ typedef struct candidate {
 static float handicapped_us(const gms_route *route)
 {
     const gms_split split = route->variant.options.split;
-    const float margin_us = fminf(0.05F * route->predicted_us, 20);
+    const float margin_us = fminf(0.02F * route->predicted_us, 20);
     return route->predicted_us + (split == GMS_SPLIT_WORKSPACE || split == GMS_SPLIT_STREAM ? margin_us : 0);
 }
 
