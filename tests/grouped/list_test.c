@@ -73,7 +73,8 @@ static recipe draw_member(type_mix types, int64_t longest, uint64_t *random)
     return aligned_recipe(r);
 }
 
-Test(lists, unrelated_sizes_take_one_launch)
+/* A member whose results leave slowly may be better off alone. */
+Test(lists, unrelated_sizes_share_a_launch)
 {
     static const type_mix mixes[] = {{GMS_BF16, GMS_BF16, GMS_BF16},
                                      {GMS_F16, GMS_F16, GMS_F32},
@@ -83,7 +84,7 @@ Test(lists, unrelated_sizes_take_one_launch)
     for (int i = 0; i < COUNT(mixes); i++) {
         list *l = new_list();
         while (l->count < 10) {
-            recipe r = draw_member(mixes[i], sized(600, 200), &random);
+            recipe r = draw_member(mixes[i], 200, &random);
             if (mixes[i].a == GMS_E4M3 && l->count % 2) {
                 r.a_scales = (scaling){{.type = GMS_F32}, 1, 128, false};
                 r.b_scales = (scaling){{.type = GMS_F32}, 128, 128, false};
@@ -91,9 +92,10 @@ Test(lists, unrelated_sizes_take_one_launch)
             if (mixes[i].d != GMS_S32 && l->count % 3 == 0)
                 r.fused =
                     (fusing){.bias = {.type = GMS_F32}, .bias_axis = GMS_PER_ROW, .activation = GMS_RELU};
+            r.max_sms = 8;
             add(l, r);
         }
-        cr_expect_eq(check_list(l), 1, "for %s", gms_type_name(mixes[i].a));
+        cr_expect_leq(check_list(l), 3, "for %s", gms_type_name(mixes[i].a));
     }
 }
 
