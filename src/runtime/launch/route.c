@@ -186,6 +186,8 @@ void gms_plan_approach(const gms_context *gms, const gms_task *task, bool swap, 
                             : NULL;
     if (gms_lies_in_halves(&gemm->out.fused, GMS_SIDE_N) && gms_pieces_in(feed))
         approach->refusal = "an operand in halves cannot be cut into pieces";
+    if (packs_halves && !may_pack && gms_packed_bits(&gemm->a) != gemm->a.bits)
+        approach->refusal = "interleaving the halves would widen the 4-bit operand";
     approach->reads_halves = reads_halves;
     approach->panels = gms_ceil_div(gemm->m, panel.m) * gms_ceil_div(gemm->n, panel.n) *
                        gms_ceil_div(gemm->batch, panel.batch);
