@@ -99,7 +99,9 @@ class Block:
     @property
     def crowded(self) -> bool:
         """The consumers need all but the least that a producer can work with."""
-        return self.promotes and (self.slabs > 1 or (self.overlaps and self.sums == 64 and self.consumers > 1))
+        return self.promotes and (
+            self.slabs > 1 or (self.overlaps and self.sums == 64 and self.consumers > 1)
+        )
 
 
 def check_tile(fields: Fields, tile: tuple[int, ...], inputs: Inputs) -> None:

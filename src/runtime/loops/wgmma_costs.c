@@ -333,8 +333,8 @@ static bool may_suit(const gms_gemm_args *gemm, const gms_kernel_info *info)
     const int64_t m = (int64_t)info->tile[0] * info->cluster[0],
                   n = (int64_t)info->tile[1] * info->cluster[1];
     const bool is_large = gemm->m * gemm->n > LARGE_RESULT && gms_min(gemm->m, gemm->n) >= LONG_SIDE;
-    return gemm->a.bits != 16 ||
-           (m < 2 * gemm->m + GMS_WGMMA_SLAB && n <= 2 * gemm->n + GMS_WGMMA_SLAB && (!is_large || m * n >= SMALL_TILE));
+    return gemm->a.bits != 16 || (m < 2 * gemm->m + GMS_WGMMA_SLAB && n <= 2 * gemm->n + GMS_WGMMA_SLAB &&
+                                  (!is_large || m * n >= SMALL_TILE));
 }
 
 /* From D's strides alone. */

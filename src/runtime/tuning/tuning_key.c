@@ -8,10 +8,13 @@
 #include <stdio.h>
 
 /* A vector that repeats one element counts as a contiguous one. */
-static uint8_t layout_of(int64_t row_stride, int64_t col_stride, int64_t rows, int64_t cols)
+static uint8_t layout_of(const gms_view *view, bool transposed, int64_t rows, int64_t cols)
 {
+    const int64_t row_stride = transposed ? view->col_stride : view->row_stride;
+    const int64_t col_stride = transposed ? view->row_stride : view->col_stride;
+    const bool is_column = transposed ? cols > 1 && rows == 1 : rows > 1 && cols == 1;
     if (row_stride == 0 && col_stride == 0)
-        return rows > 1 && cols == 1 ? GMS_KEY_COLUMN : GMS_KEY_ROW;
+        return is_column ? GMS_KEY_COLUMN : GMS_KEY_ROW;
     return col_stride == 1 ? GMS_KEY_ROW : row_stride == 1 ? GMS_KEY_COLUMN : GMS_KEY_STRIDED;
 }
 
@@ -27,8 +30,7 @@ static gms_operand_key operand_key(const gms_view *view, bool transposed, int64_
     const bool shared = batch > 1 && view->batch_stride == 0;
     return (gms_operand_key){
         .type = view->type,
-        .layout = transposed ? layout_of(view->col_stride, view->row_stride, cols, rows)
-                             : layout_of(view->row_stride, view->col_stride, rows, cols),
+        .layout = layout_of(view, transposed, rows, cols),
         .alignment = (uint8_t)__builtin_ctz((unsigned)gms_view_alignment(view)),
         .batching = view->indirect ? GMS_KEY_POINTERS
                     : shared       ? GMS_KEY_SHARED

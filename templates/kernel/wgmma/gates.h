@@ -1,4 +1,4 @@
-/* A gate is applied as results leave. It halves them, so a chunk of x fills only one `part` of a buffer. */
+/* A gate halves the results, so a chunk of x fills only one `part` of a buffer. */
 #pragma once
 
 #include "kernel/wgmma/fused_sums.h"
