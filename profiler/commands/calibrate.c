@@ -89,6 +89,7 @@ static int run_calibrate(const arguments *arguments)
     }
     if (!output)
         die(EXIT_USAGE, "calibrate needs --output=FILE.costs, for the constants");
+    refuse_to_overwrite(output, recorded);
     rig rig = open_rig(flag_value(arguments, "device"));
     printf("%s\n", device_title(&rig.info).chars);
     timings *all = create_timings(rig.gms);

@@ -81,6 +81,8 @@ Test(profiler_tune, it_refuses_a_tuning_file_that_it_could_not_save_to)
     ASSERT_SAYS(shell(2, TUNE "in.csv --output=tuning.txt"), "would overwrite");
     ASSERT_SAYS(shell(2, TUNE "in.csv --output=tuning.txt --dry-run"), "would overwrite the tuning file");
     ASSERT_SAYS(shell(2, "GEMMSMITH_TUNING=tuning.txt " CLI "list --output=tuning.txt"), "would overwrite");
+    ASSERT_SAYS(shell(2, "GEMMSMITH_TUNING=tuning.txt " CLI "calibrate --output=tuning.txt"),
+                "would overwrite");
     ASSERT_SAYS(shell(2, CLI "tune in.csv --device=host"), "nothing to tune on the host");
     cr_assert_str_eq(shell(0, "cat in.csv"), three_problems);
 }
