@@ -73,8 +73,7 @@ static recipe draw_member(type_mix types, int64_t longest, uint64_t *random)
     return aligned_recipe(r);
 }
 
-/* A member whose results leave slowly may be better off alone. */
-Test(lists, unrelated_sizes_share_a_launch)
+Test(lists, unrelated_sizes_take_one_launch)
 {
     static const type_mix mixes[] = {{GMS_BF16, GMS_BF16, GMS_BF16},
                                      {GMS_F16, GMS_F16, GMS_F32},
@@ -92,10 +91,10 @@ Test(lists, unrelated_sizes_share_a_launch)
             if (mixes[i].d != GMS_S32 && l->count % 3 == 0)
                 r.fused =
                     (fusing){.bias = {.type = GMS_F32}, .bias_axis = GMS_PER_ROW, .activation = GMS_RELU};
-            r.max_sms = 8;
+            r.max_sms = 6; /* with SMs to spare, a slow member is better off alone */
             add(l, r);
         }
-        cr_expect_leq(check_list(l), 3, "for %s", gms_type_name(mixes[i].a));
+        cr_expect_eq(check_list(l), 1, "for %s", gms_type_name(mixes[i].a));
     }
 }
 
